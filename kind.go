@@ -1,0 +1,54 @@
+package konglet
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// An Object is a pointer to a struct that embeds [metav1.ObjectMeta] and
+// decodes from JSON, or an *unstructured.Unstructured. It needs no scheme and no
+// generated code.
+type Object = metav1.Object
+
+// A Key names an object of a known kind. A cluster-scoped one has no namespace.
+type Key = types.NamespacedName
+
+// A Kind says where the API serves one kind of object.
+type Kind struct {
+	// Group is empty for the core group.
+	Group string
+	// Name is the kind as manifests write it, such as "Widget".
+	Name string
+	// Resource is the plural in URLs, such as "widgets".
+	Resource string
+	// Versions are those that the Go type can decode, best first. The first one
+	// that the cluster serves is used.
+	Versions []string
+}
+
+func (k Kind) groupResource() schema.GroupResource {
+	return schema.GroupResource{Group: k.Group, Resource: k.Resource}
+}
+
+func (k Kind) validate() error {
+	var errs []error
+	if k.Name == "" {
+		errs = append(errs, fmt.Errorf("kind %q has no Name", k.groupResource()))
+	}
+	if k.Resource == "" {
+		errs = append(errs, fmt.Errorf("kind %q has no Resource", k.Name))
+	}
+	if len(k.Versions) == 0 || slices.Contains(k.Versions, "") {
+		errs = append(errs, fmt.Errorf("kind %q needs Versions, none of them empty", k.Name))
+	}
+	return errors.Join(errs...)
+}
+
+func keyOf(obj Object) Key {
+	return Key{Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}

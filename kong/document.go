@@ -1,0 +1,37 @@
+package kong
+
+import "github.com/konglet/konglet"
+
+// A RouterFlavor is a value of Kong's router_flavor setting.
+type RouterFlavor string
+
+// Kong's three routers.
+const (
+	Traditional           RouterFlavor = "traditional"
+	TraditionalCompatible RouterFlavor = "traditional_compatible"
+	Expressions           RouterFlavor = "expressions"
+)
+
+// A profile is all that the encoding depends on in a Kong node.
+type profile struct {
+	flavor       RouterFlavor
+	major, minor int
+	enterprise   bool
+	// plugins are the installed ones, sorted. Nil means unknown: any name passes.
+	plugins []string
+	// noLua is untrusted_lua=off, under which snippets and templates fail.
+	noLua bool
+	// ports are those that Kong listens on. Nil means unknown: any port passes.
+	ports []konglet.ProxyPort
+	// portMaps is the port_maps setting, from Kong's own port to the public one.
+	portMaps map[int32]int32
+}
+
+// An entity is one element of one of the top-level lists in Kong's config.
+type entity struct {
+	// list is the name of that list, such as "routes".
+	list string
+	// owner is the object to set aside if Kong refuses the entity.
+	owner konglet.ObjectRef
+	json  []byte
+}
