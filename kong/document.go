@@ -1,6 +1,10 @@
 package kong
 
-import "github.com/konglet/konglet"
+import (
+	"slices"
+
+	"github.com/konglet/konglet"
+)
 
 // A RouterFlavor is a value of Kong's router_flavor setting.
 type RouterFlavor string
@@ -34,4 +38,39 @@ type entity struct {
 	// owner is the object to set aside if Kong refuses the entity.
 	owner konglet.ObjectRef
 	json  []byte
+}
+
+// A document is one whole declarative config.
+type document struct {
+	// entities are grouped by list, in a fixed order.
+	entities []entity
+	// refused maps each object that is not served as written to the reason.
+	refused map[konglet.ObjectRef]string
+}
+
+// appendJSON appends the config in Kong's format 3.0.
+func (d *document) appendJSON(buf []byte) []byte {
+	const overhead = 1024 // the format's version and the lists' names
+	size := overhead
+	for i := range d.entities {
+		size += len(d.entities[i].json) + 1
+	}
+	buf = append(slices.Grow(buf, size), `{"_format_version":"3.0"`...)
+	list := ""
+	for i := range d.entities {
+		e := &d.entities[i]
+		if e.list == list {
+			buf = append(append(buf, ','), e.json...)
+			continue
+		}
+		if list != "" {
+			buf = append(buf, ']')
+		}
+		list = e.list
+		buf = append(append(append(append(buf, `,"`...), list...), `":[`...), e.json...)
+	}
+	if list != "" {
+		buf = append(buf, ']')
+	}
+	return append(buf, '}')
 }
