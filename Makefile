@@ -1,0 +1,25 @@
+# docs/testing.md says what each target needs.
+
+MODULES := $(dir $(shell git ls-files --cached --others --exclude-standard go.mod '*/go.mod'))
+
+# Packages run one at a time, because some tests hold Konglet to a time limit.
+E2E_TEST := go test -C e2e -count=1 -p=1 -timeout=40m
+
+.PHONY: build
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/konglet
+
+.PHONY: lint
+lint:
+	@unformatted=$$(gofmt -l $$(git ls-files --cached --others --exclude-standard '*.go')) && \
+		test -z "$$unformatted" || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
+
+.PHONY: test unit e2e
+test: unit e2e
+
+unit:
+	go test -race ./...
+
+e2e:
+	$(E2E_TEST) ./...

@@ -1,0 +1,190 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+)
+
+// A Request is what a Proxy knows of one call to the API.
+type Request struct {
+	// Verb is discover, get, list, watch, create, update, patch or delete.
+	Verb string
+	// Resource is the plural, such as "httproutes". It is empty for discovery.
+	Resource string
+	URL      *url.URL
+}
+
+func (r Request) String() string { return r.Verb + " " + r.URL.RequestURI() }
+
+// IsWrite reports whether the request asks for a change.
+func (r Request) IsWrite() bool {
+	return slices.Contains([]string{"create", "update", "patch", "delete"}, r.Verb)
+}
+
+func describe(r *http.Request) Request {
+	// After /api/VERSION or /apis/GROUP/VERSION come [namespaces/NS/]RESOURCE[/NAME...].
+	parts := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
+	prefix := 3
+	if parts[0] == "api" {
+		prefix = 2
+	}
+	if len(parts) <= prefix {
+		return Request{Verb: "discover", URL: r.URL}
+	}
+	if parts = parts[prefix:]; parts[0] == "namespaces" && len(parts) > 2 {
+		parts = parts[2:]
+	}
+	verb := strings.ToLower(r.Method)
+	switch {
+	case r.Method == http.MethodPost:
+		verb = "create"
+	case r.Method == http.MethodPut:
+		verb = "update"
+	case r.URL.Query().Has("watch"):
+		verb = "watch"
+	case r.Method == http.MethodGet && len(parts) == 1:
+		verb = "list"
+	}
+	return Request{Verb: verb, Resource: parts[0], URL: r.URL}
+}
+
+// A Fault sees a request before the API server does. It returns the error to
+// answer with, or nil to let the request through. It may block until ctx ends.
+type Fault func(ctx context.Context, r Request) *apierrors.StatusError
+
+// A Proxy stands between one client and the API server, speaking HTTP/2 over
+// TLS as the server does. It records requests and injects faults.
+type Proxy struct {
+	url     string
+	forward http.Handler
+	link    *link
+
+	mu       sync.Mutex // guards the rest
+	requests []Request
+	fault    Fault
+	// watches ends when the open watches should.
+	watches    context.Context
+	endWatches context.CancelFunc
+}
+
+// Proxy starts one that lasts until the test ends.
+func (c *Cluster) Proxy(t T) *Proxy {
+	t.Helper()
+	target, err := url.Parse(c.Config.Host)
+	must(t, err)
+	transport, err := rest.TransportFor(rest.AnonymousClientConfig(c.Config))
+	must(t, err)
+	certificate, err := tls.X509KeyPair(c.certPEM, c.keyPEM)
+	must(t, err)
+	quiet := log.New(io.Discard, "", 0)
+
+	p := &Proxy{forward: &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Transport: transport, FlushInterval: -1, ErrorLog: quiet,
+		// A server that is down gives no answer, so a 502 would be unlike it.
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+	}}
+	p.watches, p.endWatches = context.WithCancel(context.Background())
+	server := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
+	p.link = newLink(server.Listener)
+	server.Listener, server.EnableHTTP2, server.Config.ErrorLog = p.link, true, quiet
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	server.StartTLS()
+	t.Cleanup(func() {
+		p.link.closeConnections()
+		server.Close()
+	})
+	p.url = server.URL
+	return p
+}
+
+// Config returns a copy of config that goes through the proxy.
+func (p *Proxy) Config(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.Host = p.url
+	return config
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	request := describe(r)
+	p.mu.Lock()
+	p.requests = append(p.requests, request)
+	fault, watches := p.fault, p.watches
+	p.mu.Unlock()
+
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	if request.Verb == "watch" {
+		defer context.AfterFunc(watches, cancel)()
+	}
+	if fault != nil {
+		if refusal := fault(ctx, request); refusal != nil {
+			refuse(w, request, refusal.ErrStatus)
+			return
+		}
+	}
+	p.forward.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// refuse answers as the API server would.
+func refuse(w http.ResponseWriter, request Request, status metav1.Status) {
+	status.APIVersion, status.Kind = "v1", "Status"
+	w.Header().Set("Content-Type", "application/json")
+	if status.Code == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	}
+	var body any = status
+	if request.Verb == "watch" && status.Code == http.StatusGone {
+		body = map[string]any{"type": "ERROR", "object": status}
+	} else {
+		w.WriteHeader(int(status.Code))
+	}
+	_ = json.NewEncoder(w).Encode(body) // The client may have left.
+}
+
+// SetFault applies to later requests. Nil lets all through.
+func (p *Proxy) SetFault(fault Fault) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fault = fault
+}
+
+// EndWatches breaks the open watches, so that their successors meet the Fault.
+func (p *Proxy) EndWatches() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.endWatches()
+	p.watches, p.endWatches = context.WithCancel(context.Background())
+}
+
+// DropPackets silences the link, closing nothing, until restore is called.
+// Connections that were open stay silent for ever, as when a NAT has forgotten
+// them. Those dialled meanwhile then go through.
+func (p *Proxy) DropPackets() (restore func()) { return p.link.drop() }
+
+// Requests returns those so far for which match is true.
+func (p *Proxy) Requests(match func(Request) bool) []Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(p.requests), func(r Request) bool { return !match(r) })
+}
+
+// Writes returns the writes so far, whether or not they succeeded, apart from
+// those to Leases, which go on for as long as there is an election.
+func (p *Proxy) Writes() []Request {
+	return p.Requests(func(r Request) bool { return r.IsWrite() && r.Resource != "leases" })
+}
