@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
@@ -65,7 +66,11 @@ func (a *api) call(ctx context.Context, method, path string, in, out any) error 
 		if err != nil {
 			return fmt.Errorf("encoding %s: %w", path, err)
 		}
-		request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body)
+		contentType := runtime.ContentTypeJSON
+		if method == http.MethodPatch {
+			contentType = string(types.MergePatchType)
+		}
+		request.SetHeader("Content-Type", contentType).Body(body)
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
