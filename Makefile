@@ -23,3 +23,8 @@ unit:
 
 e2e:
 	$(E2E_TEST) ./...
+
+# KEEP=1 leaves the cluster up and prints its kubeconfig.
+.PHONY: demo
+demo:
+	@go run -C e2e ./demo $(if $(filter-out 0,$(KEEP)),-keep)
