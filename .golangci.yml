@@ -41,3 +41,4 @@ issues:
 
 run:
   allow-serial-runners: true
+  build-tags: [conformance]

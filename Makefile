@@ -24,6 +24,15 @@ unit:
 e2e:
 	$(E2E_TEST) ./...
 
+# Gateway API's suite and the precedence property, on Kong's router and a model of its proxy.
+.PHONY: conformance
+conformance: e2e/proxymodel/node_modules
+	$(E2E_TEST) -tags=conformance ./proxymodel
+
+e2e/proxymodel/node_modules: e2e/proxymodel/package-lock.json
+	npm ci --prefix e2e/proxymodel --ignore-scripts --no-audit --no-fund
+	touch $@
+
 # KEEP=1 leaves the cluster up and prints its kubeconfig.
 .PHONY: demo
 demo:

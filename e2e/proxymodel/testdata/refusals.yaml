@@ -1,0 +1,11 @@
+- {name: an unknown plugin, config: {plugins: [{name: key-auth}]}, refused: "key-auth: not modelled"}
+- {name: an unknown plugin field, config: {plugins: [{name: request-termination, config: {trigger: x}}]}, refused: trigger}
+- {name: an unknown phase, config: {plugins: [{name: pre-function, config: {rewrite: [return]}}]}, refused: rewrite}
+- {name: an unknown entity, config: {consumers: []}, refused: consumers}
+- {name: a traditional route, config: {routes: [{name: r, paths: [/]}]}, refused: paths}
+- {name: another balancer, config: {upstreams: [{name: u, algorithm: latency}]}, refused: latency}
+- {name: a dangling reference, config: {routes: [{name: r, service: c, expression: 'http.path == "/"'}]}, refused: '"c"'}
+- {name: bad syntax, config: {routes: [{name: r, expression: 'http.path == "\d"'}]}, refused: parsing error}
+- {name: a regex that Rust refuses, config: {routes: [{name: r, expression: 'http.path ~ "(?=a)"'}]}, refused: look-around}
+- {name: an HTTP field on a stream, config: {routes: [{name: r, protocols: [tcp], expression: 'http.path == "/"'}]}, refused: Unknown LHS field}
+- {name: a field without a value, config: {routes: [{name: r, expression: 'net.src.port == 1'}]}, refused: "net.src.port: not modelled"}
