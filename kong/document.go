@@ -48,29 +48,23 @@ type document struct {
 	refused map[konglet.ObjectRef]string
 }
 
-// appendJSON appends the config in Kong's format 3.0.
+// parts returns the config in Kong's format 3.0, in pieces that share the
+// entities' bytes, so that it can be sent without ever being copied whole.
+func (d *document) parts() [][]byte {
+	parts := append(make([][]byte, 0, 2*len(d.entities)+2), []byte(`{"_format_version":"3.0"`))
+	comma, list, closing := []byte(","), "", ""
+	for i := range d.entities {
+		e, before := &d.entities[i], comma
+		if e.list != list {
+			before = []byte(closing + `,"` + e.list + `":[`)
+			list, closing = e.list, "]"
+		}
+		parts = append(parts, before, e.json)
+	}
+	return append(parts, []byte(closing+"}"))
+}
+
+// appendJSON appends the config in one piece.
 func (d *document) appendJSON(buf []byte) []byte {
-	const overhead = 1024 // the format's version and the lists' names
-	size := overhead
-	for i := range d.entities {
-		size += len(d.entities[i].json) + 1
-	}
-	buf = append(slices.Grow(buf, size), `{"_format_version":"3.0"`...)
-	list := ""
-	for i := range d.entities {
-		e := &d.entities[i]
-		if e.list == list {
-			buf = append(append(buf, ','), e.json...)
-			continue
-		}
-		if list != "" {
-			buf = append(buf, ']')
-		}
-		list = e.list
-		buf = append(append(append(append(buf, `,"`...), list...), `":[`...), e.json...)
-	}
-	if list != "" {
-		buf = append(buf, ']')
-	}
-	return append(buf, '}')
+	return append(buf, slices.Concat(d.parts()...)...)
 }

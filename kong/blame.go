@@ -1,0 +1,179 @@
+package kong
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A fault is an entity that Kong refuses.
+type fault struct {
+	entity
+	// reason is free of secrets.
+	reason string
+	// clash marks an entity that is refused only because of another one.
+	clash bool
+}
+
+// A complaint is one thing that Kong holds against an entity, in Kong's words.
+type complaint struct {
+	Field, Message string
+}
+
+// blame finds the entities for which Kong refused a document, in the document's
+// order. It never pushes: whatever Kong accepted would go live. If the reply
+// names no entity, each one that Kong does not hold yet is validated by itself.
+func (a *admin) blame(ctx context.Context, d *document, reply *replyError, held *payload) ([]fault, error) {
+	if faults := namedFaults(d, reply.body); len(faults) > 0 {
+		return faults, nil
+	}
+	accepted := map[string]bool{}
+	if held != nil && held.document != nil {
+		for _, e := range held.document.entities {
+			accepted[string(e.json)] = true
+		}
+	}
+	var faults []fault
+	for _, e := range d.entities {
+		if accepted[string(e.json)] {
+			continue
+		}
+		complaints, err := a.probe(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		if len(complaints) > 0 {
+			faults = append(faults, newFault(e, complaints))
+		}
+	}
+	return faults, nil
+}
+
+// marks tell entities of one list apart.
+type marks struct {
+	ID, Name string
+	Tags     []string
+}
+
+// key is the id, or else the name and tags.
+func (m marks) key(list string) string {
+	if m.ID != "" {
+		return list + "/" + strings.ToLower(m.ID)
+	}
+	return list + "," + m.Name + "," + strings.Join(m.Tags, ",")
+}
+
+// namedFaults reads the flattened_errors of a refusal. It passes over an item
+// that could be about any of several entities.
+func namedFaults(d *document, reply []byte) []fault {
+	var refusal struct {
+		Items luaList[struct {
+			Type   string `json:"entity_type"`
+			Entity marks
+			Errors luaList[complaint]
+		}] `json:"flattened_errors"`
+	}
+	_ = json.Unmarshal(reply, &refusal) // what cannot be read blames nothing
+	complaints, lists := map[string][]complaint{}, map[string]bool{}
+	for _, item := range refusal.Items {
+		list, m := item.Type+"s", item.Entity
+		lists[list], complaints[m.key(list)] = true, item.Errors
+		m.ID = "" // Kong may have made it up
+		complaints[m.key(list)] = item.Errors
+	}
+
+	var faults []fault
+	matches := map[string]int{}
+	var keys []string
+	for _, e := range d.entities {
+		var m marks
+		if !lists[e.list] || json.Unmarshal(e.json, &m) != nil {
+			continue
+		}
+		if key := m.key(e.list); len(complaints[key]) > 0 {
+			matches[key]++
+			faults, keys = append(faults, newFault(e, complaints[key])), append(keys, key)
+		}
+	}
+	var certain []fault
+	for i, f := range faults {
+		if matches[keys[i]] == 1 {
+			certain = append(certain, f)
+		}
+	}
+	return certain
+}
+
+// probe returns what Kong holds against one entity.
+func (a *admin) probe(ctx context.Context, e entity) ([]complaint, error) {
+	body := standalone(e.json)
+	err := a.validate(ctx, e.list, body)
+	reply, answered := errors.AsType[*replyError](err)
+	if answered && reply.status == http.StatusInternalServerError {
+		// The entity is to blame only if Kong is otherwise well, and fails on it again.
+		if err := a.validate(ctx, "upstreams", []byte(`{"name":"kong"}`)); err != nil {
+			return nil, err
+		}
+		err = a.validate(ctx, e.list, body)
+		reply, answered = errors.AsType[*replyError](err)
+	}
+	switch {
+	case !answered:
+		return nil, err
+	case reply.status == http.StatusInternalServerError:
+		return []complaint{{Message: "checking it makes Kong fail with an internal error; see Kong's log"}}, nil
+	case reply.status == http.StatusBadRequest:
+		return schemaComplaints(reply.body), nil
+	case reply.status == http.StatusNotFound: // a list with no schema of its own
+		return nil, nil
+	}
+	return nil, err
+}
+
+// standalone rewrites an entity for validation outside a config, where a
+// reference must be a record with an id, and nothing may be nested.
+func standalone(entity []byte) []byte {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(entity, &fields) != nil {
+		return entity
+	}
+	for _, name := range []string{"route", "service", "consumer", "consumer_group", "upstream", "certificate", "client_certificate"} {
+		if strings.HasPrefix(string(fields[name]), `"`) {
+			fields[name] = json.RawMessage(`{"id":"00000000-0000-4000-8000-000000000000"}`)
+		}
+	}
+	delete(fields, "groups")
+	rewritten, _ := json.Marshal(fields) // of valid JSON, so it cannot fail
+	return rewritten
+}
+
+// schemaComplaints reads a schema violation as flatten_errors would give it.
+func schemaComplaints(reply []byte) []complaint {
+	var violation struct{ Fields any }
+	_ = json.Unmarshal(reply, &violation) // what cannot be read blames nothing
+	var complaints []complaint
+	var visit func(path []string, node any)
+	visit = func(path []string, node any) {
+		switch node := node.(type) {
+		case string:
+			if slices.Contains(path, "@entity") {
+				path = nil
+			}
+			complaints = append(complaints, complaint{strings.Join(path, "."), node})
+		case []any:
+			for i, item := range node {
+				visit(append(path, strconv.Itoa(i+1)), item)
+			}
+		case map[string]any:
+			for name, item := range node {
+				visit(append(path, name), item)
+			}
+		}
+	}
+	visit(nil, violation.Fields)
+	return complaints
+}

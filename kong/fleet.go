@@ -1,0 +1,342 @@
+package kong
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/konglet/konglet"
+)
+
+const (
+	// refusalGrace is how long Apply, once one Kong has refused for good, waits
+	// for another to accept.
+	refusalGrace = time.Second
+	// rewriteEvery is how often writing the file is tried again.
+	rewriteEvery = 5 * time.Second
+)
+
+var errNoKong = errors.New("no Kong has been found yet")
+
+// A fleet is the set of Kongs. Each node works by itself towards the newest
+// request, and the fleet sums up their standings for the controller.
+type fleet struct {
+	config Config
+	// settled wakes apply, and toSave the goroutine that writes the file.
+	settled, toSave chan struct{}
+	running         sync.WaitGroup
+
+	mu sync.Mutex // guards what follows
+	// members are sorted by URL.
+	members []*member
+	// start is set while watch runs, and so is changed.
+	start   func(*member)
+	changed func(konglet.ProxyState)
+	state   konglet.ProxyState
+	// profile is the one that state.Capabilities were made from.
+	profile profile
+
+	request request
+	// answer is what apply last returned.
+	answer outcome
+	// accepted is the newest request that a Kong took. Until there is one, stored
+	// is the config in the file, if that is sound.
+	accepted outcome
+	stored   *payload
+}
+
+// A member is a node as its fleet knows it.
+type member struct {
+	url  string
+	node *node
+	stop context.CancelFunc
+	// heard is set once the node has published a standing.
+	heard bool
+	standing
+}
+
+func newFleet(config Config) *fleet {
+	return &fleet{config: config, settled: make(chan struct{}, 1), toSave: make(chan struct{}, 1)}
+}
+
+func poke(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (f *fleet) setURLs(urls []string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var members []*member
+	for _, url := range slices.Compact(slices.Sorted(slices.Values(urls))) {
+		if i := slices.IndexFunc(f.members, func(m *member) bool { return m.url == url }); i >= 0 {
+			members = append(members, f.members[i])
+			continue
+		}
+		a, err := newAdmin(url, f.config)
+		if err != nil {
+			return err
+		}
+		log := f.config.Logger.WithValues("kong", a.base.Redacted())
+		members = append(members, &member{url: url, node: &node{fleet: f, admin: a, log: log, wake: make(chan struct{}, 1)}})
+	}
+	for _, m := range f.members {
+		if m.stop != nil && !slices.Contains(members, m) {
+			m.stop()
+		}
+	}
+	f.members = members
+	f.startMembers()
+	poke(f.settled)
+	return nil
+}
+
+func (f *fleet) startMembers() {
+	if f.start == nil {
+		return
+	}
+	for _, m := range f.members {
+		if m.stop == nil {
+			f.start(m)
+		}
+	}
+	f.announce(false)
+}
+
+func (f *fleet) watch(ctx context.Context, changed func(konglet.ProxyState)) {
+	var stored *payload
+	if path := f.config.ConfigFile; path != "" {
+		var err error
+		if stored, err = readFile(path); err != nil {
+			f.config.Logger.Error(err, "Not using the stored config")
+		}
+	}
+	f.mu.Lock()
+	f.stored, f.changed = stored, changed
+	f.start = func(m *member) {
+		var nodeCtx context.Context
+		nodeCtx, m.stop = context.WithCancel(ctx)
+		f.running.Go(func() { m.node.run(nodeCtx) })
+	}
+	f.startMembers()
+	f.mu.Unlock()
+
+	saved := f.keepSaving(ctx)
+	f.mu.Lock()
+	f.start, f.changed = nil, nil
+	f.mu.Unlock()
+	f.running.Wait()
+	f.save(saved)
+}
+
+// keepSaving writes the file behind the pushes, so that a slow disk delays none.
+// A crash in between leaves an older config, which Kong also accepted once.
+func (f *fleet) keepSaving(ctx context.Context) (saved *payload) {
+	wake := f.toSave
+	var retry <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return saved
+		case <-wake:
+		case <-retry:
+		}
+		var ok bool
+		if saved, ok = f.save(saved); ok {
+			wake, retry = f.toSave, nil
+		} else {
+			wake, retry = nil, time.After(rewriteEvery)
+		}
+	}
+}
+
+// save brings the file from what it holds up to date, and returns what it holds then.
+func (f *fleet) save(saved *payload) (_ *payload, ok bool) {
+	p, stored := f.fallback()
+	if f.config.ConfigFile == "" || p == nil || stored {
+		return nil, true
+	}
+	if !p.equal(saved) {
+		if _, err := writeFile(f.config.ConfigFile, p); err != nil {
+			f.config.Logger.Error(err, "Cannot store the config; the file keeps an older one")
+			return saved, false
+		}
+	}
+	return p, true
+}
+
+func (f *fleet) apply(ctx context.Context, snapshot *konglet.Snapshot) (konglet.Report, error) {
+	f.mu.Lock()
+	f.request = request{f.request.seq + 1, snapshot}
+	for _, m := range f.members {
+		poke(m.node.wake)
+	}
+	f.mu.Unlock()
+
+	var grace <-chan time.Time
+	o, final := f.verdict(false)
+	for !final {
+		if grace == nil && konglet.IsPermanent(o.err) {
+			grace = time.After(refusalGrace)
+		}
+		select {
+		case <-ctx.Done():
+			return konglet.Report{}, ctx.Err()
+		case <-f.settled:
+			o, final = f.verdict(false)
+		case <-grace:
+			o, final = f.verdict(true)
+		}
+	}
+
+	// Under churn the gap is spent here instead of in the next Apply, which then
+	// starts with the newest Snapshot and sends it at once.
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Until(o.restUntil)):
+	}
+	return o.report, o.err
+}
+
+// verdict returns the best outcome of the newest request so far. It is final if
+// it is a success, if no Kong is still at work, or if the caller is out of patience.
+func (f *fleet) verdict(impatient bool) (best outcome, final bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	best, final = outcome{seq: f.request.seq, err: errNoKong}, true
+	for _, m := range f.members {
+		o := m.outcome
+		if o.seq != best.seq || m.down != nil {
+			o = outcome{seq: best.seq, err: m.down}
+			if m.down == nil {
+				final = impatient && final
+				continue
+			}
+		}
+		if o.err == nil {
+			best, final = o, true
+			break
+		}
+		if best.err == errNoKong || konglet.IsPermanent(o.err) && !konglet.IsPermanent(best.err) {
+			best = o
+		}
+	}
+	if final {
+		f.answer = best
+	}
+	return best, final
+}
+
+func (f *fleet) newest() request {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.request
+}
+
+// fallback returns the config for a Kong that cannot have the newest, or nil.
+func (f *fleet) fallback() (_ *payload, stored bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return cmp.Or(f.accepted.payload, f.stored), f.stored != nil
+}
+
+// builderFor shares one builder among the Kongs that are alike.
+func (f *fleet) builderFor(n *node, id identity) *builder {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	b := newBuilder(id)
+	for _, m := range f.members {
+		if m.builder != nil && reflect.DeepEqual(m.builder.identity, id) {
+			b = m.builder
+		}
+	}
+	if m := f.member(n); m != nil {
+		m.builder = b
+	}
+	return b
+}
+
+// member returns nil for a node that has been removed.
+func (f *fleet) member(n *node) *member {
+	if i := slices.IndexFunc(f.members, func(m *member) bool { return m.node == n }); i >= 0 {
+		return f.members[i]
+	}
+	return nil
+}
+
+func (f *fleet) publish(n *node, s standing) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m := f.member(n)
+	if m == nil {
+		return
+	}
+	before, now := m.outcome, s.outcome
+	m.heard, m.standing = true, s
+	if now.payload != nil && (now.seq > f.accepted.seq || now.seq == f.accepted.seq && now.payload != before.payload) {
+		f.accepted, f.stored = now, nil
+		poke(f.toSave)
+	}
+
+	// A node that works on after apply has returned may overturn its answer.
+	overturned := false
+	if now.seq != 0 && now.seq == f.answer.seq && now.seq == f.request.seq {
+		recovered := now.err == nil && f.answer.err != nil
+		revised := before.seq == now.seq && (before.err == nil && now.err != nil || !maps.Equal(before.report.Refused, now.report.Refused))
+		if overturned = recovered || revised; overturned {
+			f.answer = outcome{}
+		}
+	}
+	f.announce(overturned)
+	poke(f.settled)
+}
+
+// announce tells the controller of a new state. With force it does so anyway,
+// to be given a fresh Apply.
+func (f *fleet) announce(force bool) {
+	if f.changed == nil {
+		return
+	}
+	state := konglet.ProxyState{Capabilities: f.state.Capabilities, Err: errNoKong}
+	var oldest *profile
+	heard := len(f.members) == 0
+	for _, m := range slices.Backward(f.members) {
+		if !m.heard {
+			continue
+		}
+		heard = true
+		err := m.down
+		if err == nil {
+			p := &m.builder.identity.profile
+			if oldest == nil || cmp.Or(cmp.Compare(p.major, oldest.major), cmp.Compare(p.minor, oldest.minor)) <= 0 {
+				oldest = p
+			}
+			state.Stored = state.Stored || m.filled && f.stored != nil
+			if !m.ours && f.accepted.payload != nil {
+				err = m.node.named(errors.New("it is without its config"))
+			}
+		}
+		if state.Err != nil { // one Kong that is well is enough
+			state.Err = err
+		}
+	}
+	if !heard {
+		return
+	}
+	// During an upgrade, objects are resolved for what the oldest Kong can do.
+	if oldest != nil && (state.Capabilities == nil || !reflect.DeepEqual(*oldest, f.profile)) {
+		f.profile, state.Capabilities = *oldest, capabilities(*oldest)
+	}
+	if force || state.Capabilities != f.state.Capabilities || state.Stored != f.state.Stored || fmt.Sprint(state.Err) != fmt.Sprint(f.state.Err) {
+		f.state = state
+		f.changed(state)
+	}
+}
