@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -182,10 +183,18 @@ func (c *Cluster) Reset(t T) {
 	for _, crd := range c.installedCRDs(t) {
 		kinds = append(kinds, crd.Spec.Names.Kind)
 	}
-	for _, kind := range kinds {
-		objects, err := List[metav1.PartialObjectMetadata](t, c, kind)
-		must(t, err)
-		for _, object := range objects {
+	// All at once, since the server takes a second over the first list of a CRD.
+	lists := make([][]metav1.PartialObjectMetadata, len(kinds))
+	var listing errgroup.Group
+	for i, kind := range kinds {
+		listing.Go(func() (err error) {
+			lists[i], err = List[metav1.PartialObjectMetadata](t, c, kind)
+			return err
+		})
+	}
+	must(t, listing.Wait())
+	for i, kind := range kinds {
+		for _, object := range lists[i] {
 			key := cache.MetaObjectToName(&object).String()
 			if key == "default/kubernetes" || object.Namespace == metav1.NamespaceSystem {
 				continue

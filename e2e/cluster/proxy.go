@@ -26,6 +26,8 @@ type Request struct {
 	// Resource is the plural, such as "httproutes". It is empty for discovery.
 	Resource string
 	URL      *url.URL
+	// MetadataOnly is set if the client asks for no more than objects' metadata.
+	MetadataOnly bool
 }
 
 func (r Request) String() string { return r.Verb + " " + r.URL.RequestURI() }
@@ -59,7 +61,8 @@ func describe(r *http.Request) Request {
 	case r.Method == http.MethodGet && len(parts) == 1:
 		verb = "list"
 	}
-	return Request{Verb: verb, Resource: parts[0], URL: r.URL}
+	metadataOnly := strings.Contains(r.Header.Get("Accept"), "as=PartialObjectMetadata")
+	return Request{Verb: verb, Resource: parts[0], URL: r.URL, MetadataOnly: metadataOnly}
 }
 
 // A Fault sees a request before the API server does. It returns the error to
