@@ -16,6 +16,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 )
 
 // requestTimeout bounds every request that is not a list or a watch.
@@ -26,7 +27,7 @@ const requestTimeout = 10 * time.Second
 type api struct {
 	rest     rest.Interface
 	metadata metadata.Interface
-	http     *http.Client
+	link     *link
 }
 
 func newAPI(config *rest.Config) (*api, error) {
@@ -38,6 +39,13 @@ func newAPI(config *rest.Config) (*api, error) {
 		// client-go's default allows 5 requests a second. Workers bound our load.
 		config.QPS = -1
 	}
+	if file := config.BearerTokenFile; file != "" {
+		// client-go rereads the file once a minute. This also does so on a 401.
+		config.BearerToken, config.BearerTokenFile = "", ""
+		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(file)))
+	}
+	link := newLink(config.Dial)
+	config.Dial = link.dialer.DialContext
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err
@@ -54,7 +62,7 @@ func newAPI(config *rest.Config) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &api{rest: raw, metadata: meta, http: client}, nil
+	return &api{rest: raw, metadata: meta, link: link}, nil
 }
 
 // call sends in, unless it is nil, and decodes the reply into out, unless that

@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -51,4 +52,13 @@ func (k Kind) validate() error {
 
 func keyOf(obj Object) Key {
 	return Key{Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+func compareKeys(a, b Key) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+// compareAge settles conflicts: the older object first, then by namespace and name.
+func compareAge[T Object](a, b T) int {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), compareKeys(keyOf(a), keyOf(b)))
 }

@@ -1,0 +1,79 @@
+package konglet
+
+import (
+	"cmp"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// addBackend follows a Gateway API backendRef. One that fails is kept, without a
+// Service, so that its share of the requests fails too.
+func (b *routeBuilder) addBackend(rule *Rule, ref gatewayv1.BackendRef) {
+	from, group := b.route.Source, orElse(ref.Group, "")
+	to := ObjectRef{orElse(ref.Kind, kindService), orElse(ref.Namespace, from.Namespace), string(ref.Name)}
+	backend := Backend{Source: Source{ObjectRef: to}, Weight: 1}
+	if ref.Weight != nil {
+		backend.Weight = *ref.Weight
+	}
+	switch {
+	case group != "" && group != "core" || to.Kind != kindService:
+		b.unresolved(gatewayv1.RouteReasonInvalidKind, fmt.Sprintf("%s in group %q is not a Service", to, group))
+	case !b.mayRefer(from, "", to):
+		b.unresolved(gatewayv1.RouteReasonRefNotPermitted, fmt.Sprintf("No ReferenceGrant allows the use of %s", to))
+	case ref.Port == nil:
+		b.unresolved(gatewayv1.RouteReasonBackendNotFound, fmt.Sprintf("The reference to %s has no port", to))
+	default:
+		b.connect(rule, &backend, to, intstr.FromInt32(*ref.Port), from.Kind == kindUDPRoute)
+	}
+	rule.Backends = append(rule.Backends, backend)
+}
+
+// connect points a backend at a port of a Service. It reads no endpoints, so
+// pods that come and go never wake a route.
+func (b *routeBuilder) connect(rule *Rule, backend *Backend, to ObjectRef, port intstr.IntOrString, udp bool) {
+	backend.Port = port.String()
+	service := get[*corev1.Service](b.view, to)
+	if service == nil {
+		b.unresolved(gatewayv1.RouteReasonBackendNotFound, fmt.Sprintf("%s was not found", to))
+		return
+	}
+	backend.Source = b.source(kindService, service)
+	declared := findPort(service, port, udp)
+	if declared == nil && service.Spec.Type == corev1.ServiceTypeExternalName && port.Type == intstr.Int {
+		declared = &corev1.ServicePort{Port: port.IntVal} // Such a Service need not list its ports.
+	}
+	if declared == nil {
+		b.unresolved(gatewayv1.RouteReasonBackendNotFound, fmt.Sprintf("%s has no %s port %s", to, portProtocol(udp), backend.Port))
+		return
+	}
+	options := BackendOptions{AppProtocol: orElse(declared.AppProtocol, "")}
+	if !udp && !b.applyTLSPolicy(&options, service, declared.Name) {
+		return
+	}
+	backend.Service = ServicePort{Namespace: to.Namespace, Name: to.Name, Port: declared.Port, UDP: udp}
+	if options.AppProtocol != "" || options.TLS != nil {
+		backend.Options = new(options)
+	}
+	b.res.uses = append(b.res.uses, to)
+}
+
+func portProtocol(udp bool) corev1.Protocol {
+	if udp {
+		return corev1.ProtocolUDP
+	}
+	return corev1.ProtocolTCP
+}
+
+// findPort finds a Service's port by number or by name.
+func findPort(service *corev1.Service, port intstr.IntOrString, udp bool) *corev1.ServicePort {
+	for i, p := range service.Spec.Ports {
+		named := port.Type == intstr.String && p.Name == port.StrVal || port.Type == intstr.Int && p.Port == port.IntVal
+		if named && cmp.Or(p.Protocol, corev1.ProtocolTCP) == portProtocol(udp) {
+			return &service.Spec.Ports[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,283 @@
+package konglet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// ApplyStats says how one Snapshot fared.
+type ApplyStats struct {
+	// Resolving is the time spent on the changes in it.
+	Resolving time.Duration
+	// Latency runs from the first of those changes reaching the controller to the
+	// end of Apply. It is zero if only the data plane asked for the Apply.
+	Latency time.Duration
+	// Invalid counts the objects that the controller finds fault with, and Refused
+	// those in the data plane's Report.
+	Invalid, Refused int
+	// Held reports that the Snapshot was not offered to the data plane, because a
+	// global plugin is broken.
+	Held bool
+	Err  error
+}
+
+// retryBackoff paces new tries at Apply and at reading Secrets.
+func retryBackoff(err error, failures int) time.Duration {
+	return Backoff{Base: 100 * time.Millisecond, Cap: time.Second}.Delay(Attempt{Err: err, Failures: failures})
+}
+
+// A pipeline carries changes through the resolver to the data plane, and
+// verdicts from both to the status board. It has no timer: when idle it acts at
+// once, and whatever arrives meanwhile is the next batch.
+type pipeline struct {
+	controller *Controller
+	kinds      []*loop
+	statuses   *statusBoard
+	wake       bell
+
+	mu sync.Mutex // Guards the fields down to the next blank line.
+	// inbox has the newest version of each changed object, or nil if it is gone.
+	inbox        map[ObjectRef]Object
+	inboxSince   time.Time
+	proxy        ProxyState
+	proxyChanged bool
+	state        progress
+
+	// The rest belongs to the goroutine of run.
+	resolver     *resolver
+	ledger       ledger
+	capabilities *Capabilities
+	absent       []string
+	synced       bool
+	// due means that an Apply is wanted, and applying that one is in flight.
+	due, applying bool
+	failures      int
+	retry         <-chan time.Time
+	stats         ApplyStats
+	changedSince  time.Time
+}
+
+// applied is the end of one Apply.
+type applied struct {
+	version int
+	since   time.Time
+	report  Report
+	stats   ApplyStats
+}
+
+func newPipeline(c *Controller) *pipeline {
+	p := &pipeline{
+		controller: c,
+		statuses:   &statusBoard{config: &c.config, notices: map[ObjectRef]*notice{}, listeners: map[string]func(Change){}},
+		wake:       newBell(),
+		inbox:      map[ObjectRef]Object{},
+		resolver:   newResolver(&c.config),
+		ledger:     newLedger(),
+	}
+	p.resolver.onChange = p.ledger.note
+	return p
+}
+
+func (p *pipeline) feedFrom(l *loop) {
+	p.kinds = append(p.kinds, l)
+	l.store.subscribe(func(change Change) {
+		obj := change.New
+		if obj == nil {
+			obj = change.Old
+		}
+		p.mu.Lock()
+		if len(p.inbox) == 0 {
+			p.inboxSince = time.Now()
+		}
+		p.inbox[refOf(l.name, obj)] = change.New
+		p.mu.Unlock()
+		p.wake.ring()
+	})
+}
+
+func (p *pipeline) setProxy(state ProxyState) {
+	p.mu.Lock()
+	p.proxy, p.proxyChanged = state, true
+	p.mu.Unlock()
+	p.wake.ring()
+}
+
+func (p *pipeline) run(ctx context.Context) {
+	c := p.controller
+	if c.config.DataPlane != nil {
+		c.running.Go(func() { c.config.DataPlane.Watch(ctx, p.setProxy) })
+	}
+	done := make(chan applied, 1)
+	for {
+		kindsChanged := c.changed.next()
+		p.step(ctx, done)
+		select {
+		case <-ctx.Done():
+			return
+		case <-kindsChanged:
+		case <-p.wake:
+		case <-p.retry:
+			p.retry = nil
+		case end := <-done:
+			p.applying = false
+			p.finish(ctx, end)
+		}
+	}
+}
+
+func (p *pipeline) step(ctx context.Context, done chan<- applied) {
+	// Look at the kinds first: one that is synced has its objects in the inbox.
+	settled := p.synced || !slices.ContainsFunc(p.kinds, func(l *loop) bool { return !l.settled() })
+	proxy := p.takeProxy()
+	if !settled {
+		return // Unknown is never empty.
+	}
+	if err := p.resolve(ctx); err != nil {
+		if p.retry == nil && ctx.Err() == nil {
+			p.controller.log.Error(err, "Cannot read an object that is referred to; still trying")
+			p.retry = time.After(time.Second)
+		}
+		if !p.synced {
+			p.update(func(s *progress) { s.trouble = err })
+			return
+		}
+	}
+	if !p.synced {
+		p.synced, p.due = true, true
+		p.update(func(s *progress) {
+			s.synced, s.trouble, s.ready = true, nil, s.ready || p.controller.config.DataPlane == nil
+		})
+	}
+	if p.ledger.closeBatch() {
+		p.due, p.retry = true, nil
+	}
+	if p.due && !p.applying && p.capabilities != nil && (p.retry == nil || p.failures == 0) {
+		p.apply(ctx, done)
+	}
+	// Statuses wait for the data plane's answer, so that each is written once,
+	// but not if no answer is coming.
+	answerComing := p.capabilities != nil && proxy.Err == nil && p.failures == 0
+	p.ledger.publish(answerComing, p.controller.config.DataPlane != nil, p.resolver, p.statuses)
+}
+
+func (p *pipeline) takeProxy() ProxyState {
+	p.mu.Lock()
+	proxy, changed := p.proxy, p.proxyChanged
+	p.proxyChanged = false
+	p.mu.Unlock()
+	if !changed {
+		return proxy
+	}
+	p.due, p.retry = true, nil
+	if proxy.Capabilities != p.capabilities {
+		p.capabilities = proxy.Capabilities
+		setFact(p.resolver, factCapabilities, p.capabilities)
+	}
+	p.update(func(s *progress) { s.proxy, s.ready = proxy, s.ready || proxy.Stored })
+	return proxy
+}
+
+// resolve brings the resolver up to date with the inbox.
+func (p *pipeline) resolve(ctx context.Context) error {
+	start := time.Now()
+	p.mu.Lock()
+	inbox, since := p.inbox, p.inboxSince
+	p.inbox = map[ObjectRef]Object{}
+	p.mu.Unlock()
+	for ref, obj := range inbox {
+		p.resolver.set(ref, obj)
+	}
+	var missing []string
+	for _, l := range p.kinds {
+		if l.gates[0].current().presence == absent {
+			missing = append(missing, l.name)
+		}
+	}
+	if !slices.Equal(missing, p.absent) {
+		p.absent = missing
+		setFact(p.resolver, factAbsentKinds, missing)
+	}
+	err := p.resolver.fetchContents(ctx, func(ctx context.Context, ref ObjectRef) (*contents, error) {
+		return p.controller.api.fetchContents(ctx, p.resolver.kinds[ref.Kind].Kind, ref.key())
+	})
+	if p.ledger.configChanged {
+		p.stats.Resolving += time.Since(start)
+		if p.changedSince.IsZero() && len(inbox) > 0 {
+			p.changedSince = since
+		}
+	}
+	return err
+}
+
+func (p *pipeline) apply(ctx context.Context, done chan<- applied) {
+	end := applied{version: p.ledger.version, since: p.changedSince, stats: p.stats}
+	p.due, p.stats, p.changedSince = false, ApplyStats{}, time.Time{}
+	if holds := p.resolver.holds; len(holds) > 0 {
+		end.stats.Held = true
+		end.stats.Err = Permanent(errors.New("holding back the config: " + strings.Join(slices.Sorted(maps.Values(holds)), "; ")))
+		p.finish(ctx, end)
+		return
+	}
+	p.applying = true
+	snapshot := p.resolver.snapshot()
+	p.controller.running.Go(func() {
+		defer func() {
+			if value := recover(); value != nil {
+				logPanic(p.controller.log, "Apply", value)
+				end.stats.Err = fmt.Errorf("panic: %v", value)
+			}
+			done <- end
+		}()
+		end.report, end.stats.Err = p.controller.config.DataPlane.Apply(ctx, snapshot)
+	})
+}
+
+func (p *pipeline) finish(ctx context.Context, end applied) {
+	if ctx.Err() != nil {
+		return
+	}
+	err := end.stats.Err
+	p.ledger.answer(end.version, end.report, err == nil)
+	if p.failures++; err == nil {
+		p.failures = 0
+	} else if wait := retryBackoff(err, p.failures); wait > 0 && !p.due {
+		p.due, p.retry = true, time.After(wait)
+	}
+	p.announce(err)
+	p.update(func(s *progress) {
+		s.trouble, s.accepted, s.ready = err, s.accepted || err == nil, s.ready || err == nil
+	})
+	if tell := p.controller.config.OnApply; tell != nil {
+		if !end.since.IsZero() {
+			end.stats.Latency = time.Since(end.since)
+		}
+		end.stats.Invalid, end.stats.Refused = len(p.resolver.faulty), len(p.ledger.refused)
+		tell(end.stats)
+	}
+}
+
+// announce logs an Apply, and tells the Pod, if it went otherwise than the last.
+func (p *pipeline) announce(err error) {
+	c, last := p.controller, p.progress()
+	event := Event{Reason: eventSucceeded, Message: "The data plane accepted the configuration"}
+	switch {
+	case err == nil && (last.trouble != nil || !last.accepted):
+		c.log.Info(event.Message)
+	case err != nil && (last.trouble == nil || last.trouble.Error() != err.Error()):
+		c.log.Error(err, "The configuration was not applied")
+		event = Event{Warning: true, Reason: eventApplyFailed, Message: err.Error()}
+	default:
+		return
+	}
+	if pod := c.config.Pod; pod != (Key{}) && !c.config.NoEvents && c.leadership.leading() {
+		c.events.record(corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}, event)
+	}
+}

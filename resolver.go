@@ -1,0 +1,281 @@
+package konglet
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// A rule derives one result for each object of a kind. It is a plain function
+// of what it reads from the view, and returns nil for an object that is not ours.
+type rule struct {
+	stage table
+	// subject is the kind that the rule is about, if not that of its row. It
+	// need not be a kind of object: whatever results list among their uses will do.
+	subject string
+	// whenUsed leaves a subject alone until some result uses it.
+	whenUsed bool
+	resolve  func(*view, ObjectRef) *result
+}
+
+// A result is what one rule makes of one subject. Config and status come from
+// the same call, so they cannot disagree.
+type result struct {
+	// config is the subject's part of the Snapshot.
+	config Snapshot
+	// status may be set by only one stage for a subject.
+	status wantedStatus
+	// faults are mistakes in the subject, to report in an Event.
+	faults []string
+	// hold, if set, says why no Snapshot may be applied.
+	hold string
+	// uses are the groups that the result joins, for later stages to look up.
+	uses []ObjectRef
+
+	// What later stages need to know of it.
+	gateway  *gateway
+	claims   []*ServerName
+	gateways []ObjectRef // Those that have accepted a route.
+
+	// The resolver fills in the rest.
+	ref        ObjectRef
+	uid        types.UID
+	generation int64
+	created    int64
+}
+
+// A delta says what is new in a result, besides perhaps its status.
+type delta struct {
+	config bool
+	// subject means another object or generation, or one that has just become ours.
+	subject bool
+}
+
+// A resolver keeps the results of all rules current as objects change, doing
+// work only for what a change touches. One goroutine owns it.
+type resolver struct {
+	graph
+	config *Config
+	kinds  map[string]kindRow
+	rules  map[string][]rule
+
+	// ordered are the results that have config, in Snapshot order, but for those
+	// in reordered, whose config has changed since.
+	ordered   []*cell
+	reordered map[*cell]struct{}
+	holds     map[ObjectRef]string
+	faulty    map[ObjectRef]struct{}
+	// unfetched are the Secrets and ConfigMaps whose contents a rule wants.
+	unfetched map[ObjectRef]struct{}
+	// onChange hears of each result that changes.
+	onChange func(ObjectRef, delta)
+	scratch  view
+	// runs counts the rules run.
+	runs int
+}
+
+func newResolver(config *Config) *resolver {
+	r := &resolver{
+		graph:     graph{cells: map[cellID]*cell{}},
+		config:    config,
+		kinds:     map[string]kindRow{},
+		rules:     map[string][]rule{},
+		reordered: map[*cell]struct{}{},
+		holds:     map[ObjectRef]string{},
+		faulty:    map[ObjectRef]struct{}{},
+		unfetched: map[ObjectRef]struct{}{},
+		onChange:  func(ObjectRef, delta) {},
+	}
+	r.scratch = view{Config: config, resolver: r}
+	for _, row := range enabledKinds(config) {
+		r.kinds[row.Name] = row
+		for _, rule := range row.rules {
+			if rule.subject == "" {
+				rule.subject = row.Name
+			}
+			r.rules[rule.subject] = append(r.rules[rule.subject], rule)
+		}
+	}
+	return r
+}
+
+// set records an input, or with nil its removal. Results follow on settle.
+func (r *resolver) set(ref ObjectRef, obj Object) {
+	c := r.cell(cellID{objects, ref})
+	old := c.object
+	c.object = obj
+	if sameToRules(old, obj) {
+		return
+	}
+	var names []ObjectRef
+	if _, broken := obj.(*undecodable); obj != nil && !broken && r.kinds[ref.Kind].index != nil {
+		names = r.kinds[ref.Kind].index(obj)
+	}
+	r.touch(c, names)
+	r.wakeRules(ref)
+	r.sweep(c)
+}
+
+// sameToRules reports whether two versions of an object differ at most in
+// status, which no rule reads. A kind with no generation, such as Service, is
+// compared by resourceVersion.
+func sameToRules(a, b Object) bool {
+	switch {
+	case a == nil || b == nil || a.GetResourceVersion() == "" || a.GetUID() != b.GetUID() || reflect.TypeOf(a) != reflect.TypeOf(b):
+		return false
+	case a.GetGeneration() == 0:
+		return a.GetResourceVersion() == b.GetResourceVersion()
+	default:
+		return a.GetGeneration() == b.GetGeneration() &&
+			maps.Equal(a.GetLabels(), b.GetLabels()) && maps.Equal(a.GetAnnotations(), b.GetAnnotations())
+	}
+}
+
+// touch passes on a change to a cell, which now belongs to the named groups.
+func (r *resolver) touch(c *cell, names []ObjectRef) {
+	r.markReaders(c)
+	for _, group := range r.setGroups(c, names) {
+		r.markReaders(group)
+		r.wakeRules(group.ObjectRef)
+		r.sweep(group)
+	}
+}
+
+// wakeRules starts the rules about a subject that have not been run for it.
+// Those that have are woken by what they read.
+func (r *resolver) wakeRules(ref ObjectRef) {
+	for _, rule := range r.rules[ref.Kind] {
+		id := cellID{rule.stage, ref}
+		if c := r.cells[id]; (c == nil || c.reads == nil) && r.applies(rule, ref) {
+			r.mark(r.cell(id))
+		}
+	}
+}
+
+func (r *resolver) applies(rule rule, ref ObjectRef) bool {
+	if rule.whenUsed {
+		group := r.cells[cellID{groups, ref}]
+		return group != nil && len(group.members) > 0
+	}
+	subject := r.cells[cellID{objects, ref}]
+	return subject != nil && subject.object != nil
+}
+
+// settle runs rules until every result is current.
+func (r *resolver) settle() {
+	for c := r.nextDirty(); c != nil; c = r.nextDirty() {
+		rules := r.rules[c.Kind]
+		r.store(c, r.run(c, rules[slices.IndexFunc(rules, func(rule rule) bool { return rule.stage == c.table })]))
+		r.sweep(c)
+	}
+}
+
+func (r *resolver) run(c *cell, rule rule) (res *result) {
+	if !r.applies(rule, c.ObjectRef) {
+		r.setReads(c, nil)
+		return nil
+	}
+	r.runs++
+	v := &r.scratch
+	v.reads = v.reads[:0]
+	if rule.whenUsed {
+		v.read(groups, c.ObjectRef)
+	}
+	subject := v.read(objects, c.ObjectRef).object
+	if broken, ok := subject.(*undecodable); ok {
+		res = &result{faults: []string{broken.err.Error()}}
+	} else {
+		res = rule.resolve(v, c.ObjectRef)
+	}
+	r.setReads(c, v.reads)
+	if res != nil {
+		res.ref = c.ObjectRef
+		if subject != nil {
+			res.uid, res.generation, res.created = subject.GetUID(), subject.GetGeneration(), subject.GetCreationTimestamp().Unix()
+		}
+	}
+	return res
+}
+
+// store keeps a new result. An equal one stops there.
+func (r *resolver) store(c *cell, res *result) {
+	before, after := c.result, res
+	if before == nil && after == nil {
+		return
+	}
+	if before == nil {
+		before = &result{}
+	} else if after == nil {
+		after = &result{}
+	}
+	configChanged := after.config.adopt(&before.config) || before.created != after.created && !after.config.isEmpty()
+	if c.result != nil && res != nil && reflect.DeepEqual(before, after) {
+		return
+	}
+	c.result = res
+	if configChanged {
+		r.reordered[c] = struct{}{}
+	}
+	if after.hold != "" {
+		r.holds[c.ObjectRef] = after.hold
+	} else if before.hold != "" {
+		delete(r.holds, c.ObjectRef)
+	}
+	if len(before.faults)+len(after.faults) > 0 {
+		delete(r.faulty, c.ObjectRef)
+		if slices.ContainsFunc(r.resultsOf(c.ObjectRef), func(res *result) bool { return len(res.faults) > 0 }) {
+			r.faulty[c.ObjectRef] = struct{}{}
+		}
+	}
+	r.touch(c, after.uses)
+	r.onChange(c.ObjectRef, delta{
+		config:  configChanged || before.hold != after.hold,
+		subject: before.uid != after.uid || before.generation != after.generation,
+	})
+}
+
+// snapshot assembles the config of all results.
+func (r *resolver) snapshot() *Snapshot {
+	byAge := func(a, b *cell) int {
+		if order := compareResults(a.result, b.result); order != 0 {
+			return order
+		}
+		return int(a.table) - int(b.table)
+	}
+	kept := slices.DeleteFunc(r.ordered, func(c *cell) bool { _, changed := r.reordered[c]; return changed })
+	var moved []*cell
+	for c := range r.reordered {
+		if c.result != nil && !c.result.config.isEmpty() {
+			moved = append(moved, c)
+		}
+	}
+	slices.SortFunc(moved, byAge)
+	r.ordered, r.reordered = make([]*cell, 0, len(kept)+len(moved)), map[*cell]struct{}{}
+	for _, c := range moved {
+		at, _ := slices.BinarySearchFunc(kept, c, byAge)
+		r.ordered, kept = append(append(r.ordered, kept[:at]...), c), kept[at:]
+	}
+	r.ordered = append(r.ordered, kept...)
+
+	whole := &Snapshot{}
+	for _, c := range r.ordered {
+		whole.add(&c.result.config)
+	}
+	return whole
+}
+
+// resultsOf returns what each stage has made of a subject.
+func (r *resolver) resultsOf(ref ObjectRef) (results []*result) {
+	for _, rule := range r.rules[ref.Kind] {
+		if c := r.cells[cellID{rule.stage, ref}]; c != nil && c.result != nil {
+			results = append(results, c.result)
+		}
+	}
+	return results
+}
+
+func setFact[T any](r *resolver, name string, value T) {
+	r.set(ObjectRef{Kind: name}, &fact[T]{value: value})
+}

@@ -1,0 +1,147 @@
+package konglet
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/retry"
+)
+
+// UpdateStatus has merge change the status of a copy of the object, and writes
+// the result unless it is equal. merge is first tried on the cached object, and
+// then on the live one until there is no conflict, so it must be safe to repeat.
+// Nothing but status is written, and an object that is gone is no error.
+//
+// It needs the verbs get on the resource and update on its status.
+func (c *Cache[T]) UpdateStatus(ctx context.Context, key Key, merge func(T)) error {
+	_, err := c.store.updateStatus(ctx, key, func(obj Object) { merge(obj.(T)) }, nil)
+	return err
+}
+
+// jsonFields is an object, or its status, opened one level deep. What is not
+// touched goes back as it came, including fields that the Go type lacks.
+type jsonFields map[string]json.RawMessage
+
+// updateStatus reports whether it wrote. If the server finds the status invalid
+// and there is a recode, it is offered once more as recode leaves it.
+func (s *store) updateStatus(ctx context.Context, key Key, merge func(Object), recode func(jsonFields)) (wrote bool, err error) {
+	cached := s.get(key)
+	if broken, ok := cached.(*undecodable); ok {
+		return false, Permanent(broken.err)
+	}
+	if cached == nil {
+		return false, nil
+	}
+	merged, err := s.copyOf(cached)
+	if err != nil {
+		return false, err
+	}
+	merge(merged)
+	if equality.Semantic.DeepEqual(cached, merged) {
+		return false, nil
+	}
+	informer := s.informer.Load()
+	if informer == nil {
+		s.put(merged)
+		return true, nil
+	}
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+		wrote, err = s.writeStatus(ctx, informer, key, merge, recode)
+		return err
+	})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return false, fmt.Errorf("writing the status of %s: %w", s.ref(key), err)
+	}
+	return wrote, nil
+}
+
+// writeStatus starts from the live object, because the cached one is stripped:
+// sent back, it would erase an Ingress's last-applied annotation.
+func (s *store) writeStatus(ctx context.Context, informer *informer, key Key, merge func(Object), recode func(jsonFields)) (bool, error) {
+	served := informer.servedAs()
+	path := resourcePath(s.kind.groupResource().WithVersion(served.version), key)
+	var raw json.RawMessage
+	if err := informer.api.call(ctx, http.MethodGet, path, nil, &raw); err != nil {
+		return false, err
+	}
+	live, err := s.decodeWhole(raw, served.version)
+	if err != nil {
+		return false, Permanent(err)
+	}
+	strip(live)
+	before, err := statusFields(live)
+	if err != nil {
+		return false, err
+	}
+	merge(live)
+	after, err := statusFields(live)
+	if err != nil || maps.EqualFunc(before, after, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
+		return false, err
+	}
+
+	if served.statusSubresource {
+		path += "/status"
+	}
+	put := func() error {
+		body, err := replaceStatus(raw, before, after)
+		if err != nil {
+			return err
+		}
+		return informer.api.call(ctx, http.MethodPut, path, body, nil)
+	}
+	if err = put(); apierrors.IsInvalid(err) && recode != nil {
+		recode(after)
+		err = put()
+	}
+	return err == nil, err
+}
+
+func statusFields(obj Object) (jsonFields, error) {
+	data, err := json.Marshal(obj)
+	if err != nil {
+		return nil, err
+	}
+	var holder struct{ Status jsonFields }
+	return holder.Status, json.Unmarshal(data, &holder)
+}
+
+// replaceStatus applies to a raw object the change from before to after.
+func replaceStatus(raw []byte, before, after jsonFields) (jsonFields, error) {
+	var object, stored jsonFields
+	if err := json.Unmarshal(raw, &object); err != nil {
+		return nil, err
+	}
+	if object["status"] != nil {
+		if err := json.Unmarshal(object["status"], &stored); err != nil {
+			return nil, err
+		}
+	}
+	status := jsonFields{}
+	for name, value := range stored {
+		if before[name] == nil {
+			status[name] = value
+		}
+	}
+	maps.Copy(status, after)
+	var err error
+	object["status"], err = json.Marshal(status)
+	return object, err
+}
+
+func (s *store) copyOf(obj Object) (Object, error) {
+	if copier, ok := obj.(runtime.Object); ok {
+		return copier.DeepCopyObject().(Object), nil
+	}
+	data, err := json.Marshal(obj)
+	if err != nil {
+		return nil, err
+	}
+	return s.decodeWhole(data, "")
+}
