@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -29,14 +30,26 @@ func (x *exchange) render(template string) (string, error) {
 	if !strings.Contains(template, "$(") {
 		return template, nil
 	}
-	captures := table{}
-	for name, text := range x.captures {
-		captures[name] = text
-	}
 	return x.runLua(table{
-		"kind": "template", "source": template, "captures": captures,
+		"kind": "template", "source": template, "captures": x.uriCaptures(),
 		"headers": multiTable(tableOf(x.header)), "query": multiTable(parseArgs(x.query)),
 	}, true)
+}
+
+// uriCaptures is nil if there are none. Groups are keyed by number and by name.
+func (x *exchange) uriCaptures() any {
+	if len(x.captures) == 0 {
+		return nil
+	}
+	captures := map[any]string{}
+	for name, text := range x.captures {
+		if number, err := strconv.Atoi(name); err == nil {
+			captures[number] = text
+		} else {
+			captures[name] = text
+		}
+	}
+	return captures
 }
 
 // runLua hands sandbox.lua a job, and answers its questions until it is done.
@@ -105,6 +118,10 @@ func literal(value any) string {
 			b.WriteString(literal(item) + ",")
 		}
 	case table:
+		for key, item := range v {
+			b.WriteString("[" + literal(key) + "]=" + literal(item) + ",")
+		}
+	case map[any]string:
 		for key, item := range v {
 			b.WriteString("[" + literal(key) + "]=" + literal(item) + ",")
 		}

@@ -26,13 +26,18 @@ func (x *exchange) servePDK(op, name string, args []any, access bool) (table, er
 		"kong.request.get_raw_query":        x.query,
 	}
 	variables := table{
-		"ngx.ctx.host_port":     x.Port,
-		"ngx.var.server_port":   strconv.Itoa(x.Port),
-		"ngx.var.scheme":        x.scheme,
-		"ngx.var.host":          x.host(),
-		"ngx.var.request_uri":   x.in.RequestURI,
-		"ngx.var.upstream_uri":  x.upstreamURI,
-		"ngx.var.upstream_host": x.upstreamHost,
+		"ngx.ctx.host_port":      x.Port,
+		"ngx.ctx.router_matches": table{"uri_captures": x.uriCaptures()},
+		"ngx.var.server_port":    strconv.Itoa(x.Port),
+		"ngx.var.scheme":         x.scheme,
+		"ngx.var.host":           x.host(),
+		"ngx.var.request_uri":    x.in.RequestURI,
+		"ngx.var.upstream_uri":   x.upstreamURI,
+		"ngx.var.upstream_host":  x.upstreamHost,
+	}
+	const forwarded = "ngx.var.upstream_x_forwarded_"
+	for suffix, value := range x.forwarded {
+		variables[forwarded+suffix] = value
 	}
 	function := x.pdkFunction(name, append(args, nil, nil, nil))
 	switch {
@@ -42,6 +47,9 @@ func (x *exchange) servePDK(op, name string, args []any, access bool) (table, er
 		return table{"value": variables[name]}, nil
 	case op == "get" && (readings[name] != nil || function != nil):
 		return table{"callable": true}, nil
+	case op == "set" && variables[name] != nil && strings.HasPrefix(name, forwarded):
+		x.forwarded[name[len(forwarded):]], _ = args[0].(string)
+		return table{}, nil
 	case op != "call":
 		return nil, notModelled("%s %s", op, name)
 	case function == nil:
@@ -85,13 +93,18 @@ func (x *exchange) pdkFunction(name string, args []any) func() (table, error) {
 			return nil, nil
 		})
 	}
+	all := func(header http.Header) func() (table, error) {
+		return func() (table, error) { return table{"value": multiTable(tableOf(header)), "caseless": true}, nil }
+	}
 	switch name {
 	case "kong.request.get_header":
 		return first(x.header)
 	case "kong.response.get_header":
 		return first(x.responseHeader)
 	case "kong.request.get_headers":
-		return func() (table, error) { return table{"value": multiTable(tableOf(x.header)), "caseless": true}, nil }
+		return all(x.header)
+	case "kong.response.get_headers":
+		return all(x.responseHeader)
 	case "kong.service.request.set_path":
 		return ofString(func(path string) (any, error) { return nil, x.setPath(path) })
 	case "kong.service.request.set_header":

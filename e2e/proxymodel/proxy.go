@@ -40,6 +40,7 @@ type exchange struct {
 	// Plugins change these.
 	header                    http.Header // the request's, with Host
 	upstreamURI, upstreamHost string
+	forwarded                 map[string]string // nginx's upstream_x_forwarded_ variables, by suffix
 	responseHeader            http.Header
 	answer                    *answer // set when Kong answers by itself
 	preflight                 bool
@@ -101,6 +102,13 @@ func (x *exchange) access() error {
 	if r.PreserveHost {
 		x.upstreamHost = x.in.Host
 	}
+	x.forwarded = map[string]string{
+		"for": x.extend("X-Forwarded-For", withoutPort(x.in.RemoteAddr)), "proto": x.scheme,
+		"host": x.host(), "port": strconv.Itoa(x.Port), "path": x.rawPath, "prefix": "",
+	}
+	if r.strips() && x.matchedPath != "/" {
+		x.forwarded["prefix"] = x.matchedPath
+	}
 	for _, p := range r.plugins {
 		if p.access == nil {
 			continue
@@ -137,6 +145,11 @@ func (x *exchange) checkProtocol(r *route) *answer {
 		return x.kongError(http.StatusUpgradeRequired, "Please use HTTP2 protocol")
 	}
 	return nil
+}
+
+// extend adds an item to the list in one of the client's headers.
+func (x *exchange) extend(name, item string) string {
+	return strings.TrimPrefix(x.in.Header.Get(name)+", "+item, ", ")
 }
 
 // host is nginx's $host.

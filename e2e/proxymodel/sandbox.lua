@@ -96,9 +96,8 @@ end
 function jobs.template(job)
   local env = {
     type = type, require = forbid, shared = shared,
-    headers = setmetatable(job.headers, caseless), query_params = job.query, uri_captures = {},
+    headers = setmetatable(job.headers, caseless), query_params = job.query, uri_captures = job.captures or {},
   }
-  for name, text in pairs(job.captures) do env.uri_captures[tonumber(name) or name] = text end
   return (job.source:gsub("%$(%b())", function(expression)
     return tostring(assert(load("return " .. expression, "=template", "t", env))() or "")
   end))

@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"io"
-	"maps"
 	"math/bits"
 	"net"
 	"net/http"
@@ -107,7 +106,7 @@ func (x *exchange) upstreamHeader() http.Header {
 	for name := range strings.SplitSeq(x.in.Header.Get("Connection"), ",") {
 		header.Del(strings.TrimSpace(name))
 	}
-	for _, name := range []string{"Host", "Connection", "Upgrade", "Te", "Keep-Alive", "Expect", "Proxy", "Proxy-Connection", "X-Forwarded-Prefix"} {
+	for _, name := range []string{"Host", "Connection", "Upgrade", "Te", "Keep-Alive", "Expect", "Proxy", "Proxy-Connection"} {
 		header.Del(name)
 	}
 	if strings.EqualFold(x.in.Header.Get("Upgrade"), "websocket") {
@@ -117,22 +116,13 @@ func (x *exchange) upstreamHeader() http.Header {
 	if strings.Contains(x.in.Header.Get("Te"), "trailers") {
 		header.Set("Te", "trailers")
 	}
-	if x.matchedRoute.strips() && len(x.matchedPath) > 1 {
-		header.Set("X-Forwarded-Prefix", x.matchedPath)
+	header.Set("Via", x.extend("Via", strings.TrimSuffix(x.in.Proto[len("HTTP/"):], ".0")+" kong/3.9.3"))
+	header.Set("X-Real-IP", withoutPort(x.in.RemoteAddr))
+	for suffix, value := range x.forwarded {
+		if header.Del("X-Forwarded-" + suffix); value != "" {
+			header.Set("X-Forwarded-"+suffix, value)
+		}
 	}
-	extend := func(name, last string) []string {
-		return []string{strings.TrimPrefix(x.in.Header.Get(name)+", "+last, ", ")}
-	}
-	client := withoutPort(x.in.RemoteAddr)
-	maps.Copy(header, http.Header{
-		"Via":               extend("Via", strings.TrimSuffix(x.in.Proto[len("HTTP/"):], ".0")+" kong/3.9.3"),
-		"X-Forwarded-For":   extend("X-Forwarded-For", client),
-		"X-Real-Ip":         {client},
-		"X-Forwarded-Proto": {x.scheme},
-		"X-Forwarded-Host":  {x.host()},
-		"X-Forwarded-Port":  {strconv.Itoa(x.Port)},
-		"X-Forwarded-Path":  {x.rawPath},
-	})
 	return header
 }
 

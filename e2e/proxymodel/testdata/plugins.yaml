@@ -129,6 +129,7 @@
     routes:
       - {name: exit, service: a, expression: 'http.host == "exit"'}
       - {name: shared, service: a, expression: 'http.host == "shared"'}
+      - {name: nginx, service: a, expression: 'http.host == "nginx" && http.path ~ "^/(a)"'}
       - {name: io, service: a, expression: 'http.host == "io"'}
       - {name: require, service: a, expression: 'http.host == "require"'}
       - {name: phase, service: a, expression: 'http.host == "phase"'}
@@ -150,6 +151,12 @@
         config:
           access: ['kong.ctx.shared.seen = kong.request.get_headers().X_In; kong.service.request.set_path("/a b")']
           header_filter: ['kong.response.set_header("X-Out", { kong.ctx.shared.seen, kong.response.get_header("x-backend") })']
+      - name: post-function
+        route: nginx
+        config:
+          access:
+            - ngx.var.upstream_x_forwarded_host = ngx.var.upstream_x_forwarded_port .. ngx.ctx.router_matches.uri_captures[1]
+            - ngx.var.upstream_x_forwarded_for = ""
       - {name: pre-function, route: io, config: {access: ['io.write("x")']}}
       - {name: pre-function, route: require, config: {access: ['require("cjson")']}}
       - {name: pre-function, route: phase, config: {access: ['kong.response.get_header("x")']}}
@@ -157,6 +164,7 @@
   requests:
     - {url: "http://exit/", want: {status: "307", <Location: http/é8000}}
     - {url: "http://shared/", headers: {X-In: [in]}, want: {uri: /a%20b, <X-Out: in|yes}}
+    - {url: "http://nginx/a", headers: {X-Forwarded-For: [x]}, want: {">X-Forwarded-Host": 8000a, ">X-Forwarded-For": ""}}
     - {url: "http://io/", want: {status: "500", fault: "global 'io'"}}
     - {url: "http://require/", want: {status: "500", fault: not allowed within sandbox}}
     - {url: "http://phase/", want: {status: "500", fault: in this phase}}
