@@ -2,9 +2,6 @@ package konglet
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// maxConditionMessage is the most that the API takes in a condition's message.
-const maxConditionMessage = 32768
-
 // ReadyCondition says that obj, at its present generation, is as its spec asks.
 //
 // It shares the type "Ready" with [ReconcilingCondition] and [FailedCondition],
@@ -29,7 +26,7 @@ func readiness(obj Object, status metav1.ConditionStatus, reason, message string
 		Type:               "Ready",
 		Status:             status,
 		Reason:             reason,
-		Message:            cutText(message, maxConditionMessage),
+		Message:            cutText(message, maxMessage),
 		ObservedGeneration: obj.GetGeneration(),
 	}
 }

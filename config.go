@@ -74,6 +74,9 @@ func (c Config) validate() error {
 	if c.Lease != (Key{}) && c.Election != nil {
 		check("Lease", errors.New("it cannot be set together with Election"))
 	}
+	if c.HostLoopsOnly && c.DataPlane != nil {
+		check("HostLoopsOnly", errors.New("it would leave the DataPlane nothing to serve"))
+	}
 	if c.CacheSyncTimeout < 0 {
 		check("CacheSyncTimeout", errors.New("it is negative"))
 	}

@@ -38,6 +38,9 @@ type Config struct {
 	// Disabled names the kinds to switch off, such as "KongClusterPlugin". Kinds
 	// that need one of them go with it.
 	Disabled []string
+	// HostLoopsOnly switches off all of Konglet's kinds, for a host that wants
+	// only the loops that it registers. [Controller.Ready] then waits for those.
+	HostLoopsOnly bool
 	// GatewayAlpha allows kinds that the cluster serves only at an alpha version.
 	// RewriteURIs allows the konghq.com/rewrite annotation, and KongServiceFacade
 	// the kind of that name.

@@ -189,7 +189,7 @@ func (r *recorder) failed(ctx context.Context, s *eventSeries, err error) {
 			r.enqueue(s)
 		}
 		r.mu.Unlock()
-		rested(ctx, eventRetry)
+		sleep(ctx, eventRetry)
 	}
 }
 
@@ -228,14 +228,4 @@ func cutText(text string, limit int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
-}
-
-// rested waits for d, and reports false if ctx ended first.
-func rested(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

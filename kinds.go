@@ -142,6 +142,9 @@ func storeOf[T Object](kind Kind, namespaces []string) *store {
 // enabledKinds returns the rows that a Config leaves on, with their alpha
 // versions either accepted or ignored.
 func enabledKinds(config *Config) (rows []kindRow) {
+	if config.HostLoopsOnly {
+		return nil
+	}
 	off := slices.Clone(config.Disabled)
 	isOff := func(name string) bool { return slices.Contains(off, name) }
 	for _, row := range kindTable() {

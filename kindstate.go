@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -74,6 +75,9 @@ func (l *loop) state() KindState {
 		if h.pending > 0 {
 			state.Phase = PhaseSyncing
 		}
+	}
+	if slices.ContainsFunc(l.options.Triggers, Trigger.awaitsInformer) {
+		state.Phase = PhaseSyncing
 	}
 	switch {
 	case apierrors.IsForbidden(trouble):

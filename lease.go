@@ -81,7 +81,7 @@ func (c *candidate) campaign(ctx context.Context, lead func(term context.Context
 		case left > 0:
 			pause = min(pause, left)
 		}
-		rested(ctx, pause)
+		sleep(ctx, pause)
 	}
 }
 
@@ -96,7 +96,7 @@ func (c *candidate) serve(ctx context.Context, sent time.Time, lead func(term co
 	leading, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
-		for rested(leading, leaseRenewal) {
+		for sleep(leading, leaseRenewal) {
 			sent := time.Now()
 			if held, err := c.claim(leading); held {
 				lapse.Reset(time.Until(sent.Add(leaseTerm)))

@@ -135,7 +135,7 @@ func (p *pipeline) run(ctx context.Context) {
 
 func (p *pipeline) step(ctx context.Context, done chan<- applied) {
 	// Look at the kinds first: one that is synced has its objects in the inbox.
-	settled := p.synced || !slices.ContainsFunc(p.kinds, func(l *loop) bool { return !l.settled() })
+	settled := p.synced || !slices.ContainsFunc(p.awaited(), func(l *loop) bool { return !l.settled() })
 	proxy := p.takeProxy()
 	if !settled {
 		return // Unknown is never empty.

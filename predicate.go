@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"reflect"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -66,6 +67,17 @@ func FieldsChanged[T Object, F any](fields func(T) F) Predicate {
 	return func(c Change) bool {
 		before, hasOld := c.Old.(T)
 		after, hasNew := c.New.(T)
-		return !hasOld || !hasNew || !equality.Semantic.DeepEqual(fields(before), fields(after))
+		return !hasOld || !hasNew || !semanticallyEqual(fields(before), fields(after))
 	}
+}
+
+// semanticallyEqual compares exactly if it meets an unexported field, as in a
+// time.Time. apimachinery panics there, since generated types have none.
+func semanticallyEqual(a, b any) (equal bool) {
+	defer func() {
+		if recover() != nil {
+			equal = reflect.DeepEqual(a, b)
+		}
+	}()
+	return equality.Semantic.DeepEqual(a, b)
 }

@@ -35,12 +35,23 @@ func (p *pipeline) update(change func(*progress)) {
 	}
 }
 
+// awaited returns the loops that must settle before anything is ready.
+func (p *pipeline) awaited() []*loop {
+	c := p.controller
+	if !c.config.HostLoopsOnly {
+		return p.kinds
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.loops
+}
+
 // waitingFor describes the kinds that hold back the first config. Kinds with
 // the same trouble share a line.
 func (p *pipeline) waitingFor() (lines []string) {
 	var troubles []string
 	kinds := map[string][]string{}
-	for _, l := range p.kinds {
+	for _, l := range p.awaited() {
 		if l.settled() {
 			continue
 		}

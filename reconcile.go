@@ -15,6 +15,9 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
+// hostSyncPoll is how often a host's informer is asked whether it has synced.
+const hostSyncPoll = 50 * time.Millisecond
+
 // A ReconcileFunc brings about what the object with this key asks for. It reads
 // the object from the loop's [Cache], where it may be gone. One key is never
 // reconciled twice at once. ctx carries a logger, for logr.FromContextOrDiscard,
@@ -141,6 +144,11 @@ func (l *loop) run(ctx context.Context) {
 	}
 	if !l.controller.changed.await(ctx, synced) {
 		return
+	}
+	for slices.ContainsFunc(l.options.Triggers, Trigger.awaitsInformer) {
+		if !sleep(ctx, hostSyncPoll) {
+			return
+		}
 	}
 	if l.options.EveryReplica {
 		l.work(ctx)

@@ -54,6 +54,7 @@ func (c *Controller) mistakesIn(l *Loop, taken []string) (errs []error) {
 	for _, t := range l.options.Triggers {
 		errs = append(errs, t.mistake)
 		check(t.mistake == nil && t.store == nil && t.listen == nil, "a trigger is the zero value")
+		check(t.indexed != nil && t.indexed != l.store, "OnIndexed looks in a Cache that is not the loop's own")
 		check(slices.ContainsFunc(t.predicates, isNil), "a trigger's predicate is nil")
 	}
 	for _, kind := range l.options.Needs {

@@ -41,9 +41,9 @@ func (b Backoff) Delay(a Attempt) time.Duration {
 	case IsPermanent(a.Err):
 		return 0
 	case a.Err != nil:
-		wait, limit := cmp.Or(b.Base, defaultBackoffBase), cmp.Or(b.Cap, defaultBackoffCap)
+		wait, limit := cmp.Or(max(b.Base, 0), defaultBackoffBase), cmp.Or(max(b.Cap, 0), defaultBackoffCap)
 		for n := 1; n < a.Failures && wait < limit; n++ {
-			wait *= 2
+			wait += min(wait, limit-wait)
 		}
 		return jitter(min(wait, limit))
 	case a.Result.RequeueAfter > 0:
@@ -51,7 +51,7 @@ func (b Backoff) Delay(a Attempt) time.Duration {
 	case a.Gone:
 		return 0
 	default:
-		return jitter(b.Resync)
+		return jitter(max(b.Resync, 0))
 	}
 }
 

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"reflect"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/util/retry"
 )
 
@@ -44,7 +45,7 @@ func (s *store) updateStatus(ctx context.Context, key Key, merge func(Object), r
 		return false, err
 	}
 	merge(merged)
-	if equality.Semantic.DeepEqual(cached, merged) {
+	if !s.predatesOurWrite(cached) && semanticallyEqual(cached, merged) {
 		return false, nil
 	}
 	informer := s.informer.Load()
@@ -86,6 +87,7 @@ func (s *store) writeStatus(ctx context.Context, informer *informer, key Key, me
 		return false, err
 	}
 
+	s.noteWriteOver(live)
 	if served.statusSubresource {
 		path += "/status"
 	}
@@ -101,6 +103,33 @@ func (s *store) writeStatus(ctx context.Context, informer *informer, key Key, me
 		err = put()
 	}
 	return err == nil, err
+}
+
+func (s *store) noteWriteOver(live Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.overwritten == nil {
+		s.overwritten = map[Key]string{}
+	}
+	if s.get(keyOf(live)) != nil {
+		s.overwritten[keyOf(live)] = live.GetResourceVersion()
+	}
+}
+
+// predatesOurWrite reports whether the watch has yet to bring back our last
+// write. Till then, a status that equals the cached one may still be news.
+func (s *store) predatesOurWrite(cached Object) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	version, wrote := s.overwritten[keyOf(cached)]
+	if !wrote {
+		return false
+	}
+	if order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), version); err != nil || order <= 0 {
+		return true
+	}
+	delete(s.overwritten, keyOf(cached))
+	return false
 }
 
 func statusFields(obj Object) (jsonFields, error) {
@@ -137,7 +166,10 @@ func replaceStatus(raw []byte, before, after jsonFields) (jsonFields, error) {
 
 func (s *store) copyOf(obj Object) (Object, error) {
 	if copier, ok := obj.(runtime.Object); ok {
-		return copier.DeepCopyObject().(Object), nil
+		// The method may be that of a type which the host's only embeds.
+		if copied, ok := copier.DeepCopyObject().(Object); ok && reflect.TypeOf(copied) == s.goType {
+			return copied, nil
+		}
 	}
 	data, err := json.Marshal(obj)
 	if err != nil {

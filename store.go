@@ -26,6 +26,8 @@ type store struct {
 
 	mu       sync.Mutex // Orders changes, so handlers see them as the indexer did.
 	handlers []*func(Change)
+	// overwritten has the resource versions that our status writes replaced.
+	overwritten map[Key]string
 }
 
 // An undecodable stands in for an object that does not fit its Go type, so
@@ -114,6 +116,7 @@ func (s *store) remove(key Key) {
 
 func (s *store) removeLocked(old Object) {
 	_ = s.indexer.Delete(old)
+	delete(s.overwritten, keyOf(old))
 	s.tell(Change{Type: Deleted, Old: old})
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,6 +18,10 @@ import (
 type Trigger struct {
 	// store is the Cache that must be running, if there is one.
 	store *store
+	// indexed is the Cache that keys looks objects up in, if there is one.
+	indexed *store
+	// synced reports whether the host's informer has its first list, if there is one.
+	synced func() bool
 	// listen hands over changes until ctx ends.
 	listen     func(ctx context.Context, handle func(Change)) error
 	keys       func(Object) []Key
@@ -40,6 +45,9 @@ func On[T Object](objects *Cache[T], keys func(T) []Key, predicates ...Predicate
 
 // OnOwned watches another kind, and triggers the owners that are of kind owner.
 func OnOwned[T Object](objects *Cache[T], owner Kind, predicates ...Predicate) Trigger {
+	if owner.Name == "" {
+		return Trigger{mistake: errors.New("OnOwned needs the owner's kind")}
+	}
 	return On(objects, func(obj T) (keys []Key) {
 		for _, ref := range obj.GetOwnerReferences() {
 			if ref.Kind == owner.Name && schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group == owner.Group {
@@ -57,22 +65,38 @@ func OnIndexed[T, Own Object](objects *Cache[T], own *Cache[Own], index string, 
 	if own == nil || own.store.indexer.GetIndexers()[index] == nil {
 		return Trigger{mistake: fmt.Errorf("a trigger uses the index %q, which its Cache lacks", index)}
 	}
-	return On(objects, func(obj T) (keys []Key) {
+	t := On(objects, func(obj T) (keys []Key) {
 		found, _ := own.ByIndex(index, cache.MetaObjectToName(obj).String()) // The index exists.
 		for _, referrer := range found {
 			keys = append(keys, keyOf(referrer))
 		}
 		return keys
 	}, predicates...)
+	t.indexed = own.store
+	return t
 }
 
-// OnInformer listens to an informer of T that the host owns and runs.
+// OnInformer listens to an informer of T that the host owns and runs. The loop
+// does not start before it has synced, so a reconcile may trust its store.
 func OnInformer[T Object](informer cache.SharedInformer, keys func(T) []Key, predicates ...Predicate) Trigger {
 	if informer == nil || keys == nil {
 		return Trigger{mistake: errors.New("OnInformer needs an informer and a function to keys")}
 	}
 	listen := func(ctx context.Context, handle func(Change)) error {
 		log := logr.FromContextOrDiscard(ctx)
+		var warn sync.Once
+		asObject := func(value any) Object {
+			if tombstone, ok := value.(cache.DeletedFinalStateUnknown); ok {
+				value = tombstone.Obj
+			}
+			if _, ok := value.(T); !ok && value != nil {
+				warn.Do(func() {
+					log.Error(fmt.Errorf("it holds %T, not %T", value, *new(T)), "Ignoring an informer's objects")
+				})
+			}
+			obj, _ := value.(Object)
+			return obj
+		}
 		registration, err := informer.AddEventHandlerWithOptions(cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(obj any) { handle(Change{Type: Created, New: asObject(obj)}) },
 			UpdateFunc: func(old, obj any) { handle(Change{Type: Updated, Old: asObject(old), New: asObject(obj)}) },
@@ -84,16 +108,11 @@ func OnInformer[T Object](informer cache.SharedInformer, keys func(T) []Key, pre
 		<-ctx.Done()
 		return informer.RemoveEventHandler(registration)
 	}
-	return Trigger{listen: listen, keys: untyped(keys), predicates: predicates}
+	return Trigger{listen: listen, synced: informer.HasSynced, keys: untyped(keys), predicates: predicates}
 }
 
-func asObject(value any) Object {
-	if tombstone, ok := value.(cache.DeletedFinalStateUnknown); ok {
-		value = tombstone.Obj
-	}
-	obj, _ := value.(Object)
-	return obj
-}
+// awaitsInformer reports whether the trigger holds its loop back.
+func (t Trigger) awaitsInformer() bool { return t.synced != nil && !t.synced() }
 
 // OnChannel takes [Generic] changes from a channel. It is read only while the
 // loop works, so a sender must not count on being heard at once; when the loop
@@ -144,9 +163,12 @@ func (t Trigger) run(ctx context.Context, log logr.Logger, enqueue func(Key)) {
 	err := t.listen(logr.NewContext(ctx, log), func(change Change) {
 		defer func() {
 			if value := recover(); value != nil {
-				logPanic(log, "a predicate or a function to keys", value)
+				logPanic(log, "a function to keys", value)
 			}
 		}()
+		if !t.passes(change, log) {
+			return
+		}
 		for _, key := range t.keysOf(change) {
 			enqueue(key)
 		}
@@ -156,12 +178,21 @@ func (t Trigger) run(ctx context.Context, log logr.Logger, enqueue func(Key)) {
 	}
 }
 
+// passes lets a change through if a predicate panics: a reconcile too many does
+// no harm, and one too few may never be made up for.
+func (t Trigger) passes(change Change, log logr.Logger) (passed bool) {
+	defer func() {
+		if value := recover(); value != nil {
+			logPanic(log, "a predicate", value)
+			passed = true
+		}
+	}()
+	return !slices.ContainsFunc(t.predicates, func(holds Predicate) bool { return !holds(change) })
+}
+
 // keysOf returns each key once: a worker may take the first before the second
 // is added, and would then reconcile twice.
 func (t Trigger) keysOf(change Change) (keys []Key) {
-	if slices.ContainsFunc(t.predicates, func(passes Predicate) bool { return !passes(change) }) {
-		return nil
-	}
 	for _, obj := range []Object{change.Old, change.New} {
 		if obj != nil {
 			keys = append(keys, t.keys(obj)...)
