@@ -1,0 +1,136 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/konglet/konglet"
+	"github.com/konglet/konglet/kong"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/klog/v2"
+)
+
+const (
+	// stopLimit is how long a shutdown may take before the process exits anyway.
+	stopLimit = 1800 * time.Millisecond
+
+	namespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+)
+
+// A sidecar is the controller and Kong's data plane, joined as the flags say.
+type sidecar struct {
+	options    *options
+	log        *slog.Logger
+	metrics    *metrics
+	kong       *kong.DataPlane
+	controller *konglet.Controller
+}
+
+func runSidecar(ctx context.Context, p process) error {
+	o, err := parseOptions(p, nil)
+	if err != nil {
+		return err
+	}
+	s, err := newSidecar(o, p)
+	if err != nil {
+		return usageError{err}
+	}
+	return s.run(ctx)
+}
+
+func newSidecar(o *options, p process) (*sidecar, error) {
+	log, logErr := newLogger(p.stderr, o.logLevel, o.logFormat)
+	restConfig, restErr := o.api.config(p.getenv)
+	kongConfig, kongErr := o.kong.config()
+	if err := errors.Join(logErr, restErr, kongErr); err != nil {
+		return nil, err
+	}
+	s := &sidecar{options: o, log: log, metrics: newMetrics()}
+	logger := logr.FromSlogHandler(log.Handler())
+
+	var err error
+	kongConfig.Logger, kongConfig.OnPush = logger, s.metrics.pushed
+	if s.kong, err = kong.New(kongConfig); err != nil {
+		return nil, err
+	}
+	namespace := podNamespace(p.getenv)
+	if name := p.getenv("POD_NAME"); name != "" && namespace != "" {
+		o.controller.Pod = konglet.Key{Namespace: namespace, Name: name}
+	}
+	o.controller.REST, o.controller.Logger = restConfig, logger
+	o.controller.DataPlane, o.controller.OnApply = s.kong, s.metrics.applied
+	s.controller, err = o.newController(namespace, func(urls ...string) error {
+		defer s.metrics.keepOnly(urls)
+		return s.kong.SetAdminURLs(urls...)
+	})
+	return s, err
+}
+
+func podNamespace(getenv func(string) string) string {
+	namespace := getenv("POD_NAMESPACE")
+	if namespace == "" && getenv("KUBERNETES_SERVICE_HOST") != "" {
+		text, _ := os.ReadFile(namespaceFile) // Without it, none is known.
+		namespace = strings.TrimSpace(string(text))
+	}
+	return namespace
+}
+
+// newController makes the controller of a pod in that namespace, which may be unknown.
+func (o *options) newController(namespace string, setAdminURLs func(...string) error) (*konglet.Controller, error) {
+	if namespace = cmp.Or(o.electionNamespace, namespace); namespace != "" && o.electionID != "" {
+		o.controller.Lease = konglet.Key{Namespace: namespace, Name: o.electionID}
+	}
+	controller, err := konglet.New(o.controller)
+	if err == nil && o.kong.discovers() {
+		err = controller.Register(discoveryLoop(o.kong.service, o.kong.portNames, setAdminURLs))
+	}
+	return controller, err
+}
+
+// run works until a signal ends signalled, and then for --term-delay.
+func (s *sidecar) run(signalled context.Context) error {
+	stopProbes, err := serve("health-probe-bind-address", s.options.probeAddress, probes(s.controller.Ready))
+	if err != nil {
+		return err
+	}
+	defer stopProbes()
+	stopMetrics, err := serve("metrics-bind-address", s.options.metricsAddress, s.metrics.handler(s.controller.Kinds))
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
+
+	klog.SetSlogLogger(s.log) // for the parts of client-go that take no logger
+	s.log.Info("Konglet " + describeBuild())
+	for _, flag := range s.options.ignored {
+		s.log.Warn("Ignoring a flag that means nothing to Konglet", "flag", flag)
+	}
+
+	ctx, stop := context.WithCancel(context.WithoutCancel(signalled))
+	defer stop()
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return s.controller.Run(ctx) })
+	done := make(chan error, 1)
+	go func() { done <- parts.Wait() }()
+
+	select {
+	case err := <-done:
+		return err
+	case <-signalled.Done():
+	}
+	s.log.Info("Stopping")
+	time.AfterFunc(s.options.termDelay, stop)
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(s.options.termDelay + stopLimit):
+		s.log.Warn("Exiting before everything has stopped")
+		return nil
+	}
+}
