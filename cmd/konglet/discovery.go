@@ -11,10 +11,17 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 )
 
+const endpointSlicesResource = "endpointslices"
+
+// discoveryPermission is what discoveryLoop needs.
+func discoveryPermission(service konglet.Key) konglet.Permission {
+	return konglet.Permission{Namespace: service.Namespace, Group: discoveryv1.GroupName, Resource: endpointSlicesResource, Verbs: []string{"list", "watch"}}
+}
+
 // discoveryLoop hands setURLs the Admin APIs behind a Service whenever they change.
 func discoveryLoop(service konglet.Key, portNames []string, setURLs func(...string) error) *konglet.Loop {
 	const byService = "service"
-	kind := konglet.Kind{Group: discoveryv1.GroupName, Name: "EndpointSlice", Resource: "endpointslices", Versions: []string{"v1"}}
+	kind := konglet.Kind{Group: discoveryv1.GroupName, Name: "EndpointSlice", Resource: endpointSlicesResource, Versions: []string{"v1"}}
 	cache := konglet.NewCache(kind, &konglet.CacheOptions[*discoveryv1.EndpointSlice]{
 		Namespaces: []string{service.Namespace},
 		Indexes: map[string]func(*discoveryv1.EndpointSlice) []string{

@@ -7,7 +7,7 @@ import (
 )
 
 // An exposition writes Prometheus's text format. Prometheus's own client would
-// take the binary past its size limit.
+// add about 2 MB to the binary and 3 MB to the idle process, for a dozen metrics.
 type exposition struct {
 	w    io.Writer
 	name string

@@ -17,6 +17,7 @@ import (
 
 const usage = `Usage:
   konglet [flags]        run beside Kong
+  konglet rbac [flags]   print the least permissions that those flags need
   konglet version        print the version and commit
 `
 
@@ -47,6 +48,8 @@ func run(ctx context.Context, p process) int {
 	switch name {
 	case "":
 		err = runSidecar(ctx, p)
+	case "rbac":
+		err = printRBAC(p)
 	case "version":
 		_, err = fmt.Fprintln(p.stdout, "konglet", describeBuild())
 	case "help":

@@ -59,17 +59,15 @@ func newSidecar(o *options, p process) (*sidecar, error) {
 	if s.kong, err = kong.New(kongConfig); err != nil {
 		return nil, err
 	}
-	namespace := podNamespace(p.getenv)
-	if name := p.getenv("POD_NAME"); name != "" && namespace != "" {
-		o.controller.Pod = konglet.Key{Namespace: namespace, Name: name}
+	config := o.controllerIn(konglet.Key{Namespace: podNamespace(p.getenv), Name: p.getenv("POD_NAME")})
+	config.REST, config.Logger, config.DataPlane, config.OnApply = restConfig, logger, s.kong, s.metrics.applied
+	if s.controller, err = konglet.New(config); err != nil || !o.kong.discovers() {
+		return s, err
 	}
-	o.controller.REST, o.controller.Logger = restConfig, logger
-	o.controller.DataPlane, o.controller.OnApply = s.kong, s.metrics.applied
-	s.controller, err = o.newController(namespace, func(urls ...string) error {
+	return s, s.controller.Register(discoveryLoop(o.kong.service, o.kong.portNames, func(urls ...string) error {
 		defer s.metrics.keepOnly(urls)
 		return s.kong.SetAdminURLs(urls...)
-	})
-	return s, err
+	}))
 }
 
 func podNamespace(getenv func(string) string) string {
@@ -81,16 +79,16 @@ func podNamespace(getenv func(string) string) string {
 	return namespace
 }
 
-// newController makes the controller of a pod in that namespace, which may be unknown.
-func (o *options) newController(namespace string, setAdminURLs func(...string) error) (*konglet.Controller, error) {
-	if namespace = cmp.Or(o.electionNamespace, namespace); namespace != "" && o.electionID != "" {
-		o.controller.Lease = konglet.Key{Namespace: namespace, Name: o.electionID}
+// controllerIn returns the Config for a pod, whose name or namespace may be unknown.
+func (o *options) controllerIn(pod konglet.Key) konglet.Config {
+	config := o.controller
+	if pod.Namespace != "" && pod.Name != "" {
+		config.Pod = pod
 	}
-	controller, err := konglet.New(o.controller)
-	if err == nil && o.kong.discovers() {
-		err = controller.Register(discoveryLoop(o.kong.service, o.kong.portNames, setAdminURLs))
+	if namespace := cmp.Or(o.electionNamespace, pod.Namespace); namespace != "" && o.electionID != "" {
+		config.Lease = konglet.Key{Namespace: namespace, Name: o.electionID}
 	}
-	return controller, err
+	return config
 }
 
 // run works until a signal ends signalled, and then for --term-delay.
