@@ -2,11 +2,8 @@ package konglet
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -220,9 +217,8 @@ func (p *pipeline) resolve(ctx context.Context) error {
 func (p *pipeline) apply(ctx context.Context, done chan<- applied) {
 	end := applied{version: p.ledger.version, since: p.changedSince, stats: p.stats}
 	p.due, p.stats, p.changedSince = false, ApplyStats{}, time.Time{}
-	if holds := p.resolver.holds; len(holds) > 0 {
-		end.stats.Held = true
-		end.stats.Err = Permanent(errors.New("holding back the config: " + strings.Join(slices.Sorted(maps.Values(holds)), "; ")))
+	if err := p.resolver.held(); err != nil {
+		end.stats.Held, end.stats.Err = true, err
 		p.finish(ctx, end)
 		return
 	}

@@ -1,9 +1,11 @@
 package konglet
 
 import (
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -234,6 +236,14 @@ func (r *resolver) store(c *cell, res *result) {
 		config:  configChanged || before.hold != after.hold,
 		subject: before.uid != after.uid || before.generation != after.generation,
 	})
+}
+
+// held says why no Snapshot may be applied, or returns nil.
+func (r *resolver) held() error {
+	if len(r.holds) == 0 {
+		return nil
+	}
+	return Permanent(errors.New("holding back the config: " + strings.Join(slices.Sorted(maps.Values(r.holds)), "; ")))
 }
 
 // snapshot assembles the config of all results.

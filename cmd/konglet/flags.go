@@ -66,7 +66,7 @@ func (o *options) define(f *pflag.FlagSet) {
 	f.Var((*keyValue)(&k.service), "kong-admin-svc", "Find the Admin APIs behind this Service, in place of --kong-admin-url.")
 	f.StringSliceVar(&k.portNames, "kong-admin-svc-port-names", []string{"admin-tls", "kong-admin-tls"}, "Names of that Service's Admin API ports.")
 	f.StringVar(&k.configFile, "kong-config-file", "", "File that keeps the last config that Kong accepted, secrets included.")
-	f.StringVar(&k.flavor, "kong-router-flavor", string(kong.TraditionalCompatible), "Router to write for with --kong-admin-url=none: traditional, traditional_compatible or expressions.")
+	f.StringVar(&k.flavor, "kong-router-flavor", string(kong.TraditionalCompatible), "Router to write for when there is no Kong to ask: traditional, traditional_compatible or expressions.")
 	f.StringSliceVar(&k.headers, "kong-admin-header", nil, "Headers for the Admin API, each as NAME:VALUE.")
 	k.token.define(f, "kong-admin-token", "the token for Kong Enterprise's Admin API")
 	k.authority.define(f, "kong-admin-ca-cert", "the PEM authorities that verify the Admin API")

@@ -16,9 +16,10 @@ import (
 )
 
 const usage = `Usage:
-  konglet [flags]        run beside Kong
-  konglet rbac [flags]   print the least permissions that those flags need
-  konglet version        print the version and commit
+  konglet [flags]            run beside Kong
+  konglet translate -f FILE  print Kong's config for manifests, with no cluster
+  konglet rbac [flags]       print the least permissions that those flags need
+  konglet version            print the version and commit
 `
 
 // A process is what a command gets from the system.
@@ -48,6 +49,9 @@ func run(ctx context.Context, p process) int {
 	switch name {
 	case "":
 		err = runSidecar(ctx, p)
+	case "translate":
+		signal.Reset(syscall.SIGTERM, os.Interrupt) // It may be waiting for input, and has nothing to clean up.
+		err = translate(ctx, p)
 	case "rbac":
 		err = printRBAC(p)
 	case "version":
@@ -60,7 +64,9 @@ func run(ctx context.Context, p process) int {
 	if err == nil || errors.Is(err, pflag.ErrHelp) {
 		return 0
 	}
-	fmt.Fprintln(p.stderr, "konglet:", strings.ReplaceAll(err.Error(), "\n", "; "))
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(p.stderr, "konglet:", strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
 	if errors.As(err, new(usageError)) {
 		return 2
 	}
