@@ -90,16 +90,21 @@ func gatewayAcceptance(object *gatewayv1.Gateway, class *gatewayv1.GatewayClass)
 	return yes(conditionAccepted)
 }
 
-// addListeners adds those of one owner. Its listeners that clash with each
-// other all lose; against an earlier owner's, only the later one does.
+// addListeners adds those of one owner. One that clashes with an earlier
+// owner's loses; of the rest, those that clash with each other all do.
 func (g *gateway) addListeners(v *view, object *gatewayv1.Gateway, owner Source, specs []gatewayv1.Listener) {
-	rivals := slices.DeleteFunc(slices.Clone(g.listeners), func(l *listener) bool { return !isTrue(l.accepted) })
 	added := make([]*listener, len(specs))
 	for i, spec := range specs {
 		added[i] = resolveListener(v, object, owner, spec)
 	}
-	rivals = append(rivals, added...)
-	for _, l := range added {
+	markConflicts(added, slices.DeleteFunc(slices.Clone(g.listeners), func(l *listener) bool { return !isTrue(l.accepted) }))
+	rest := slices.DeleteFunc(slices.Clone(added), func(l *listener) bool { return isTrue(l.conflicted) })
+	markConflicts(rest, rest)
+	g.listeners = append(g.listeners, added...)
+}
+
+func markConflicts(listeners, rivals []*listener) {
+	for _, l := range listeners {
 		for _, rival := range rivals {
 			if reason := conflictBetween(l, rival); reason != "" {
 				message := fmt.Sprintf("It cannot be told apart from listener %q of %s on port %d", rival.name, rival.owner, l.Port)
@@ -109,7 +114,6 @@ func (g *gateway) addListeners(v *view, object *gatewayv1.Gateway, owner Source,
 			}
 		}
 	}
-	g.listeners = append(g.listeners, added...)
 }
 
 func indexListenerSet(obj Object) []ObjectRef {

@@ -129,7 +129,7 @@ func kindTable() []kindRow {
 		},
 		{
 			Kind: gatewayAPI(kindBackendTLSPolicy, "backendtlspolicies", "v1"), alpha: []string{"v1alpha3"}, ignored: []string{"v1alpha2"},
-			newStore: storeOf[*gatewayv1.BackendTLSPolicy], needs: gateways, writesStatus: true, index: indexBackendTLSPolicy,
+			newStore: storeOf[*gatewayv1.BackendTLSPolicy], needs: gateways, essential: true, writesStatus: true, index: indexBackendTLSPolicy,
 			rules: []rule{{stage: finals, resolve: reportBackendTLSPolicy}},
 		},
 	}

@@ -98,16 +98,19 @@ func (g *crdGate) absence() string {
 }
 
 // settled reports whether the loop's own kind is known well enough to build a
-// first config: listed, or absent, or forbidden and optional.
+// first config: it is listed, or absent, or forbidden and optional. It is also
+// of no account if a kind that it needs is absent or wholly forbidden.
 func (l *loop) settled() bool {
-	own := l.gates[0]
-	for _, g := range l.gates {
-		if g.current().presence == absent {
+	if slices.ContainsFunc(l.gates, func(g *crdGate) bool { return g.current().presence == absent }) {
+		return true
+	}
+	for _, needed := range l.informers[1:] {
+		if h := needed.health(); h.pending == 0 && h.synced == 0 {
 			return true
 		}
 	}
 	h := l.informers[0].health()
-	return h.pending == 0 && (h.refused == 0 || own.optional)
+	return h.pending == 0 && (h.refused == 0 || l.gates[0].optional)
 }
 
 // logKinds logs each change of phase once, and each sync that takes too long.

@@ -7,6 +7,19 @@ Config:
     Port: 80
     Protocol: HTTP
     TargetPort: 80
+  Routes:
+  - Bindings:
+    - Hostname: a.test
+      Hostnames:
+      - a.test
+      Port: 80
+      Protocol: HTTP
+      TargetPort: 80
+    Rules:
+    - Matches:
+      - Path: /
+        PathType: Prefix
+    Source: HTTPRoute default/on-set
 Verdicts:
   Gateway default/edge:
     Status:
@@ -30,7 +43,7 @@ Verdicts:
       - conditions:
         - Accepted=True Accepted
         - ResolvedRefs=True ResolvedRefs
-        - Programmed=False Invalid, None of the route's listeners is served
+        - Programmed=True ConfiguredInGateway
         controllerName: konghq.com/kic-gateway-controller
         parentRef:
           kind: ListenerSet
@@ -46,26 +59,20 @@ Verdicts:
           sectionName: a
   ListenerSet default/older:
     Faults:
-    - 'listener "a": It cannot be told apart from listener "tcp" of ListenerSet default/older
-      on port 80'
     - 'listener "tcp": It cannot be told apart from listener "http" of Gateway default/edge
       on port 80'
     Status:
       conditions:
-      - 'Accepted=False ListenersNotValid, These listeners are not valid, and are
-        not served: a, tcp'
-      - 'Programmed=False ListenersNotValid, These listeners are not valid, and are
-        not served: a, tcp'
+      - 'Accepted=True ListenersNotValid, These listeners are not valid, and are not
+        served: tcp'
+      - Programmed=True Programmed
       listeners:
       - attachedRoutes: 1
         conditions:
-        - Accepted=False ProtocolConflict, It cannot be told apart from listener "tcp"
-          of ListenerSet default/older on port 80
+        - Accepted=True Accepted
         - ResolvedRefs=True ResolvedRefs
-        - Conflicted=True ProtocolConflict, It cannot be told apart from listener
-          "tcp" of ListenerSet default/older on port 80
-        - Programmed=False ProtocolConflict, It cannot be told apart from listener
-          "tcp" of ListenerSet default/older on port 80
+        - Conflicted=False NoConflicts
+        - Programmed=True Programmed
         name: a
         supportedKinds:
         - HTTPRoute
@@ -82,16 +89,24 @@ Verdicts:
         supportedKinds:
         - TCPRoute
   ListenerSet default/younger:
+    Faults:
+    - 'listener "a": It cannot be told apart from listener "a" of ListenerSet default/older
+      on port 80'
     Status:
       conditions:
-      - Accepted=True Accepted
-      - Programmed=True Programmed
+      - 'Accepted=False ListenersNotValid, These listeners are not valid, and are
+        not served: a'
+      - 'Programmed=False ListenersNotValid, These listeners are not valid, and are
+        not served: a'
       listeners:
       - conditions:
-        - Accepted=True Accepted
+        - Accepted=False HostnameConflict, It cannot be told apart from listener "a"
+          of ListenerSet default/older on port 80
         - ResolvedRefs=True ResolvedRefs
-        - Conflicted=False NoConflicts
-        - Programmed=True Programmed
+        - Conflicted=True HostnameConflict, It cannot be told apart from listener
+          "a" of ListenerSet default/older on port 80
+        - Programmed=False HostnameConflict, It cannot be told apart from listener
+          "a" of ListenerSet default/older on port 80
         name: a
         supportedKinds:
         - HTTPRoute
