@@ -5,8 +5,12 @@ import (
 	"path/filepath"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -19,13 +23,11 @@ func (c *Cluster) ServiceAccount(t T, namespace, name string) *rest.Config {
 	c.Apply(t, fmt.Sprintf("apiVersion: v1\nkind: ServiceAccount\nmetadata: {namespace: %s, name: %s}", namespace, name))
 	accounts, _, err := c.locate(t.Context(), "ServiceAccount", namespace+"/"+name)
 	must(t, err)
-	request := new(unstructured.Unstructured)
-	request.SetGroupVersionKind(authenticationv1.SchemeGroupVersion.WithKind("TokenRequest"))
-	request.SetName(name)
-	must(t, unstructured.SetNestedField(request.Object, int64(24*60*60), "spec", "expirationSeconds"))
-	reply, err := accounts.Create(t.Context(), request, metav1.CreateOptions{}, "token")
-	must(t, err)
-	issued, err := convert[authenticationv1.TokenRequest](reply)
+	issued, err := create(t, accounts, &authenticationv1.TokenRequest{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "authentication.k8s.io/v1", Kind: "TokenRequest"},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))},
+	}, "token")
 	must(t, err)
 	config := rest.CopyConfig(c.Config)
 	config.BearerToken = issued.Status.Token
@@ -44,4 +46,57 @@ func Kubeconfig(t T, config *rest.Config) string {
 		CurrentContext: "local",
 	}, path))
 	return path
+}
+
+// LeastPrivilege returns a config for an account in namespace "konglet" that has
+// exactly what "konglet rbac" prints for the flags. Its roles and bindings take
+// its name, which should be new to the cluster.
+func (c *Cluster) LeastPrivilege(t T, account string, flags ...string) *rest.Config {
+	t.Helper()
+	manifests, err := output("", Binary(t), append([]string{"rbac", "--service-account=konglet/" + account}, flags...)...)
+	must(t, err)
+	c.Apply(t, manifests)
+	objects, err := Decode(manifests)
+	must(t, err)
+	for _, object := range objects {
+		role, err := convert[rbacv1.Role](object)
+		must(t, err)
+		if len(role.Rules) > 0 {
+			Eventually(t, "the role is in force", func() error {
+				return c.allows(t, "system:serviceaccount:konglet:"+account, role.Namespace, role.Rules[0])
+			})
+		}
+	}
+	return c.ServiceAccount(t, "konglet", account)
+}
+
+// allows asks the server about the first thing that a rule grants.
+func (c *Cluster) allows(t T, user, namespace string, rule rbacv1.PolicyRule) error {
+	attributes := authorizationv1.ResourceAttributes{
+		Namespace: namespace, Verb: rule.Verbs[0], Group: rule.APIGroups[0], Resource: rule.Resources[0],
+	}
+	if len(rule.ResourceNames) > 0 {
+		attributes.Name = rule.ResourceNames[0]
+	}
+	review, err := create(t, c.Dynamic.Resource(authorizationv1.SchemeGroupVersion.WithResource("subjectaccessreviews")),
+		&authorizationv1.SubjectAccessReview{
+			TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SubjectAccessReview"},
+			Spec:     authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &attributes},
+		})
+	if err == nil && !review.Status.Allowed {
+		err = fmt.Errorf("%s may not yet %s %s", user, attributes.Verb, attributes.Resource)
+	}
+	return err
+}
+
+func create[O any](t T, client dynamic.ResourceInterface, object *O, subresource ...string) (*O, error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := client.Create(t.Context(), &unstructured.Unstructured{Object: content}, metav1.CreateOptions{}, subresource...)
+	if err != nil {
+		return nil, err
+	}
+	return convert[O](reply)
 }

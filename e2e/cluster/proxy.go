@@ -76,9 +76,10 @@ type Proxy struct {
 	forward http.Handler
 	link    *link
 
-	mu       sync.Mutex // guards the rest
-	requests []Request
-	fault    Fault
+	mu        sync.Mutex // guards the rest
+	requests  []Request
+	forbidden []Request
+	fault     Fault
 	// watches ends when the open watches should.
 	watches    context.Context
 	endWatches context.CancelFunc
@@ -95,12 +96,14 @@ func (c *Cluster) Proxy(t T) *Proxy {
 	must(t, err)
 	quiet := log.New(io.Discard, "", 0)
 
-	p := &Proxy{forward: &httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
-		Transport: transport, FlushInterval: -1, ErrorLog: quiet,
+	p := new(Proxy)
+	p.forward = &httputil.ReverseProxy{
+		ModifyResponse: p.noteReply,
+		Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Transport:      transport, FlushInterval: -1, ErrorLog: quiet,
 		// A server that is down gives no answer, so a 502 would be unlike it.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
-	}}
+	}
 	p.watches, p.endWatches = context.WithCancel(context.Background())
 	server := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	p.link = newLink(server.Listener)
@@ -141,6 +144,22 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	p.forward.ServeHTTP(w, r.WithContext(ctx))
+}
+
+func (p *Proxy) noteReply(reply *http.Response) error {
+	if reply.StatusCode == http.StatusForbidden {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.forbidden = append(p.forbidden, describe(reply.Request))
+	}
+	return nil
+}
+
+// Forbidden returns the requests so far that the server answered with 403.
+func (p *Proxy) Forbidden() []Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.forbidden)
 }
 
 // refuse answers as the API server would.
