@@ -1,8 +1,74 @@
 package kong
 
-import "github.com/konglet/konglet"
+import (
+	"cmp"
+	"slices"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/konglet/konglet"
+)
+
+// atLeast takes an unknown version for the newest.
+func (p profile) atLeast(major, minor int) bool {
+	return p.major == 0 || cmp.Or(cmp.Compare(p.major, major), cmp.Compare(p.minor, minor)) >= 0
+}
+
+func (p profile) hasPlugin(name string) bool {
+	_, found := slices.BinarySearch(p.plugins, name)
+	return found || p.plugins == nil
+}
+
+func (p profile) matchesQueries() bool    { return p.flavor == Expressions && p.atLeast(3, 5) }
+func (p profile) matchesHTTPPorts() bool  { return p.flavor == Expressions && p.atLeast(3, 6) }
+func (p profile) matchesHeaderCase() bool { return p.flavor == Expressions && p.atLeast(3, 6) }
+func (p profile) passesTLSThrough() bool  { return p.flavor != Expressions || p.atLeast(3, 5) }
+
+func (p profile) serves(protocol gatewayv1.ProtocolType) bool {
+	return p.ports == nil || slices.ContainsFunc(p.ports, func(port konglet.ProxyPort) bool { return port.Protocol == protocol })
+}
 
 // capabilities says what a Kong node can do.
 func capabilities(p profile) *konglet.Capabilities {
-	return &konglet.Capabilities{Ports: p.ports}
+	ports := slices.Clone(p.ports)
+	for _, port := range p.ports {
+		ports = appendNew(ports, konglet.ProxyPort{Protocol: port.Protocol, Port: p.mapped(port.Port)})
+	}
+	return &konglet.Capabilities{
+		Features: p.features(),
+		Ports:    ports,
+		CheckMatch: func(r *konglet.Route, m *konglet.Match) error {
+			_, err := p.matcherFor(r, m)
+			return err
+		},
+		CheckRule: p.checkRule,
+	}
+}
+
+// features returns Gateway API's names for what the node does exactly, sorted.
+func (p profile) features() []gatewayv1.FeatureName {
+	var names []gatewayv1.FeatureName
+	when := func(ok bool, more ...gatewayv1.FeatureName) {
+		if ok {
+			names = append(names, more...)
+		}
+	}
+	lua := p.runsLua(postFunction)
+	when(true, "Gateway", "GatewayAddressEmpty", "GatewayPort8080", "ReferenceGrant",
+		"HTTPRoute", "HTTPRouteBackendProtocolWebSocket", "HTTPRouteBackendTimeout", "HTTPRouteNamedRouteRule",
+		"GRPCRoute", "GRPCRouteNamedRouteRule")
+	// These rest on Gateway API's precedence, or on keeping listeners apart.
+	when(p.flavor == Expressions, "GatewayHTTPListenerIsolation", "ListenerSet", "HTTPRouteMethodMatching")
+	when(p.matchesQueries(), "HTTPRouteQueryParamMatching")
+	when(p.matchesHTTPPorts(), "HTTPRouteParentRefPort", "HTTPRouteDestinationPortMatching")
+	when(lua || p.hasPlugin("request-transformer"), "HTTPRouteHostRewrite", "HTTPRoutePathRewrite", "BackendTLSPolicy")
+	when(lua || p.hasPlugin("response-transformer"), "HTTPRouteResponseHeaderModification")
+	when(lua, "HTTPRoutePathRedirect", "HTTPRoutePortRedirect", "HTTPRouteSchemeRedirect",
+		"HTTPRoute303RedirectStatusCode", "HTTPRoute307RedirectStatusCode", "HTTPRoute308RedirectStatusCode")
+	when(p.runsLua(preFunction), "HTTPRouteCORS")
+	when(p.serves(gatewayv1.TCPProtocolType), "TCPRoute")
+	when(p.serves(gatewayv1.UDPProtocolType), "UDPRoute")
+	when(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough(), "TLSRoute", "TLSRouteModeTerminate")
+	slices.Sort(names)
+	return names
 }

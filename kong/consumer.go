@@ -1,0 +1,136 @@
+package kong
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/konglet/konglet"
+)
+
+type consumerEntity struct {
+	ID       string   `json:"id"`
+	Username string   `json:"username,omitempty"`
+	CustomID string   `json:"custom_id,omitempty"`
+	Tags     []string `json:"tags,omitempty"`
+}
+
+type groupEntity struct {
+	ID   string   `json:"id"`
+	Name string   `json:"name"`
+	Tags []string `json:"tags,omitempty"`
+}
+
+type memberEntity struct {
+	Group    string `json:"consumer_group"`
+	Consumer string `json:"consumer"`
+}
+
+// consumerHolder gives a consumer an ID that lasts, since Kong keys rate limits
+// by it and would draw a new one at each push for want of a username.
+func consumerHolder(c *konglet.Consumer) holder {
+	if c.Username == "" {
+		return holder{id: entityID("custom_ids", c.CustomID), name: c.CustomID}
+	}
+	return holder{id: entityID(consumerList.String(), c.Username), name: c.Username}
+}
+
+func groupHolder(g *konglet.ConsumerGroup) holder {
+	return holder{id: entityID(groupList.String(), g.Name), name: g.Name, group: true}
+}
+
+// holderAttachments returns the plugins that a consumer or a group has on every
+// route, or says why it must be left out.
+func (b builder) holderAttachments(source *konglet.Source, h holder, plugins []*konglet.Plugin, pairs pairing) ([]attachment, error) {
+	if h.group && !b.profile.enterprise {
+		return nil, errors.New("a consumer group needs Kong Enterprise")
+	}
+	if err := b.setAside(source.ObjectRef); err != nil {
+		return nil, err
+	}
+	return b.instances(plugins, func(p *konglet.Plugin) []holder {
+		if _, paired := pairs[p.Source.ObjectRef]; paired {
+			return nil
+		}
+		return []holder{h}
+	})
+}
+
+// groups adds the consumer groups and returns their IDs by name.
+func (b builder) groups(groups []*konglet.ConsumerGroup) map[string]string {
+	ids := map[string]string{}
+	for _, g := range groups {
+		h := groupHolder(g)
+		plugins, err := b.holderAttachments(&g.Source, h, g.Plugins, b.pairing)
+		if err == nil && ids[g.Name] != "" {
+			err = fmt.Errorf("another consumer group is named %q; rename one", g.Name)
+		}
+		if err != nil {
+			b.refuse(g.Source.ObjectRef, err)
+			continue
+		}
+		ids[g.Name] = h.id
+		b.add(groupList, &g.Source, groupEntity{h.id, g.Name, tagsOf(&g.Source)})
+		b.attach(plugins, "", "")
+	}
+	return ids
+}
+
+func (b builder) consumer(c *konglet.Consumer) {
+	h := consumerHolder(c)
+	plugins, err := b.holderAttachments(&c.Source, h, c.Plugins, b.pairing)
+	if err != nil {
+		b.refuse(c.Source.ObjectRef, err)
+		return
+	}
+	b.add(consumerList, &c.Source, consumerEntity{h.id, c.Username, c.CustomID, tagsOf(&c.Source)})
+	b.attach(plugins, "", "")
+	for _, name := range appendNew(nil, c.Groups...) {
+		if id, ok := b.setting.groups[name]; ok {
+			b.add(memberList, &c.Source, memberEntity{id, h.id})
+		}
+	}
+	for i := range c.Credentials {
+		if err := b.credential(&c.Credentials[i], h.id); err != nil {
+			b.refuse(c.Credentials[i].Source.ObjectRef, err)
+		}
+	}
+}
+
+func (b builder) credential(c *konglet.Credential, consumer string) error {
+	l, known := map[string]list{
+		"key-auth": keyAuthList, "basic-auth": basicAuthList, "hmac-auth": hmacAuthList,
+		"jwt": jwtList, "oauth2": oauth2List, "acl": aclList, "mtls-auth": mtlsAuthList,
+	}[c.Type]
+	switch {
+	case !known:
+		return fmt.Errorf("there is no credential type %q", c.Type)
+	case l == mtlsAuthList && !b.profile.enterprise:
+		return errors.New("an mtls-auth credential needs Kong Enterprise")
+	case !b.profile.hasPlugin(c.Type):
+		return fmt.Errorf("the credential needs plugin %q, which is not installed in Kong; add it to Kong's plugins setting", c.Type)
+	}
+	fields, err := fieldsOf(c.Config)
+	if err = cmp.Or(b.setAside(c.Source.ObjectRef), err); err != nil {
+		return err
+	}
+	for _, raw := range fields {
+		var text string
+		if json.Unmarshal(raw, &text) == nil && strings.HasPrefix(text, vaultPrefix) {
+			return errVault
+		}
+	}
+	// The ID lasts, like the consumer's. Two Secrets may name the same ACL group.
+	key := c.Source.String()
+	if l == aclList {
+		key = string(fields["group"])
+	}
+	id := entityID(l.String(), consumer+key)
+	if b.count(l.String(), id) == 0 {
+		fields["id"], fields["consumer"], fields["tags"] = b.marshal(id), b.marshal(consumer), b.marshal(tagsOf(&c.Source))
+		b.add(l, &c.Source, fields)
+	}
+	return nil
+}

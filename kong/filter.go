@@ -1,0 +1,311 @@
+package kong
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/konglet/konglet"
+)
+
+// A filterPlan says how Kong applies a rule's filters.
+//
+// Kong runs only the most specific plugin of each name. So a filter becomes a
+// bundled plugin only if that says it exactly and the user has none of that name
+// that could reach the same requests. Otherwise it becomes a snippet, which can
+// share a plugin with the user's own.
+type filterPlan struct {
+	profile profile
+	inUse   func(name string) bool
+
+	plugins []bundledPlugin
+	scripts []script
+	// stripsPrefix has Kong swap the matched prefix for the service's path.
+	stripsPrefix bool
+}
+
+type bundledPlugin struct {
+	name   string
+	config any
+}
+
+// A transformer is the config of request-transformer or response-transformer.
+type transformer struct {
+	Remove  transformStep `json:"remove,omitzero"`
+	Replace transformStep `json:"replace,omitzero"`
+	Add     transformStep `json:"add,omitzero"`
+	Append  transformStep `json:"append,omitzero"`
+}
+
+type transformStep struct {
+	Headers []string `json:"headers,omitempty"`
+	URI     string   `json:"uri,omitempty"`
+}
+
+// A pathPiece is some text of a new path, and then perhaps a captured group.
+type pathPiece struct {
+	text  string
+	group int // negative for none
+}
+
+func (p profile) planFilters(r *konglet.Route, rule *konglet.Rule, s *servicePlan, inUse func(string) bool) (*filterPlan, error) {
+	f := &filterPlan{profile: p, inUse: inUse}
+	var err error
+	if rule.Redirect != nil {
+		err = f.redirect(r, rule)
+	} else {
+		err = f.request(r, rule, s)
+	}
+	if err == nil && rule.ResponseHeaders != nil {
+		err = f.response(*rule.ResponseHeaders)
+	}
+	if err == nil && rule.CORS != nil {
+		err = f.cors(rule.CORS)
+	}
+	return f, err
+}
+
+// bundled uses a bundled plugin, if that is installed and displaces nothing.
+func (f *filterPlan) bundled(name string, config any) bool {
+	if !f.profile.hasPlugin(name) || f.inUse(name) {
+		return false
+	}
+	f.plugins = append(f.plugins, bundledPlugin{name, config})
+	return true
+}
+
+// request changes the headers, the host and the path on the way to a backend.
+func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePlan) error {
+	headers, err := requestHeaders(rule, s.serverName)
+	if err != nil {
+		return err
+	}
+	path, err := f.newPath(r, rule, s)
+	if err != nil || len(path)+len(headers.Set)+len(headers.Add)+len(headers.Remove) == 0 {
+		return err
+	}
+
+	config, exact := transformerFor(headers)
+	for _, h := range slices.Concat(headers.Set, headers.Add) {
+		exact = exact && !strings.Contains(h.Value, "$(")
+	}
+	exact = exact && !slices.ContainsFunc(headerNames(headers), isForwardedHeader)
+	for _, piece := range path {
+		config.Replace.URI += piece.text
+		if piece.group >= 0 {
+			config.Replace.URI += fmt.Sprintf("$(uri_captures[%d])", piece.group)
+		}
+		exact = exact && !strings.Contains(piece.text, "$(") && (piece.group < 0 || !f.profile.noLua)
+	}
+	if exact && f.bundled("request-transformer", config) {
+		return nil
+	}
+
+	data := luaHeaders(headers)
+	var pieces []string
+	for _, piece := range path {
+		if pieces = append(pieces, luaString(piece.text)); piece.group >= 0 {
+			pieces = append(pieces, strconv.Itoa(piece.group))
+		}
+	}
+	data = append(data, "path="+luaTable(pieces...))
+	return f.snippet("changing the request beside or beyond request-transformer", postFunction, "access", requestLua, data...)
+}
+
+// requestHeaders returns a rule's header filter with the new host, if any, in it.
+func requestHeaders(rule *konglet.Rule, serverName string) (gatewayv1.HTTPHeaderFilter, error) {
+	headers := valueOf(rule.RequestHeaders)
+	if err := checkHeaderFilter(headers); err != nil {
+		return headers, fmt.Errorf("RequestHeaderModifier: %w", err)
+	}
+	host := string(valueOf(valueOf(rule.Rewrite).Hostname))
+	headers.Set = slices.DeleteFunc(slices.Clone(headers.Set), func(h gatewayv1.HTTPHeader) bool {
+		isHost := strings.EqualFold(string(h.Name), "host")
+		if isHost && host == "" {
+			host = h.Value
+		}
+		return isHost
+	})
+	for _, name := range headerNames(headers) {
+		switch strings.ToLower(name) {
+		case "host", "connection", "upgrade", "te", "via", "x-real-ip", "x-kong-request-id":
+			return headers, fmt.Errorf("RequestHeaderModifier: Kong writes the %s header itself; take it out of the filter", name)
+		}
+	}
+	if serverName != "" {
+		if host != "" && host != serverName {
+			return headers, fmt.Errorf("the new host %q differs from the BackendTLSPolicy's %q, "+
+				"and Kong has one name for both; make them the same", host, serverName)
+		}
+		host = serverName
+	}
+	if host != "" {
+		headers.Set = append(headers.Set, gatewayv1.HTTPHeader{Name: "Host", Value: host})
+	}
+	return headers, nil
+}
+
+// isForwardedHeader reports the headers that Kong sends from variables, which
+// request-transformer does not reach.
+func isForwardedHeader(name string) bool {
+	rest, ok := strings.CutPrefix(strings.ToLower(name), "x-forwarded-")
+	return ok && slices.Contains([]string{"for", "proto", "host", "port", "path", "prefix"}, rest)
+}
+
+func replacesPrefix(m *gatewayv1.HTTPPathModifier) bool {
+	return m != nil && m.Type == gatewayv1.PrefixMatchHTTPPathModifier
+}
+
+// replacement returns a modifier's path, escaped. A prefix has no final slash.
+func replacement(m *gatewayv1.HTTPPathModifier, rule *konglet.Rule) (string, error) {
+	switch {
+	case m.Type == gatewayv1.FullPathHTTPPathModifier && valueOf(m.ReplaceFullPath) == "":
+		return "/", nil
+	case m.Type == gatewayv1.FullPathHTTPPathModifier:
+		return escapePath(*m.ReplaceFullPath)
+	case !replacesPrefix(m):
+		return "", fmt.Errorf("there is no path modifier %q; use ReplaceFullPath or ReplacePrefixMatch", m.Type)
+	case len(rule.Matches) > 1, len(rule.Matches) == 1 && rule.Matches[0].PathType != konglet.PathPrefix:
+		return "", errors.New("ReplacePrefixMatch needs a rule with just one match, of type PathPrefix")
+	}
+	return escapePath(strings.TrimSuffix(valueOf(m.ReplacePrefixMatch), "/"))
+}
+
+// newPath returns the path that a plugin must set. A new prefix needs no plugin:
+// it goes into the service's path.
+func (f *filterPlan) newPath(r *konglet.Route, rule *konglet.Rule, s *servicePlan) ([]pathPiece, error) {
+	modifier := valueOf(rule.Rewrite).Path
+	if modifier == nil {
+		return parseRewrite(optionsOf(r).Rewrite)
+	}
+	path, err := replacement(modifier, rule)
+	if err != nil {
+		return nil, fmt.Errorf("URLRewrite: %w", err)
+	}
+	path = strings.TrimSuffix(s.Path, "/") + path
+	if !replacesPrefix(modifier) {
+		return []pathPiece{{path, -1}}, nil
+	}
+	if protocols, _ := f.profile.httpProtocols(r); !s.takesPath() || isGRPC(protocols) {
+		return nil, errors.New("URLRewrite: Kong cannot replace the prefix of a gRPC path; use ReplaceFullPath")
+	}
+	s.Path, f.stripsPrefix = path, true
+	return nil, nil
+}
+
+// parseRewrite reads the konghq.com/rewrite annotation.
+func parseRewrite(rewrite string) ([]pathPiece, error) {
+	if rewrite == "" {
+		return nil, nil
+	}
+	if rewrite[0] != '/' && rewrite[0] != '$' {
+		return nil, fmt.Errorf("konghq.com/rewrite: %q must start with a slash", rewrite)
+	}
+	pieces := []pathPiece{{group: -1}}
+	for i := 0; i < len(rewrite); i++ {
+		last, rest := &pieces[len(pieces)-1], rewrite[i:]
+		switch {
+		case strings.HasPrefix(rest, `\$`):
+			last.text += "$"
+			i++
+		case len(rest) > 1 && rest[0] == '$' && '0' <= rest[1] && rest[1] <= '9':
+			last.group = int(rest[1] - '0')
+			pieces = append(pieces, pathPiece{group: -1})
+			i++
+		default:
+			last.text += rest[:1]
+		}
+	}
+	return pieces, nil
+}
+
+func (f *filterPlan) response(headers gatewayv1.HTTPHeaderFilter) error {
+	if err := checkHeaderFilter(headers); err != nil {
+		return fmt.Errorf("ResponseHeaderModifier: %w", err)
+	}
+	if len(headerNames(headers)) == 0 {
+		return nil
+	}
+	if config, exact := transformerFor(headers); exact && f.bundled("response-transformer", config) {
+		return nil
+	}
+	return f.snippet("changing the response beside or beyond response-transformer", postFunction, "header_filter", responseLua, luaHeaders(headers)...)
+}
+
+func headerNames(f gatewayv1.HTTPHeaderFilter) []string {
+	names := slices.Clone(f.Remove)
+	for _, h := range slices.Concat(f.Set, f.Add) {
+		names = append(names, string(h.Name))
+	}
+	return names
+}
+
+func checkHeaderFilter(f gatewayv1.HTTPHeaderFilter) error {
+	for _, name := range headerNames(f) {
+		if !onlyWordChars(name, "-!#$%&'*+.^`|~") {
+			return fmt.Errorf("%q is not a header name", name)
+		}
+	}
+	for _, h := range slices.Concat(f.Set, f.Add) {
+		if strings.ContainsFunc(h.Value, func(r rune) bool { return isControl(r) && r != '\t' }) {
+			return fmt.Errorf("the value for header %s has a line break or another control character; remove it", h.Name)
+		}
+	}
+	return nil
+}
+
+// transformerFor also reports whether a transformer would read the config as
+// meant: it takes few names, no empty value, and drops a value's leading colons.
+func transformerFor(f gatewayv1.HTTPHeaderFilter) (t transformer, exact bool) {
+	exact = !slices.ContainsFunc(headerNames(f), func(name string) bool { return !onlyWordChars(name, "-") })
+	pairs := func(headers []gatewayv1.HTTPHeader) (pairs []string) {
+		for _, h := range headers {
+			exact = exact && h.Value != "" && h.Value[0] != ':'
+			pairs = append(pairs, string(h.Name)+":"+h.Value)
+		}
+		return pairs
+	}
+	t.Remove.Headers, t.Append.Headers = f.Remove, pairs(f.Add)
+	// replace acts on a header that is there, and add on one that is not.
+	t.Replace.Headers = pairs(f.Set)
+	t.Add.Headers = t.Replace.Headers
+	return t, exact
+}
+
+func (f *filterPlan) cors(c *gatewayv1.HTTPCORSFilter) error {
+	var origins []string
+	for _, origin := range c.AllowOrigins {
+		origins = append(origins, luaString(strings.ToLower(string(origin))))
+	}
+	maxAge := c.MaxAge
+	if maxAge == 0 {
+		maxAge = 5
+	}
+	// The preflight is answered ahead of authentication, which it cannot pass.
+	if err := f.snippet("HTTPRouteCORS", preFunction, "access", preflightLua); err != nil {
+		return err
+	}
+	return f.snippet("HTTPRouteCORS", preFunction, "header_filter", corsLua,
+		"origins="+luaTable(origins...),
+		"methods="+luaString(commaList(c.AllowMethods)),
+		"headers="+luaString(commaList(c.AllowHeaders)),
+		"expose="+luaString(commaList(c.ExposeHeaders)),
+		"credentials="+strconv.FormatBool(valueOf(c.AllowCredentials)),
+		"max_age="+luaString(strconv.Itoa(int(maxAge))))
+}
+
+// commaList joins a header's values. A wildcard among them stands for them all.
+func commaList[T ~string](values []T) string {
+	if slices.Contains(values, "*") {
+		return "*"
+	}
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = string(v)
+	}
+	return strings.Join(texts, ", ")
+}

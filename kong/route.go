@@ -1,0 +1,264 @@
+package kong
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/konglet/konglet"
+)
+
+type routeEntity struct {
+	Name      string   `json:"name"`
+	Service   string   `json:"service,omitempty"`
+	Protocols []string `json:"protocols,omitempty"`
+
+	Expression string `json:"expression,omitempty"`
+	Priority   int64  `json:"priority,omitempty"`
+
+	Hosts         []string            `json:"hosts,omitempty"`
+	Paths         []string            `json:"paths,omitempty"`
+	Methods       []string            `json:"methods,omitempty"`
+	Headers       map[string][]string `json:"headers,omitempty"`
+	SNIs          []string            `json:"snis,omitempty"`
+	Destinations  []destination       `json:"destinations,omitempty"`
+	RegexPriority int32               `json:"regex_priority,omitempty"`
+	PathHandling  string              `json:"path_handling,omitempty"`
+
+	StripPath               *bool    `json:"strip_path,omitempty"`
+	PreserveHost            bool     `json:"preserve_host,omitempty"`
+	RequestBuffering        *bool    `json:"request_buffering,omitempty"`
+	ResponseBuffering       *bool    `json:"response_buffering,omitempty"`
+	HTTPSRedirectStatusCode int32    `json:"https_redirect_status_code,omitempty"`
+	Tags                    []string `json:"tags,omitempty"`
+}
+
+// A draft gathers the matches that become one HTTP or gRPC route in Kong.
+type draft struct {
+	// key is equal for the matches that may share the route.
+	key draftKey
+	// rule and match are the indexes of the first, which names the route.
+	rule, match int
+	ruleNames   []string
+	matcher     *matcher
+	sites       []site
+	paths       []pathTest
+}
+
+type draftKey struct {
+	action        *action
+	hosts, others string
+	priority      int64
+}
+
+func optionsOf(r *konglet.Route) konglet.RouteOptions { return valueOf(r.Options) }
+
+func isStream(r *konglet.Route) bool {
+	switch r.Source.Kind {
+	case "TCPRoute", "UDPRoute", "TLSRoute", "TCPIngress", "UDPIngress":
+		return true
+	}
+	return false
+}
+
+func isIngress(r *konglet.Route) bool { return strings.HasSuffix(r.Source.Kind, "Ingress") }
+
+func isGRPC(protocols []string) bool {
+	return len(protocols) > 0 && strings.HasPrefix(protocols[0], "grpc")
+}
+
+func (b builder) route(r *konglet.Route) {
+	switch {
+	case b.setAside(r.Source.ObjectRef) != nil:
+	case isStream(r):
+		b.streamRoute(r)
+	default:
+		services := serviceNames{}
+		for _, d := range b.drafts(r) {
+			b.httpRoute(r, d, services)
+		}
+	}
+}
+
+// drafts sorts a route's matches into as many Kong routes as KIC would, and
+// into more where they differ in precedence.
+func (b builder) drafts(r *konglet.Route) []*draft {
+	var (
+		sites   = b.sitesOf(r)
+		actions []*action
+		drafts  []*draft
+	)
+	for i := range r.Rules {
+		rule := &r.Rules[i]
+		a := findOrAppend(&actions, nil, func(a *action) bool { return sameAction(a.rule, rule) })
+		if *a == nil {
+			*a = b.actionOf(r, rule)
+		}
+		for j := range rule.Matches {
+			m, err := b.profile.matcherFor(r, &rule.Matches[j])
+			if err != nil {
+				b.refuse(r.Source.ObjectRef, fmt.Errorf("a match of rule %d is left out: %w", rule.Index, err))
+				continue
+			}
+			for _, fresh := range b.spread(r, sites, m) {
+				fresh.key.action, fresh.rule, fresh.match, fresh.matcher = *a, rule.Index, rule.Matches[j].Index, m
+				for _, s := range fresh.sites {
+					fresh.key.hosts += s.host + " "
+				}
+				d := *findOrAppend(&drafts, &fresh, func(d *draft) bool {
+					return d.key == fresh.key && (b.profile.flavor != Expressions || isIngress(r))
+				})
+				d.paths = append(d.paths, m.path)
+				d.ruleNames = append(d.ruleNames, rule.Name)
+			}
+		}
+	}
+	return drafts
+}
+
+// spread returns the groups of sites on which a match has the same precedence.
+func (b builder) spread(r *konglet.Route, sites []site, m *matcher) []draft {
+	if b.profile.flavor != Expressions {
+		if sites = b.claimSites(r, sites, m); len(sites) == 0 {
+			return nil
+		}
+		return []draft{{sites: sites, key: draftKey{others: m.besidesPath()}}}
+	}
+	var groups []draft
+	for _, s := range sites {
+		key := draftKey{priority: b.priority(s.host, m), others: m.besidesPath()}
+		g := findOrAppend(&groups, draft{key: key}, func(g draft) bool { return g.key == key && isIngress(r) })
+		g.sites = append(g.sites, s)
+	}
+	return groups
+}
+
+// sameAction reports whether two rules treat their requests alike.
+func sameAction(a, b *konglet.Rule) bool {
+	x, y := *a, *b
+	y.Index, y.Name = x.Index, x.Name
+	if x.Redirect == nil || !replacesPrefix(x.Redirect.Path) {
+		y.Matches = x.Matches
+	}
+	return reflect.DeepEqual(&x, &y)
+}
+
+func (b builder) httpRoute(r *konglet.Route, d *draft, services serviceNames) {
+	a, o := d.key.action, optionsOf(r)
+	protocols, _ := b.profile.httpProtocols(r)
+	routeName, serviceName := b.profile.httpNames(r, d)
+	route := routeEntity{
+		Name:         b.uniqueName(routeList, routeName),
+		Service:      b.service(r, a, serviceName, services),
+		Protocols:    protocols,
+		PreserveHost: o.PreserveHost == nil || *o.PreserveHost,
+		Tags:         tagsOf(&r.Source, d.ruleNames...),
+	}
+	// Kong's defaults are left out.
+	if strip := a.stripsPrefix || valueOf(o.StripPath); !strip || isGRPC(protocols) {
+		route.StripPath = new(false)
+	}
+	if !valueOf(o.RequestBuffering) {
+		route.RequestBuffering = o.RequestBuffering
+	}
+	if !valueOf(o.ResponseBuffering) {
+		route.ResponseBuffering = o.ResponseBuffering
+	}
+	if o.HTTPSRedirectStatusCode != 426 {
+		route.HTTPSRedirectStatusCode = o.HTTPSRedirectStatusCode
+	}
+	if o.PathHandling == "v1" && b.profile.flavor == Traditional && !a.stripsPrefix {
+		route.PathHandling = o.PathHandling
+	}
+	if b.profile.flavor == Expressions {
+		route.Expression, route.Priority = b.profile.expression(d), d.key.priority
+	} else {
+		b.profile.setTraditional(&route, d)
+	}
+	b.add(routeList, &r.Source, route)
+	b.attach(a.plugins, "", route.Name)
+}
+
+// httpNames returns KIC's names for a route and for its service.
+func (p profile) httpNames(r *konglet.Route, d *draft) (route, service string) {
+	namespace, name, host := r.Source.Namespace, r.Source.Name, d.sites[0].host
+	if isIngress(r) {
+		if hosts := r.Bindings[0].Hostnames; len(hosts) > 0 {
+			host = hosts[0]
+		} else {
+			host = "" // not an alias
+		}
+		backend := firstBackend(d.key.action.rule)
+		switch service = ingressServiceName(r, backend); {
+		case r.Default:
+			return dotted(namespace, name), service
+		case isFacade(backend):
+			return dotted(namespace, name, host, backend.Source.Name, "svc.facade"), service
+		}
+		return dotted(namespace, name, backend.Source.Name, host, backend.Port), service
+	}
+	object := dotted(strings.ToLower(r.Source.Kind), namespace, name)
+	hosted := object
+	if p.flavor == Expressions {
+		hosted = dotted(object, cmp.Or(host, "_"))
+	}
+	if r.Source.Kind == "GRPCRoute" {
+		object = hosted
+	}
+	rule := strconv.Itoa(d.rule)
+	return dotted(hosted, rule, strconv.Itoa(d.match)), dotted(object, rule)
+}
+
+// httpProtocols returns a route's protocols, or nil for Kong's default of http
+// and https. With an error, it returns those that the listeners alone give.
+func (p profile) httpProtocols(r *konglet.Route) ([]string, error) {
+	protocols := []string{"http", "https"}
+	if r.Source.Kind == "GRPCRoute" {
+		protocols = []string{"grpc", "grpcs"}
+	}
+	switch plain, secure := boundTo(r, gatewayv1.HTTPProtocolType), boundTo(r, gatewayv1.HTTPSProtocolType); {
+	case plain && !secure:
+		protocols = protocols[:1]
+	case secure && !plain:
+		protocols = protocols[1:]
+	}
+
+	var err error
+	switch asked := appendNew(nil, optionsOf(r).Protocols...); {
+	case len(asked) == 0:
+	case subset(asked, "http", "https") && r.Source.Kind == "GRPCRoute":
+		protocols = nil
+		for _, protocol := range asked {
+			protocols = append(protocols, strings.Replace(protocol, "http", "grpc", 1))
+		}
+	case subset(asked, "http", "https"), subset(asked, "grpc", "grpcs"), subset(asked, "ws", "wss") && p.enterprise:
+		protocols = asked
+	case subset(asked, "https", "grpcs"):
+		protocols = []string{"https"} // an HTTP route carries gRPC too
+	case subset(asked, "http", "https", "grpc", "grpcs"):
+		protocols = nil
+	case subset(asked, "ws", "wss"):
+		err = errors.New("konghq.com/protocols: ws and wss need Kong Enterprise; use http and https, which carry WebSocket")
+	default:
+		err = badProtocols(r)
+	}
+	if len(protocols) == 2 && subset(protocols, "http", "https") {
+		protocols = nil
+	}
+	return protocols, err
+}
+
+func badProtocols(r *konglet.Route) error {
+	return fmt.Errorf("konghq.com/protocols: %q cannot be the protocols of this %s; change or remove the annotation",
+		optionsOf(r).Protocols, r.Source.Kind)
+}
+
+func subset(set []string, of ...string) bool {
+	return !slices.ContainsFunc(set, func(s string) bool { return !slices.Contains(of, s) })
+}

@@ -1,0 +1,196 @@
+package kong
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/konglet/konglet"
+)
+
+const passthrough = "tls_passthrough"
+
+type destination struct {
+	Port int32 `json:"port"`
+}
+
+// A streamDraft gathers the connections that become one route in Kong.
+type streamDraft struct {
+	protocols []string
+	ports     []int32
+	// names are server names. The empty one is any name, or none.
+	names, except []string
+}
+
+// streamProtocols returns the protocols of a stream route on one listener. With
+// an error, it returns those that the listener alone gives.
+func streamProtocols(r *konglet.Route, l konglet.Listener) ([]string, error) {
+	protocols := []string{schemeOf(l.Protocol)}
+	switch {
+	case l.Passthrough:
+		protocols = []string{passthrough}
+	case r.Source.Kind == "TCPIngress":
+		protocols = []string{"tcp", "tls"}
+	}
+	switch asked := appendNew(nil, optionsOf(r).Protocols...); {
+	case len(asked) == 0, l.Protocol == gatewayv1.UDPProtocolType && subset(asked, "udp"):
+		return protocols, nil
+	case l.Protocol != gatewayv1.UDPProtocolType && (subset(asked, "tcp", "tls") || subset(asked, passthrough)):
+		return asked, nil
+	}
+	return protocols, badProtocols(r)
+}
+
+func (p profile) checkStream(r *konglet.Route) error {
+	for i := range r.Bindings {
+		protocols, err := streamProtocols(r, r.Bindings[i].Listener)
+		if err != nil {
+			return err
+		}
+		for _, name := range hostsOf(&r.Bindings[i], optionsOf(r).SNIs) {
+			if err := p.checkServerName(protocols, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkServerName says why the router cannot pick a stream by this name.
+func (p profile) checkServerName(protocols []string, name string) error {
+	switch {
+	case name != "" && subset(protocols, "tcp", "udp"):
+		return fmt.Errorf("server name %q needs the tls protocol; add that, or remove the name", name)
+	case protocols[0] == passthrough && !p.passesTLSThrough():
+		return errors.New("TLS passthrough with the expressions router needs Kong 3.5 or later")
+	case p.flavor == Expressions:
+	case protocols[0] == passthrough && name == "":
+		return errors.New("TLS passthrough needs a hostname; give one, or " + useExpressions)
+	case strings.Contains(name, "*") && (p.flavor == Traditional || !p.atLeast(3, 7)):
+		return fmt.Errorf("this router cannot match the wildcard server name %q; list the names, or %s", name, useExpressions)
+	}
+	return nil
+}
+
+func (b builder) streamRoute(r *konglet.Route) {
+	services := serviceNames{}
+	for i := range r.Rules {
+		rule := &r.Rules[i]
+		a := b.actionOf(r, rule)
+		routeName, serviceName := streamNames(r, rule)
+		for _, d := range b.streamDrafts(r) {
+			route := routeEntity{
+				Name:      b.uniqueName(routeList, routeName),
+				Service:   b.service(r, a, serviceName, services),
+				Protocols: d.protocols,
+				Tags:      tagsOf(&r.Source, rule.Name),
+			}
+			// Only a BackendTLSPolicy's name may be sent to the backend that it names.
+			route.PreserveHost = valueOf(optionsOf(r).PreserveHost) && (a.service == nil || a.service.serverName == "")
+			b.setStreamMatch(&route, d)
+			b.add(routeList, &r.Source, route)
+			b.attach(a.plugins, "", route.Name)
+		}
+	}
+}
+
+// streamDrafts claims a route's ports and server names, and returns those won.
+func (b builder) streamDrafts(r *konglet.Route) []streamDraft {
+	var drafts []streamDraft
+	for i := range r.Bindings {
+		binding := &r.Bindings[i]
+		protocols, _ := streamProtocols(r, binding.Listener)
+		port := targetPort(binding)
+		var won []streamDraft
+		for _, name := range hostsOf(binding, optionsOf(r).SNIs) {
+			except, ok := b.setting.listeners.isolate(binding.Listener, name)
+			if !ok || b.profile.checkServerName(protocols, name) != nil || !b.claimStream(r, protocols[0], port, name) {
+				continue
+			}
+			// An expression has one priority, so each name needs its own.
+			d := findOrAppend(&won, streamDraft{protocols: protocols, except: except}, func(d streamDraft) bool {
+				return b.profile.flavor != Expressions
+			})
+			d.names = append(d.names, name)
+		}
+		for _, w := range won {
+			d := findOrAppend(&drafts, w, func(d streamDraft) bool {
+				return slices.Equal(d.protocols, w.protocols) && slices.Equal(d.names, w.names) && slices.Equal(d.except, w.except)
+			})
+			d.ports = appendNew(d.ports, b.profile.mapped(port))
+			if !subset(protocols, "tcp", "udp") {
+				// Kong routes TLS twice, and the second time without port_maps.
+				d.ports = appendNew(d.ports, b.profile.listensFor(port)...)
+			}
+		}
+	}
+	return drafts
+}
+
+// claimStream reports whether the route is the first to ask for a port and name.
+func (b builder) claimStream(r *konglet.Route, protocol string, port int32, name string) bool {
+	transport, remedy := "tcp", ""
+	if b.profile.flavor != Expressions {
+		remedy = "; to serve TCP and UDP on one port, " + useExpressions
+	} else if protocol == "udp" {
+		transport = protocol
+	}
+	place := "port " + strconv.Itoa(int(b.profile.mapped(port)))
+	if name != "" {
+		place, remedy = name+" on "+place, ""
+	}
+	answer := b.claim(digest(r.Source.String()), "stream", transport, place)
+	if answer == claimLost {
+		b.refuse(r.Source.ObjectRef, fmt.Errorf("an older route has %s%s", place, remedy))
+	}
+	return answer == claimWon
+}
+
+// listensFor returns Kong's own ports behind one that may be a port_maps alias.
+func (p profile) listensFor(port int32) []int32 {
+	ports := []int32{port}
+	for own, public := range p.portMaps {
+		if public == port {
+			ports = append(ports, own)
+		}
+	}
+	slices.Sort(ports)
+	return ports
+}
+
+func (b builder) setStreamMatch(route *routeEntity, d streamDraft) {
+	// A server name is enough while TLS has one port. But traditional_compatible
+	// skips that test for a plain connection, which the port must then keep out.
+	ls := b.setting.listeners
+	if d.names[0] != "" && len(d.protocols) == 1 && !ls.manyPorts[gatewayv1.TLSProtocolType] && !ls.plainStreams {
+		d.ports = nil
+	}
+	if b.profile.flavor == Expressions {
+		route.Expression = allOf(portTerm(d.ports), hostTerm(sniField, d.names[0]), b.profile.exceptTerm(sniField, d.except))
+		route.Priority = 1 + hostRank(d.names[0])
+		return
+	}
+	if d.names[0] != "" {
+		route.SNIs = d.names
+	}
+	for _, port := range d.ports {
+		route.Destinations = append(route.Destinations, destination{port})
+	}
+}
+
+// streamNames returns KIC's names for a rule's route and for its service.
+func streamNames(r *konglet.Route, rule *konglet.Rule) (route, service string) {
+	route = dotted(r.Source.Namespace, r.Source.Name, strconv.Itoa(rule.Index))
+	switch r.Source.Kind {
+	case "TCPIngress":
+		return route, ingressServiceName(r, firstBackend(rule))
+	case "UDPIngress":
+		return route + ".udp", ingressServiceName(r, firstBackend(rule)) + ".udp"
+	}
+	service = dotted(strings.ToLower(r.Source.Kind), route)
+	return service + ".0", service
+}

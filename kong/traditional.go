@@ -1,0 +1,117 @@
+package kong
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/konglet/konglet"
+)
+
+// yields reports whether a route gives way to younger ones with the same match.
+// That goes for a default backend, and for a redirect from HTTP to HTTPS, which
+// would loop on a router that cannot tell the two apart.
+func (p profile) yields(r *konglet.Route) bool {
+	if p.flavor == Expressions {
+		return false
+	}
+	for i := range r.Rules {
+		if redirect := r.Rules[i].Redirect; redirect != nil && valueOf(redirect.Scheme) == "https" {
+			return !boundTo(r, gatewayv1.HTTPSProtocolType)
+		}
+	}
+	return r.Default
+}
+
+// claimSites returns the sites on which no earlier route has the same match.
+// The traditional routers have no order for equal routes, so only one is sent.
+func (b builder) claimSites(r *konglet.Route, sites []site, m *matcher) []site {
+	var ports []string
+	for _, binding := range r.Bindings {
+		ports = append(ports, fmt.Sprint(binding.Protocol, binding.Port))
+	}
+	slices.Sort(ports)
+	listeners := digest(append(slices.Compact(ports), optionsOf(r).Protocols...)...)
+
+	var won []site
+	for _, s := range sites {
+		switch b.claim(listeners, "match", s.host, string(m.path.kind), m.path.text, m.besidesPath()) {
+		case claimWon:
+			won = append(won, s)
+		case claimLost:
+			if !r.Default {
+				b.refuse(r.Source.ObjectRef, fmt.Errorf(
+					"the match on %q is left out: a route on other listeners has it too, and the %s router cannot tell them apart; %s",
+					s.host+m.path.text, b.profile.flavor, useExpressions))
+			}
+		}
+	}
+	return won
+}
+
+// besidesPath is equal for the matchers that can share a traditional route.
+func (m *matcher) besidesPath() string {
+	if len(m.methods)+len(m.snis)+len(m.headers) == 0 && m.regexPriority == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d%q%q%q", m.regexPriority, m.methods, m.snis, traditionalHeaders(m.headers))
+}
+
+// setTraditional fills in a route's matchers.
+func (p profile) setTraditional(route *routeEntity, d *draft) {
+	route.Methods, route.RegexPriority = d.matcher.methods, d.matcher.regexPriority
+	route.Headers = traditionalHeaders(d.matcher.headers)
+	if route.SNIs = d.matcher.snis; len(route.SNIs) > 0 && len(route.Protocols) == 1 && !strings.HasSuffix(route.Protocols[0], "s") {
+		// Kong takes snis only with TLS, which such a route serves in any case.
+		route.Protocols = []string{route.Protocols[0], route.Protocols[0] + "s"}
+	}
+	if !slices.ContainsFunc(d.sites, func(s site) bool { return s.host == "" }) {
+		for _, s := range d.sites {
+			route.Hosts = append(route.Hosts, s.host)
+		}
+	}
+	for _, path := range d.paths {
+		switch whole := "~" + regexp.QuoteMeta(path.text) + "$"; path.kind {
+		case konglet.PathExact:
+			route.Paths = append(route.Paths, whole)
+		case konglet.PathPrefix:
+			route.Paths = appendNew(route.Paths, whole, path.text+"/")
+		case konglet.PathRegex:
+			route.Paths = appendNew(route.Paths, p.regexPath(path.text))
+		default:
+			route.Paths = appendNew(route.Paths, path.text)
+		}
+	}
+}
+
+// regexPath spells a regex so that Kong takes it for a path: it must start with
+// a slash and never have two in a row. traditional_compatible anchors it with a
+// bare ^, which would miss all alternatives but the first.
+func (p profile) regexPath(re string) string {
+	re = strings.TrimPrefix(re, "^")
+	if !strings.HasPrefix(re, "/") || p.flavor == TraditionalCompatible && strings.Contains(re, "|") {
+		re = "/{0}(?:" + re + ")"
+	}
+	return "~" + strings.ReplaceAll(re, "//", `/\x2f`)
+}
+
+func traditionalHeaders(tests []headerTest) map[string][]string {
+	if len(tests) == 0 {
+		return nil
+	}
+	headers := map[string][]string{}
+	for _, t := range tests {
+		for _, v := range t.values {
+			if v.Regex {
+				v.Value = "~*" + v.Value
+			} else if strings.HasPrefix(v.Value, "~*") {
+				v.Value = "~*^" + regexp.QuoteMeta(strings.ToLower(v.Value)) + "$"
+			}
+			headers[t.name] = append(headers[t.name], v.Value)
+		}
+	}
+	return headers
+}
