@@ -54,7 +54,7 @@ func (p profile) plan(r *konglet.Route, rule *konglet.Rule, inUse func(name stri
 }
 
 // actionOf returns what a rule asks for, or else an action that fails.
-func (b builder) actionOf(r *konglet.Route, rule *konglet.Rule) *action {
+func (b partBuilder) actionOf(r *konglet.Route, rule *konglet.Rule) *action {
 	if rule.Fault == "" {
 		a, err := b.tryAction(r, rule)
 		if err == nil {
@@ -65,7 +65,7 @@ func (b builder) actionOf(r *konglet.Route, rule *konglet.Rule) *action {
 	return &action{rule: rule, plugins: b.terminate(r, nil)}
 }
 
-func (b builder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, error) {
+func (b partBuilder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, error) {
 	service, filters, err := b.profile.plan(r, rule, func(name string) bool {
 		return b.setting.consumerWide[name] || effective(name, b.setting.globals) != nil
 	})
@@ -106,7 +106,7 @@ func (b builder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, error
 
 // terminate adds the plugin that answers for a rule with nowhere to send its
 // requests, unless the rule brings its own. Without it Kong answers 503.
-func (b builder) terminate(r *konglet.Route, plugins []attachment) []attachment {
+func (b partBuilder) terminate(r *konglet.Route, plugins []attachment) []attachment {
 	const name = "request-termination"
 	own := func(a attachment) bool { return a.plugin.Name == name && !a.plugin.Disabled && a.holder == holder{} }
 	if isStream(r) || !b.profile.hasPlugin(name) || slices.ContainsFunc(plugins, own) {
@@ -120,7 +120,7 @@ func (b builder) terminate(r *konglet.Route, plugins []attachment) []attachment 
 }
 
 // generated returns a plugin that stands for something in a route.
-func (b builder) generated(r *konglet.Route, name string, config any) attachment {
+func (b partBuilder) generated(r *konglet.Route, name string, config any) attachment {
 	return attachment{plugin: &konglet.Plugin{Source: r.Source, Name: name, Config: b.marshal(config)}}
 }
 

@@ -31,7 +31,7 @@ const vaultPrefix = "{vault://"
 
 var errVault = errors.New("a {vault://} reference is not resolved for a Secret; put the value itself there")
 
-func (b builder) serverName(name *konglet.ServerName) {
+func (b partBuilder) serverName(name *konglet.ServerName) {
 	c := name.Certificate
 	if err := b.checkCertificate(c); err != nil {
 		b.refuse(c.Source.ObjectRef, err)
@@ -45,7 +45,7 @@ func (b builder) serverName(name *konglet.ServerName) {
 	b.add(sniList, &c.Source, sniEntity{name.Name, b.certificate(c), tagsOf(&c.Source)})
 }
 
-func (b builder) checkCertificate(c *konglet.Certificate) error {
+func (b partBuilder) checkCertificate(c *konglet.Certificate) error {
 	if strings.HasPrefix(c.Chain, vaultPrefix) || strings.HasPrefix(c.Key, vaultPrefix) {
 		return errVault
 	}
@@ -54,7 +54,7 @@ func (b builder) checkCertificate(c *konglet.Certificate) error {
 
 // certificate adds a certificate unless it is there, and returns its ID. As in
 // KIC that is the Secret's UID, where manifests do not lack or repeat it.
-func (b builder) certificate(c *konglet.Certificate) string {
+func (b partBuilder) certificate(c *konglet.Certificate) string {
 	id, content, answer := strings.ToLower(string(c.Source.UID)), digest(c.Source.String()), claimLost
 	if isUUID(id) {
 		answer = b.claim(content, certificateList.String(), id)
@@ -77,7 +77,7 @@ func caDigest(ca *konglet.CACertificate) uint64 {
 	return digest(ca.PEM)
 }
 
-func (b builder) checkExpiry(ca *konglet.CACertificate) error {
+func (b partBuilder) checkExpiry(ca *konglet.CACertificate) error {
 	if !ca.NotAfter.IsZero() && b.started.After(ca.NotAfter) {
 		return fmt.Errorf("a CA certificate expired at %s; replace it", ca.NotAfter.UTC().Format(time.RFC3339))
 	}
@@ -85,7 +85,7 @@ func (b builder) checkExpiry(ca *konglet.CACertificate) error {
 }
 
 // authorities adds the labelled CA certificates and returns their IDs by digest.
-func (b builder) authorities(cas []*konglet.CACertificate) map[uint64]string {
+func (b partBuilder) authorities(cas []*konglet.CACertificate) map[uint64]string {
 	ids := map[uint64]string{}
 	for _, ca := range cas {
 		if err := cmp.Or(b.setAside(ca.Source.ObjectRef), b.checkExpiry(ca)); err != nil {
@@ -112,7 +112,7 @@ func (b builder) authorities(cas []*konglet.CACertificate) map[uint64]string {
 
 // trusted returns the authorities that can still vouch for a backend. An expired
 // one costs nothing while another is left; with none, Kong would trust its own.
-func (b builder) trusted(cas []*konglet.CACertificate) (valid []*konglet.CACertificate, err error) {
+func (b partBuilder) trusted(cas []*konglet.CACertificate) (valid []*konglet.CACertificate, err error) {
 	for _, ca := range cas {
 		if err := b.setAside(ca.Source.ObjectRef); err != nil {
 			return nil, b.blame(ca.Source.ObjectRef, err)
@@ -132,7 +132,7 @@ func (b builder) trusted(cas []*konglet.CACertificate) (valid []*konglet.CACerti
 }
 
 // authority adds a backend's CA certificate unless it is there, and returns its ID.
-func (b builder) authority(ca *konglet.CACertificate) string {
+func (b partBuilder) authority(ca *konglet.CACertificate) string {
 	content := caDigest(ca)
 	if id, ok := b.setting.authorities[content]; ok {
 		return id

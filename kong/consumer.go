@@ -43,7 +43,7 @@ func groupHolder(g *konglet.ConsumerGroup) holder {
 
 // holderAttachments returns the plugins that a consumer or a group has on every
 // route, or says why it must be left out.
-func (b builder) holderAttachments(source *konglet.Source, h holder, plugins []*konglet.Plugin, pairs pairing) ([]attachment, error) {
+func (b partBuilder) holderAttachments(source *konglet.Source, h holder, plugins []*konglet.Plugin, pairs pairing) ([]attachment, error) {
 	if h.group && !b.profile.enterprise {
 		return nil, errors.New("a consumer group needs Kong Enterprise")
 	}
@@ -59,7 +59,7 @@ func (b builder) holderAttachments(source *konglet.Source, h holder, plugins []*
 }
 
 // groups adds the consumer groups and returns their IDs by name.
-func (b builder) groups(groups []*konglet.ConsumerGroup) map[string]string {
+func (b partBuilder) groups(groups []*konglet.ConsumerGroup) map[string]string {
 	ids := map[string]string{}
 	for _, g := range groups {
 		h := groupHolder(g)
@@ -78,7 +78,7 @@ func (b builder) groups(groups []*konglet.ConsumerGroup) map[string]string {
 	return ids
 }
 
-func (b builder) consumer(c *konglet.Consumer) {
+func (b partBuilder) consumer(c *konglet.Consumer) {
 	h := consumerHolder(c)
 	plugins, err := b.holderAttachments(&c.Source, h, c.Plugins, b.pairing)
 	if err != nil {
@@ -99,7 +99,7 @@ func (b builder) consumer(c *konglet.Consumer) {
 	}
 }
 
-func (b builder) credential(c *konglet.Credential, consumer string) error {
+func (b partBuilder) credential(c *konglet.Credential, consumer string) error {
 	l, known := map[string]list{
 		"key-auth": keyAuthList, "basic-auth": basicAuthList, "hmac-auth": hmacAuthList,
 		"jwt": jwtList, "oauth2": oauth2List, "acl": aclList, "mtls-auth": mtlsAuthList,

@@ -72,7 +72,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	e.used = e.used[:0]
 
 	// These few items decide the setting, so they are built every time.
-	common := builder{e, &part{}}
+	common := partBuilder{e, &part{}}
 	e.used = append(e.used, common.part)
 	previous, previousPairing := e.setting, e.pairing
 	e.setting = setting{aside: maps.Clone(aside), listeners: listenersOf(s), globals: s.Plugins}
@@ -87,21 +87,21 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	}
 
 	for _, name := range s.ServerNames {
-		use(e, name, builder.serverName)
+		use(e, name, partBuilder.serverName)
 	}
 	for _, c := range s.Consumers {
-		use(e, c, builder.consumer)
+		use(e, c, partBuilder.consumer)
 	}
 	var last []*konglet.Route
 	for _, r := range s.Routes {
 		if e.profile.yields(r) {
 			last = append(last, r)
 		} else {
-			use(e, r, builder.route)
+			use(e, r, partBuilder.route)
 		}
 	}
 	for _, r := range last {
-		use(e, r, builder.route)
+		use(e, r, partBuilder.route)
 	}
 	maps.DeleteFunc(e.parts, func(_ any, p *part) bool { return p.pass != e.pass })
 
@@ -115,11 +115,11 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 }
 
 // use adds an item's part to the document, and builds it first if it must.
-func use[T any](e *encoder, item *T, build func(builder, *T)) {
+func use[T any](e *encoder, item *T, build func(partBuilder, *T)) {
 	p := e.parts[item]
 	if p == nil || p.expired(e.started) || !e.ledger.replay(p.entries) {
 		p = &part{}
-		build(builder{e, p}, item)
+		build(partBuilder{e, p}, item)
 		e.parts[item] = p
 	}
 	p.pass = e.pass

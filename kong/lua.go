@@ -62,7 +62,7 @@ func (f *filterPlan) snippet(feature, plugin, phase, source string, fields ...st
 
 // mergeScript returns the plugin that runs a script. It displaces the user's
 // own plugin of that name, if there is one, so it runs their functions first.
-func (b builder) mergeScript(r *konglet.Route, s script, theirs *konglet.Plugin) (attachment, error) {
+func (b partBuilder) mergeScript(r *konglet.Route, s script, theirs *konglet.Plugin) (attachment, error) {
 	merged := konglet.Plugin{Source: r.Source, Name: s.plugin}
 	if theirs != nil {
 		merged = *theirs // with its Source: if Kong finds a fault, it is theirs

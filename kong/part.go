@@ -143,22 +143,22 @@ func digest(texts ...string) uint64 {
 	return max(binary.BigEndian.Uint64(sum[:]), 1)
 }
 
-// A builder fills one part.
-type builder struct {
+// A partBuilder fills one part.
+type partBuilder struct {
 	*encoder
 	part *part
 }
 
-func (b builder) add(l list, owner *konglet.Source, fields any) {
+func (b partBuilder) add(l list, owner *konglet.Source, fields any) {
 	b.part.elements = append(b.part.elements, element{l, &owner.ObjectRef, b.marshal(fields)})
 }
 
-func (b builder) refuse(object konglet.ObjectRef, reason error) {
+func (b partBuilder) refuse(object konglet.ObjectRef, reason error) {
 	b.part.refusals = append(b.part.refusals, objectFault{object, reason.Error()})
 }
 
 // blame refuses an object, and returns the error for whatever needs that object.
-func (b builder) blame(object konglet.ObjectRef, reason error) error {
+func (b partBuilder) blame(object konglet.ObjectRef, reason error) error {
 	b.refuse(object, reason)
 	return fmt.Errorf("%s is refused: %w", object, reason)
 }
@@ -172,7 +172,7 @@ func (e *encoder) setAside(object konglet.ObjectRef) error {
 }
 
 // claim asks for a key on behalf of a holder.
-func (b builder) claim(holder uint64, key ...string) int {
+func (b partBuilder) claim(holder uint64, key ...string) int {
 	e := ledgerEntry{key: digest(key...), holder: holder}
 	e.answer = b.ledger.ask(e.key, holder)
 	b.part.entries = append(b.part.entries, e)
@@ -180,13 +180,13 @@ func (b builder) claim(holder uint64, key ...string) int {
 }
 
 // count returns how often a key was counted before.
-func (b builder) count(key ...string) int {
+func (b partBuilder) count(key ...string) int {
 	return b.claim(0, key...)
 }
 
 // uniqueName returns the name to the first that asks, and then name~1, name~2
 // and so on.
-func (b builder) uniqueName(l list, name string) string {
+func (b partBuilder) uniqueName(l list, name string) string {
 	for unique := name; ; {
 		n := b.count(l.String(), unique)
 		if n == 0 {
@@ -198,7 +198,7 @@ func (b builder) uniqueName(l list, name string) string {
 
 // sharedName names an entity that equal ones share. If a different entity has
 // the name, the content's digest is appended. The first to ask must add it.
-func (b builder) sharedName(l list, name string, content uint64) (shared string, first bool) {
+func (b partBuilder) sharedName(l list, name string, content uint64) (shared string, first bool) {
 	for {
 		if answer := b.claim(content, l.String(), name); answer != claimLost {
 			return name, answer == claimWon

@@ -82,7 +82,7 @@ func (e *encoder) pair(s *konglet.Snapshot) (pairing, map[string]bool) {
 	}
 
 	// What is wrong with a holder is reported when the holder itself is built.
-	trial := builder{e, &part{}}
+	trial := partBuilder{e, &part{}}
 	hold := func(source *konglet.Source, h holder, plugins []*konglet.Plugin) {
 		if _, err := trial.holderAttachments(source, h, plugins, pairs); err != nil {
 			return
@@ -134,7 +134,7 @@ func (e *encoder) checkPlugin(p *konglet.Plugin) error {
 }
 
 // attachments returns the instances that a rule's or a backend's plugins need.
-func (b builder) attachments(plugins []*konglet.Plugin) ([]attachment, error) {
+func (b partBuilder) attachments(plugins []*konglet.Plugin) ([]attachment, error) {
 	return b.instances(plugins, func(p *konglet.Plugin) []holder {
 		if holders, paired := b.pairing[p.Source.ObjectRef]; paired {
 			return holders
@@ -145,7 +145,7 @@ func (b builder) attachments(plugins []*konglet.Plugin) ([]attachment, error) {
 
 // instances checks the plugins of one scope and returns one for each of their
 // holders. A disabled plugin does nothing, so it never stands in the way.
-func (b builder) instances(plugins []*konglet.Plugin, holdersOf func(*konglet.Plugin) []holder) ([]attachment, error) {
+func (b partBuilder) instances(plugins []*konglet.Plugin, holdersOf func(*konglet.Plugin) []holder) ([]attachment, error) {
 	if len(plugins) == 0 {
 		return nil, nil
 	}
@@ -191,7 +191,7 @@ func (c *pluginClash) Error() string {
 		c[0].Source.ObjectRef, c[1].Source.ObjectRef, c[0].Name)
 }
 
-func (b builder) globalPlugins(plugins []*konglet.Plugin) error {
+func (b partBuilder) globalPlugins(plugins []*konglet.Plugin) error {
 	all, err := b.instances(plugins, func(*konglet.Plugin) []holder { return []holder{{}} })
 	if clash, ok := errors.AsType[*pluginClash](err); ok {
 		b.refuse(clash[0].Source.ObjectRef, err)
@@ -202,7 +202,7 @@ func (b builder) globalPlugins(plugins []*konglet.Plugin) error {
 }
 
 // attach adds plugins to a service, a route or neither.
-func (b builder) attach(attachments []attachment, service, route string) {
+func (b partBuilder) attach(attachments []attachment, service, route string) {
 	for _, a := range attachments {
 		p := a.plugin
 		plugin := pluginEntity{

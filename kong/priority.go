@@ -63,7 +63,7 @@ func (m *matcher) headerCount() int {
 }
 
 // priority ranks a match on a host below all that asked before with the same rank.
-func (b builder) priority(host string, m *matcher) int64 {
+func (b partBuilder) priority(host string, m *matcher) int64 {
 	rivals := m.path.text
 	if m.path.kind == konglet.PathRegex {
 		rivals = "" // any two regexes may overlap

@@ -73,7 +73,7 @@ func isGRPC(protocols []string) bool {
 	return len(protocols) > 0 && strings.HasPrefix(protocols[0], "grpc")
 }
 
-func (b builder) route(r *konglet.Route) {
+func (b partBuilder) route(r *konglet.Route) {
 	switch {
 	case b.setAside(r.Source.ObjectRef) != nil:
 	case isStream(r):
@@ -88,7 +88,7 @@ func (b builder) route(r *konglet.Route) {
 
 // drafts sorts a route's matches into as many Kong routes as KIC would, and
 // into more where they differ in precedence.
-func (b builder) drafts(r *konglet.Route) []*draft {
+func (b partBuilder) drafts(r *konglet.Route) []*draft {
 	var (
 		sites   = b.sitesOf(r)
 		actions []*action
@@ -123,7 +123,7 @@ func (b builder) drafts(r *konglet.Route) []*draft {
 }
 
 // spread returns the groups of sites on which a match has the same precedence.
-func (b builder) spread(r *konglet.Route, sites []site, m *matcher) []draft {
+func (b partBuilder) spread(r *konglet.Route, sites []site, m *matcher) []draft {
 	if b.profile.flavor != Expressions {
 		if sites = b.claimSites(r, sites, m); len(sites) == 0 {
 			return nil
@@ -149,7 +149,7 @@ func sameAction(a, b *konglet.Rule) bool {
 	return reflect.DeepEqual(&x, &y)
 }
 
-func (b builder) httpRoute(r *konglet.Route, d *draft, services serviceNames) {
+func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames) {
 	a, o := d.key.action, optionsOf(r)
 	protocols, _ := b.profile.httpProtocols(r)
 	routeName, serviceName := b.profile.httpNames(r, d)

@@ -226,7 +226,7 @@ func escapePath(path string) (string, error) {
 
 // checkBackends says why a service cannot be had, if something that it needs
 // is refused.
-func (b builder) checkBackends(s *servicePlan) error {
+func (b partBuilder) checkBackends(s *servicePlan) error {
 	for _, backend := range s.shares {
 		if err := b.setAside(backend.Source.ObjectRef); err != nil && resolved(backend) {
 			return b.blame(backend.Source.ObjectRef, err)
@@ -250,7 +250,7 @@ func (b builder) checkBackends(s *servicePlan) error {
 
 // service adds an action's service, unless an equal one has the name, and
 // returns the name that it got.
-func (b builder) service(r *konglet.Route, a *action, name string, known serviceNames) string {
+func (b partBuilder) service(r *konglet.Route, a *action, name string, known serviceNames) string {
 	s := a.service
 	if s == nil {
 		return ""

@@ -76,7 +76,7 @@ func (p profile) checkServerName(protocols []string, name string) error {
 	return nil
 }
 
-func (b builder) streamRoute(r *konglet.Route) {
+func (b partBuilder) streamRoute(r *konglet.Route) {
 	services := serviceNames{}
 	for i := range r.Rules {
 		rule := &r.Rules[i]
@@ -99,7 +99,7 @@ func (b builder) streamRoute(r *konglet.Route) {
 }
 
 // streamDrafts claims a route's ports and server names, and returns those won.
-func (b builder) streamDrafts(r *konglet.Route) []streamDraft {
+func (b partBuilder) streamDrafts(r *konglet.Route) []streamDraft {
 	var drafts []streamDraft
 	for i := range r.Bindings {
 		binding := &r.Bindings[i]
@@ -132,7 +132,7 @@ func (b builder) streamDrafts(r *konglet.Route) []streamDraft {
 }
 
 // claimStream reports whether the route is the first to ask for a port and name.
-func (b builder) claimStream(r *konglet.Route, protocol string, port int32, name string) bool {
+func (b partBuilder) claimStream(r *konglet.Route, protocol string, port int32, name string) bool {
 	transport, remedy := "tcp", ""
 	if b.profile.flavor != Expressions {
 		remedy = "; to serve TCP and UDP on one port, " + useExpressions
@@ -162,7 +162,7 @@ func (p profile) listensFor(port int32) []int32 {
 	return ports
 }
 
-func (b builder) setStreamMatch(route *routeEntity, d streamDraft) {
+func (b partBuilder) setStreamMatch(route *routeEntity, d streamDraft) {
 	// A server name is enough while TLS has one port. But traditional_compatible
 	// skips that test for a plain connection, which the port must then keep out.
 	ls := b.setting.listeners

@@ -28,7 +28,7 @@ func (p profile) yields(r *konglet.Route) bool {
 
 // claimSites returns the sites on which no earlier route has the same match.
 // The traditional routers have no order for equal routes, so only one is sent.
-func (b builder) claimSites(r *konglet.Route, sites []site, m *matcher) []site {
+func (b partBuilder) claimSites(r *konglet.Route, sites []site, m *matcher) []site {
 	var ports []string
 	for _, binding := range r.Bindings {
 		ports = append(ports, fmt.Sprint(binding.Protocol, binding.Port))

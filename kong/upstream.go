@@ -48,7 +48,7 @@ type pool struct {
 	targets   []element
 }
 
-func (b builder) upstreamOf(s *servicePlan, owner, source *konglet.Source) upstreamPlan {
+func (b partBuilder) upstreamOf(s *servicePlan, owner, source *konglet.Source) upstreamPlan {
 	u := upstreamPlan{shares: s.shares, policy: s.options.Upstream, owner: owner, source: source}
 	u.hostHeader = cmp.Or(s.serverName, s.options.HostHeader)
 	identity := []string{u.hostHeader, ""}
@@ -69,7 +69,7 @@ func (b builder) upstreamOf(s *servicePlan, owner, source *konglet.Source) upstr
 
 // upstream adds an upstream unless it is there, and returns its name. That of a
 // single backend is shared, so that its targets are listed and checked once.
-func (b builder) upstream(u upstreamPlan, serviceName string) string {
+func (b partBuilder) upstream(u upstreamPlan, serviceName string) string {
 	name := serviceName
 	switch len(u.shares) {
 	case 0:
