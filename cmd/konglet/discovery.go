@@ -11,27 +11,33 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 )
 
-const endpointSlicesResource = "endpointslices"
+const (
+	endpointSlicesResource = "endpointslices"
+	byService              = "service"
+)
 
 // discoveryPermission is what discoveryLoop needs.
 func discoveryPermission(service konglet.Key) konglet.Permission {
 	return konglet.Permission{Namespace: service.Namespace, Group: discoveryv1.GroupName, Resource: endpointSlicesResource, Verbs: []string{"list", "watch"}}
 }
 
-// discoveryLoop hands setURLs the Admin APIs behind a Service whenever they change.
-func discoveryLoop(service konglet.Key, portNames []string, setURLs func(...string) error) *konglet.Loop {
-	const byService = "service"
+// discoveryCache holds the EndpointSlices in a Service's namespace.
+func discoveryCache(service konglet.Key) *konglet.Cache[*discoveryv1.EndpointSlice] {
 	kind := konglet.Kind{Group: discoveryv1.GroupName, Name: "EndpointSlice", Resource: endpointSlicesResource, Versions: []string{"v1"}}
-	cache := konglet.NewCache(kind, &konglet.CacheOptions[*discoveryv1.EndpointSlice]{
+	return konglet.NewCache(kind, &konglet.CacheOptions[*discoveryv1.EndpointSlice]{
 		Namespaces: []string{service.Namespace},
 		Indexes: map[string]func(*discoveryv1.EndpointSlice) []string{
 			byService: func(s *discoveryv1.EndpointSlice) []string { return []string{s.Labels[discoveryv1.LabelServiceName]} },
 		},
 	})
+}
+
+// discoveryLoop hands setURLs the Admin APIs behind a Service whenever they change.
+func discoveryLoop(cache *konglet.Cache[*discoveryv1.EndpointSlice], k *kongOptions, setURLs func(...string) error) *konglet.Loop {
 	return konglet.NewLoop("KongAdminService", cache, func(context.Context, konglet.Key) (konglet.Result, error) {
-		found, err := cache.ByIndex(byService, service.Name)
+		found, err := cache.ByIndex(byService, k.service.Name)
 		if err == nil {
-			err = setURLs(adminURLs(found, portNames)...)
+			err = setURLs(adminURLs(found, k.portNames)...)
 		}
 		return konglet.Result{}, err
 	}, &konglet.LoopOptions{EveryReplica: true})

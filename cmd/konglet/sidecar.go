@@ -41,6 +41,10 @@ func runSidecar(ctx context.Context, p process) error {
 	if err != nil {
 		return usageError{err}
 	}
+	if ctx.Err() != nil {
+		return nil // Told to stop before anything has started.
+	}
+	klog.SetSlogLogger(s.log) // for the parts of client-go that take no logger
 	return s.run(ctx)
 }
 
@@ -64,7 +68,7 @@ func newSidecar(o *options, p process) (*sidecar, error) {
 	if s.controller, err = konglet.New(config); err != nil || !o.kong.discovers() {
 		return s, err
 	}
-	return s, s.controller.Register(discoveryLoop(o.kong.service, o.kong.portNames, func(urls ...string) error {
+	return s, s.controller.Register(discoveryLoop(discoveryCache(o.kong.service), &o.kong, func(urls ...string) error {
 		defer s.metrics.keepOnly(urls)
 		return s.kong.SetAdminURLs(urls...)
 	}))
@@ -104,7 +108,6 @@ func (s *sidecar) run(signalled context.Context) error {
 	}
 	defer stopMetrics()
 
-	klog.SetSlogLogger(s.log) // for the parts of client-go that take no logger
 	s.log.Info("Konglet " + describeBuild())
 	for _, flag := range s.options.ignored {
 		s.log.Warn("Ignoring a flag that means nothing to Konglet", "flag", flag)

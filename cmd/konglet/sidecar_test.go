@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/konglet/konglet/kong/kongtest"
+)
+
+const storedConfig = `{"_format_version":"3.0","upstreams":[{"name":"stored"}]}`
+
+// start runs a sidecar that has a stored config and no API server.
+func start(t *testing.T, k *kongtest.Server, args ...string) (s *sidecar, log *output, stop func() error) {
+	t.Helper()
+	p, _, log := newProcess(t, nil, append(args, "--kong-admin-url", k.URL, "--kong-config-file", tempFile(t, storedConfig))...)
+	o, err := parseOptions(p, nil)
+	must(t, err)
+	s, err = newSidecar(o, p)
+	must(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan error)
+	go func() { done <- s.run(ctx) }()
+	stop = sync.OnceValue(func() error {
+		cancel()
+		return <-done
+	})
+	t.Cleanup(func() { must(t, stop()) })
+	return s, log, stop
+}
+
+func TestProbesSayWhatIsAwaited(t *testing.T) {
+	k := kongtest.New(t, kongtest.Options{Stopped: true})
+	s, _, _ := start(t, k)
+	handler := probes(s.controller.Ready)
+	if status, _ := get(t, handler, "/healthz"); status != http.StatusOK {
+		t.Errorf("/healthz gave %d", status)
+	}
+	if status, body := get(t, handler, "/readyz"); status != http.StatusServiceUnavailable || !strings.Contains(body, "waiting") {
+		t.Errorf("/readyz gave %d %q", status, body)
+	}
+	k.Start()
+	eventually(t, "it is ready on the stored config", func() bool {
+		status, body := get(t, handler, "/readyz")
+		return status == http.StatusOK && strings.Contains(body, "stored")
+	})
+}
+
+func TestIgnoredFlagIsWarnedOfOnceInJSON(t *testing.T) {
+	k := kongtest.New(t, kongtest.Options{})
+	_, log, stop := start(t, k, "--log-format=json", "--log-level=debug",
+		"--anonymous-reports=false", "--sync-period", "1h", "--konnect-sync-enabled=false", "--feature-gates=FillIDs=true")
+	eventually(t, "the push is logged", func() bool { return strings.Contains(log.String(), `"level":"DEBUG","msg":"Pushed`) })
+	must(t, stop())
+	var warned []string
+	for line := range strings.Lines(log.String()) {
+		var record struct{ Level, Flag string }
+		if must(t, json.Unmarshal([]byte(line), &record)); record.Level == "WARN" && record.Flag != "" {
+			warned = append(warned, record.Flag)
+		}
+	}
+	if got, want := strings.Join(warned, " "), "--anonymous-reports --sync-period --feature-gates=FillIDs"; got != want {
+		t.Errorf("warned of %q, want %q", got, want)
+	}
+}
+
+func TestSidecarWorksOnThroughTermDelay(t *testing.T) {
+	k := kongtest.New(t, kongtest.Options{})
+	s, log, stop := start(t, k, "--term-delay=3s")
+	eventually(t, "it is ready", func() bool { ready, _ := s.controller.Ready(); return ready })
+	go func() { _ = stop() }()
+	eventually(t, "it is stopping", func() bool { return strings.Contains(log.String(), "Stopping") })
+	k.Restart()
+	eventually(t, "Kong is configured again", func() bool { return k.Pushes() == 2 })
+}
+
+func TestBusyPortIsNamed(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer taken.Close()
+	k := kongtest.New(t, kongtest.Options{})
+	p, _, stderr := newProcess(t, nil, "--kong-admin-url", k.URL, "--metrics-bind-address", taken.Addr().String())
+	if code := run(t.Context(), p); code != 1 || !strings.HasPrefix(stderr.String(), "konglet: --metrics-bind-address: ") {
+		t.Errorf("exit %d with %q", code, stderr)
+	}
+}
+
+func TestAdminAPIIsReachedWithTLSTokenAndHeaders(t *testing.T) {
+	public, private, err := ed25519.GenerateKey(nil)
+	must(t, err)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	must(t, err)
+	client, err := x509.ParseCertificate(der)
+	must(t, err)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(private)
+	must(t, err)
+	clients := x509.NewCertPool()
+	clients.AddCert(client)
+	asPEM := func(kind string, der []byte) string {
+		return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
+	}
+
+	for _, c := range []struct {
+		name, drop, add, complaint string
+	}{
+		{name: "all is right"},
+		{name: "no verification", drop: "--kong-admin-ca-cert-file", add: "--kong-admin-tls-skip-verify"},
+		{name: "a name that the certificate has", add: "--kong-admin-tls-server-name=example.com"},
+		{name: "another name", add: "--kong-admin-tls-server-name=kong.invalid", complaint: "not kong.invalid"},
+		{name: "no authority", drop: "--kong-admin-ca-cert-file", complaint: "failed to verify certificate"},
+		{name: "no client certificate", drop: "--kong-admin-tls-client", complaint: "certificate required"},
+		{name: "no token", drop: "--kong-admin-token-file", complaint: "401"},
+		{name: "no header", drop: "--kong-admin-header", complaint: "401"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			k := kongtest.New(t, kongtest.Options{TLS: true, ClientCAs: clients, Headers: http.Header{"Kong-Admin-Token": {"hunter2"}, "X-Team": {"a:b"}}})
+			args := strings.Fields(c.add)
+			for _, arg := range []string{
+				// As an editor on Windows saves them.
+				"--kong-admin-ca-cert-file=" + tempFile(t, "\uFEFF"+strings.ReplaceAll(asPEM("CERTIFICATE", k.Certificate.Raw), "\n", "\r\n")),
+				"--kong-admin-token-file=" + tempFile(t, "\uFEFFhunter2\r\n"),
+				"--kong-admin-tls-client-cert=" + asPEM("CERTIFICATE", der),
+				"--kong-admin-tls-client-key-file=" + tempFile(t, asPEM("PRIVATE KEY", keyDER)),
+				"--kong-admin-header=x-team: a:b",
+				"--log-level=trace",
+			} {
+				if c.drop == "" || !strings.HasPrefix(arg, c.drop) {
+					args = append(args, arg)
+				}
+			}
+			_, log, _ := start(t, k, args...)
+			if c.complaint == "" {
+				eventually(t, "Kong has the config", func() bool { return string(k.Config()) == storedConfig })
+			} else if eventually(t, "the log says "+c.complaint, func() bool { return strings.Contains(log.String(), c.complaint) }); k.Attempts() > 0 {
+				t.Error("the config was sent")
+			}
+			if strings.Contains(log.String(), "hunter2") {
+				t.Errorf("the token is in the log: %s", log)
+			}
+		})
+	}
+}

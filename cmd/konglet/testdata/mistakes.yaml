@@ -1,0 +1,40 @@
+# Each case must end with exit code 2 and one line that has `says` in it.
+# The word "hunter2" stands for a secret, and must never be printed.
+- {args: [--no-such-flag], says: "unknown flag: --no-such-flag"}
+- {args: [serve], says: unknown command "serve"}
+- {args: [--update-status, "false"], says: --name=false}
+- {args: [--publish-service=proxy], says: '--publish-service: "proxy" is not NAMESPACE/NAME'}
+- {env: {CONTROLLER_GATEWAY_TO_RECONCILE: a/b/c}, says: CONTROLLER_GATEWAY_TO_RECONCILE}
+- {args: [--publish-status-address=not an address], says: neither an IP address nor a host name}
+- {args: ["--watch-namespace=a,B_", --gateway-api-controller-name=plain], says: '"B_" is not the name of a namespace'}
+- {args: [--log-level=loud], says: --log-level}
+- {args: [--log-format=xml], says: --log-format}
+- {args: [--feature-gates=GatewayAlpha], says: NAME=true}
+- {args: [--feature-gates=Teleport=true], says: '"Teleport" is none of'}
+- {args: [--force-leader-election=yes], says: --force-leader-election}
+- {args: [--kubeconfig=testdata/absent], says: kubeconfig testdata/absent}
+- {args: [--kubeconfig=testdata/mistakes.yaml], says: kubeconfig testdata/mistakes.yaml}
+- {env: {KUBECONFIG: testdata/absent}, says: missing or names no cluster}
+- {env: {KUBECONFIG: "", HOME: testdata}, says: testdata/.kube/config}
+- {args: [--kong-admin-url=localhost:8001], says: "http://HOST:PORT"}
+- {args: ["--kong-admin-url=admin:hunter2@localhost"], says: "http://HOST:PORT"}
+- {args: [--kong-admin-url=none], says: needs --kong-config-file}
+- {args: [--kong-admin-url=none, --kong-config-file=testdata], says: must be a regular file}
+- {args: [--kong-config-file=testdata/absent/kong.json], says: needs its directory}
+- {args: [--kong-router-flavor=fancy], says: '"fancy" is none of'}
+- {args: [--proxy-sync-seconds=-1], says: must not be negative}
+- {args: [--kong-admin-svc=kong/admin, "--kong-admin-url=http://127.0.0.1:1"], says: not both}
+- {args: [--kong-admin-header=hunter2], says: item 1 is not NAME:VALUE}
+- {args: ['--kong-admin-header=a:"hunter2'], says: --kong-admin-header}
+- {env: {CONTROLLER_KONG_ADMIN_HEADER: 'a:"hunter2'}, says: CONTROLLER_KONG_ADMIN_HEADER}
+- {args: ["--kong-admin-token=hunter2\nX-Other: 1"], says: one line}
+- {args: [--kong-admin-token=hunter2, --kong-admin-token-file=testdata/absent], says: not both}
+- {args: [--kong-admin-token-file=testdata/absent], says: --kong-admin-token-file}
+- {args: [--kong-admin-ca-cert=hunter2], says: no PEM certificate}
+- {args: [--kong-admin-tls-client-key=hunter2], says: do not give a certificate and its key}
+- {args: [--konnect-sync-enabled], says: --konnect-sync-enabled is not supported}
+- {env: {CONTROLLER_KONNECT_LICENSING_ENABLED: "true"}, says: --konnect-licensing-enabled is not supported}
+- {args: [--kong-workspace=team], says: --kong-workspace is not supported}
+- {args: [--skip-ca-certificates], says: --skip-ca-certificates is not supported}
+- {args: [--metrics-access-filter=rbac], says: --metrics-access-filter is not supported}
+- {args: [rbac, --watch-namespace=B_], says: not the name of a namespace}
