@@ -37,3 +37,9 @@ e2e/proxymodel/node_modules: e2e/proxymodel/package-lock.json
 .PHONY: demo
 demo:
 	@go run -C e2e ./demo $(if $(filter-out 0,$(KEEP)),-keep)
+
+# docs/performance.md has the method. BENCH_FLAGS=-scale=0 leaves out the slowest part.
+.PHONY: bench
+bench:
+	go test -run='^$$' -bench=OneChange .
+	go run -C e2e ./bench $(BENCH_FLAGS)
