@@ -80,6 +80,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	e.setting.authorities = common.authorities(s.CACertificates)
 	e.pairing, e.setting.consumerWide = e.pair(s)
 	e.setting.groups = common.groups(s.ConsumerGroups)
+	common.unmatchedGRPC(s.Routes)
 	if !reflect.DeepEqual(e.setting, previous) {
 		clear(e.parts)
 	} else if !e.pairing.equal(previousPairing) {
