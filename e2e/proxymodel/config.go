@@ -144,10 +144,11 @@ type sni struct {
 
 // A Config is a pushed document, ready to serve.
 type Config struct {
-	engine *Engine
-	routes []*route // highest priority first
-	fields []string // those that some expression reads
-	snis   map[string]*certificate
+	engine  *Engine
+	routes  []*route // highest priority first
+	fields  []string // those that some expression reads
+	globals []*plugin
+	snis    map[string]*certificate
 }
 
 // Load reads a declarative config whose entities are all at the top level.
@@ -176,7 +177,9 @@ func (e *Engine) Load(pushed []byte) (*Config, error) {
 		}
 	}
 	slices.SortStableFunc(c.routes, func(a, b *route) int { return cmp.Compare(b.Priority, a.Priority) })
-	return c, nil
+	var err error
+	c.globals, err = pluginsOf(new(route), doc.Plugins)
+	return c, err
 }
 
 func decodeStrictly(data []byte, into any) error {

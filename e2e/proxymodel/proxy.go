@@ -173,10 +173,11 @@ func (x *exchange) kongError(status int, message string) *answer {
 // filterHeaders is Kong's header_filter phase. It runs on Kong's own answers
 // too, and for plugins whose access phase never came.
 func (x *exchange) filterHeaders() error {
-	if x.matchedRoute == nil {
-		return nil
+	plugins := x.globals
+	if x.matchedRoute != nil {
+		plugins = x.matchedRoute.plugins
 	}
-	for _, p := range x.matchedRoute.plugins {
+	for _, p := range plugins {
 		if p.headerFilter == nil {
 			continue
 		}

@@ -14,7 +14,7 @@
     - {url: "http://own/", want: {<X-From: route}}
     - {url: "http://inherits/", want: {<X-From: service}}
     - {url: "http://bare/", want: {<X-From: global, status: "200"}}
-    - {url: "http://unrouted/", want: {<X-From: "", status: "404"}}
+    - {url: "http://unrouted/", want: {<X-From: global, status: "404"}}
 
 - name: the first answer ends access, and every header filter still runs
   config:
