@@ -43,3 +43,22 @@ demo:
 bench:
 	go test -run='^$$' -bench=OneChange .
 	go run -C e2e ./bench $(BENCH_FLAGS)
+
+.PHONY: apidiff
+apidiff:
+	scripts/apidiff.sh
+
+COMMIT = $(shell git describe --always --abbrev=40 --dirty --exclude='*')
+VERSION = $(shell git describe --tags --always --dirty)
+DIST = dist
+
+.PHONY: dist
+dist:
+	for arch in amd64 arm64; do \
+		name=konglet_$(VERSION)_linux_$$arch && \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -o $(DIST)/$$name/ \
+			-ldflags='-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' ./cmd/konglet && \
+		cp LICENSE README.md $(DIST)/$$name && \
+		tar -C $(DIST) -czf $(DIST)/$$name.tar.gz $$name && rm -r $(DIST)/$$name || exit 1; \
+	done
+	cd $(DIST) && sha256sum *.tar.gz > SHA256SUMS
