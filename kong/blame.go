@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -53,19 +54,17 @@ func (a *admin) blame(ctx context.Context, d *document, reply *replyError, held 
 	return faults, nil
 }
 
-// marks tell entities of one list apart.
+// marks tell the entities of one list apart, without their ids, which Kong may
+// have made up. Its copy of an entity cannot be compared whole, because {} and []
+// are one to Lua.
 type marks struct {
-	ID, Name string
-	Tags     []string
+	Name, Username, Target             string
+	Route, Service, Upstream, Consumer string
+	Group                              string `json:"consumer_group"`
+	Tags                               []string
 }
 
-// key is the id, or else the name and tags.
-func (m marks) key(list string) string {
-	if m.ID != "" {
-		return list + "/" + strings.ToLower(m.ID)
-	}
-	return list + "," + m.Name + "," + strings.Join(m.Tags, ",")
-}
+func (m marks) key(list string) string { return fmt.Sprintf("%s %q", list, m) }
 
 // namedFaults reads the flattened_errors of a refusal. It passes over an item
 // that could be about any of several entities.
@@ -80,32 +79,25 @@ func namedFaults(d *document, reply []byte) []fault {
 	_ = json.Unmarshal(reply, &refusal) // what cannot be read blames nothing
 	complaints, lists := map[string][]complaint{}, map[string]bool{}
 	for _, item := range refusal.Items {
-		list, m := item.Type+"s", item.Entity
-		lists[list], complaints[m.key(list)] = true, item.Errors
-		m.ID = "" // Kong may have made it up
-		complaints[m.key(list)] = item.Errors
+		list := item.Type + "s"
+		lists[list], complaints[item.Entity.key(list)] = true, item.Errors
 	}
 
-	var faults []fault
-	matches := map[string]int{}
-	var keys []string
-	for _, e := range d.entities {
+	keys, matches := make([]string, len(d.entities)), map[string]int{}
+	for i, e := range d.entities {
 		var m marks
-		if !lists[e.list] || json.Unmarshal(e.json, &m) != nil {
-			continue
-		}
-		if key := m.key(e.list); len(complaints[key]) > 0 {
-			matches[key]++
-			faults, keys = append(faults, newFault(e, complaints[key])), append(keys, key)
+		if lists[e.list] && json.Unmarshal(e.json, &m) == nil {
+			keys[i] = m.key(e.list)
+			matches[keys[i]]++
 		}
 	}
-	var certain []fault
-	for i, f := range faults {
-		if matches[keys[i]] == 1 {
-			certain = append(certain, f)
+	var faults []fault
+	for i, key := range keys {
+		if len(complaints[key]) > 0 && matches[key] == 1 {
+			faults = append(faults, newFault(d.entities[i], complaints[key]))
 		}
 	}
-	return certain
+	return faults
 }
 
 // probe returns what Kong holds against one entity.
@@ -141,7 +133,7 @@ func standalone(entity []byte) []byte {
 	if json.Unmarshal(entity, &fields) != nil {
 		return entity
 	}
-	for _, name := range []string{"route", "service", "consumer", "consumer_group", "upstream", "certificate", "client_certificate"} {
+	for _, name := range []string{"route", "service", "consumer", "consumer_group", "upstream", "certificate", "client_certificate", "ca_certificate"} {
 		if strings.HasPrefix(string(fields[name]), `"`) {
 			fields[name] = json.RawMessage(`{"id":"00000000-0000-4000-8000-000000000000"}`)
 		}

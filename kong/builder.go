@@ -1,7 +1,6 @@
 package kong
 
 import (
-	"maps"
 	"sync"
 
 	"github.com/konglet/konglet"
@@ -20,6 +19,9 @@ type builder struct {
 
 	mu      sync.Mutex // guards what follows
 	encoder *encoder
+	// whole sets nothing aside, and exists only while refused is not empty. One
+	// encoder for both jobs would lose its cache at every turn.
+	whole *encoder
 	// refused has Kong's reason for each entity, by its JSON, that Kong refuses
 	// and that the newest Snapshot still calls for.
 	refused map[string]string
@@ -42,9 +44,8 @@ func (b *builder) build(r request) (*payload, konglet.Report, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.seq != r.seq {
-		b.seq, b.aside = r.seq, map[konglet.ObjectRef]string{}
-		b.encode(r.snapshot)
-		b.recall()
+		b.seq, b.aside, b.built = r.seq, map[konglet.ObjectRef]string{}, false
+		b.recall(r.snapshot)
 	}
 	if !b.built {
 		b.encode(r.snapshot)
@@ -53,7 +54,7 @@ func (b *builder) build(r request) (*payload, konglet.Report, error) {
 }
 
 func (b *builder) encode(snapshot *konglet.Snapshot) {
-	d, err := b.encoder.encode(snapshot, maps.Clone(b.aside))
+	d, err := b.encoder.encode(snapshot, b.aside)
 	b.built, b.payload, b.report, b.err = true, nil, konglet.Report{}, err
 	if d != nil {
 		b.report.Refused = d.refused
@@ -67,12 +68,20 @@ func (b *builder) encode(snapshot *konglet.Snapshot) {
 // forgets those that the whole config no longer has. So an object is tried again
 // exactly when what is sent for it changes, and a replica that has just started
 // comes to the same result as one that has run for long.
-func (b *builder) recall() {
-	if len(b.refused) == 0 || b.payload == nil {
+func (b *builder) recall(snapshot *konglet.Snapshot) {
+	if len(b.refused) == 0 {
+		b.whole = nil
 		return
 	}
+	if b.whole == nil {
+		b.whole = newEncoder(b.identity.profile)
+	}
+	d, err := b.whole.encode(snapshot, nil)
+	if err != nil {
+		return // and so will the other encoder
+	}
 	kept := map[string]string{}
-	for _, e := range b.payload.document.entities {
+	for _, e := range d.entities {
 		if reason, ok := b.refused[string(e.json)]; ok {
 			kept[string(e.json)] = reason
 			b.setAside(e.owner, reason)

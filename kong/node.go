@@ -84,8 +84,12 @@ func (n *node) run(ctx context.Context) {
 	defer n.admin.client.CloseIdleConnections()
 	for {
 		if !time.Now().Before(n.nextPoll) {
+			heldBack := konglet.IsPermanent(n.outcome.err)
 			n.setDown(ctx, n.poll(ctx))
 			n.nextPoll = time.Now().Add(pollEvery)
+			if heldBack {
+				n.restore(ctx) // before another search for the cause, which can be long
+			}
 		}
 		next := n.nextPoll
 		if n.down == nil {
@@ -93,9 +97,7 @@ func (n *node) run(ctx context.Context) {
 				next = n.nextPush
 			}
 		}
-		if n.down == nil && n.held == nil {
-			n.restore(ctx)
-		}
+		n.restore(ctx)
 		if ctx.Err() != nil {
 			return
 		}
@@ -240,6 +242,9 @@ func (n *node) deliver(ctx context.Context, r request, o outcome) outcome {
 // restore gives a Kong that is without our config the last one accepted, even
 // while newer ones are held back. Failing that, an empty Kong gets the stored one.
 func (n *node) restore(ctx context.Context) {
+	if n.down != nil || n.held != nil {
+		return
+	}
 	p, stored := n.fleet.fallback()
 	if p == nil || stored && n.seenHash != emptyHash || !n.restoring.due() || time.Now().Before(n.nextPush) {
 		return

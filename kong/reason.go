@@ -26,7 +26,7 @@ func newFault(e entity, complaints []complaint) fault {
 		f.clash = f.clash || strings.HasPrefix(c.Message, "uniqueness violation")
 		line := scrub(c.Message, secrets)
 		if c.Field != "" {
-			line = c.Field + ": " + line
+			line = scrubField(c.Field, secrets) + ": " + line
 		}
 		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
@@ -117,4 +117,15 @@ func scrub(message string, secrets []string) string {
 		}
 	}
 	return out.String()
+}
+
+// scrubField hides only whole secrets, since the name of a field is seldom one,
+// and is what the reader needs most.
+func scrubField(field string, secrets []string) string {
+	for _, secret := range secrets {
+		if len(secret) >= 2*minFragment {
+			field = strings.ReplaceAll(field, secret, redacted)
+		}
+	}
+	return field
 }

@@ -1,0 +1,128 @@
+package kong_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/konglet/konglet"
+	"github.com/konglet/konglet/kong"
+	"github.com/konglet/konglet/kong/kongtest"
+)
+
+func fileWith(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "kong.json")
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func textOf(path string) string {
+	text, _ := os.ReadFile(path)
+	return string(text)
+}
+
+func encoded(t *testing.T, s *konglet.Snapshot, flavor kong.RouterFlavor) string {
+	t.Helper()
+	text, _, err := kong.Encode(s, flavor)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestFileHoldsOnlyWhatKongAccepted(t *testing.T) {
+	k, path := picky(t), fileWith(t, "")
+	if err := os.WriteFile(filepath.Join(filepath.Dir(path), ".kong.json.tmp123"), []byte("half"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r := newRig(t, kong.Config{ConfigFile: path}, k)
+	r.apply(shopAt(1, routeOf("cart", badLimit())))
+	k.Script(kongtest.Reply{Status: 413})
+	_, err := r.try(shopAt(2))
+	wantError(t, err, true)
+	r.stop()
+
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	if info, err := os.Stat(path); err != nil || info.Mode() != 0o600 || len(entries) != 1 || textOf(path) != string(k.Config()) {
+		t.Errorf("the file is %v among %v, with %s", info, entries, textOf(path))
+	}
+}
+
+func TestUnwritableFileStopsNoPush(t *testing.T) {
+	t.Parallel()
+	k, dir := kongtest.New(t, kongtest.Options{}), t.TempDir()
+	path := filepath.Join(dir, "kong.json")
+	r := newRig(t, kong.Config{ConfigFile: path}, k)
+	if err := os.Remove(dir); err != nil {
+		t.Fatal(err)
+	}
+	r.apply(shopAt(1))
+	r.await("the trouble is logged", func() bool { return r.heard("Cannot store the config") })
+	r.apply(shopAt(2))
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	r.await("the file has caught up", func() bool { return textOf(path) == string(k.Config()) })
+}
+
+func TestFileCanBeTheOnlyOutput(t *testing.T) {
+	path, writes := fileWith(t, "old"), 0
+	r := newRig(t, kong.Config{ConfigFile: path, RouterFlavor: kong.Expressions, OnPush: func(kong.PushStats) { writes++ }})
+	r.apply(shopAt(1))
+	r.apply(shopAt(1))
+	if textOf(path) != encoded(t, shopAt(1), kong.Expressions) || writes != 1 || r.state().Capabilities == nil {
+		t.Errorf("after %d writes the file holds %s", writes, textOf(path))
+	}
+	if err := os.RemoveAll(filepath.Dir(path)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := r.try(shopAt(2))
+	wantError(t, err, false, path)
+}
+
+func TestColdStart(t *testing.T) {
+	stored := encoded(t, shopAt(1), "")
+	for _, c := range []struct {
+		name, file string
+		// before and after are the ports in Kong's config, or 0 for no config.
+		before, after int32
+		stored        bool
+		logged        string
+	}{
+		{name: "empty Kong", file: stored, after: 1, stored: true},
+		{name: "configured Kong", file: stored, before: 2, after: 2, stored: true},
+		{name: "configured Kong and no sound file", file: "{}", before: 2, after: 2, logged: "damaged"},
+		{name: "half a file", file: stored[:len(stored)-9], logged: "damaged"},
+		{name: "empty file", logged: "damaged"},
+		{name: "file that Kong refuses", file: `{"_format_version":"3.0","services":[{"name":"` + secret + `/"}]}`, logged: "did not take"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			k, path := picky(t), fileWith(t, c.file)
+			if c.before != 0 {
+				earlier := newRig(t, kong.Config{}, k)
+				earlier.apply(shopAt(c.before))
+				earlier.stop()
+			}
+			r := newRig(t, kong.Config{ConfigFile: path}, k)
+			time.Sleep(severalPolls)
+			if c.after == 0 && k.Config() != nil || c.after != 0 && !serves(k, c.after)() || r.state().Stored != c.stored || !r.heard(c.logged) {
+				t.Errorf("Kong holds %s, in state %+v", k.Config(), r.state())
+			}
+			if c.logged == "damaged" && c.before == 0 {
+				wantAttempts(t, k, 0)
+			}
+			if c.stored {
+				k.Restart()
+				r.await("a restarted Kong has the stored config", serves(k, 1))
+			}
+
+			r.apply(shopAt(3))
+			r.await("live config has replaced it", func() bool { return !r.state().Stored && textOf(path) == encoded(t, shopAt(3), "") })
+		})
+	}
+}
