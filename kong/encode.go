@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"time"
@@ -108,7 +109,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 
 	d := &document{refused: e.refusals()}
 	if err != nil {
-		return d, konglet.Permanent(errors.Join(errors.New("a global plugin is refused, so Kong keeps its config"), err))
+		return d, konglet.Permanent(fmt.Errorf("nothing is pushed until the global plugins are mended: %w", err))
 	}
 	e.refreshTargets(s.Endpoints)
 	d.entities = e.entities()

@@ -28,6 +28,8 @@ type filterPlan struct {
 	stripsPrefix bool
 }
 
+const beyondTransformer = " is missing, is in use here or cannot say this, so the filter"
+
 type bundledPlugin struct {
 	name   string
 	config any
@@ -113,7 +115,7 @@ func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePla
 		}
 	}
 	data = append(data, "path="+luaTable(pieces...))
-	return f.snippet("changing the request beside or beyond request-transformer", postFunction, "access", requestLua, data...)
+	return f.snippet("request-transformer"+beyondTransformer, postFunction, "access", requestLua, data...)
 }
 
 // requestHeaders returns a rule's header filter with the new host, if any, in it.
@@ -233,7 +235,7 @@ func (f *filterPlan) response(headers gatewayv1.HTTPHeaderFilter) error {
 	if config, exact := transformerFor(headers); exact && f.bundled("response-transformer", config) {
 		return nil
 	}
-	return f.snippet("changing the response beside or beyond response-transformer", postFunction, "header_filter", responseLua, luaHeaders(headers)...)
+	return f.snippet("response-transformer"+beyondTransformer, postFunction, "header_filter", responseLua, luaHeaders(headers)...)
 }
 
 func headerNames(f gatewayv1.HTTPHeaderFilter) []string {

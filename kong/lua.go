@@ -45,19 +45,24 @@ func (f *filterPlan) snippet(feature, plugin, phase, source string, fields ...st
 	if !f.profile.runsLua(plugin) {
 		return fmt.Errorf("%s needs Lua; enable Kong's %s plugin and set untrusted_lua to sandbox", feature, plugin)
 	}
-	var code strings.Builder
+	code := compactLua(source)
 	if len(fields) > 0 {
-		code.WriteString("local conf = " + luaTable(fields...) + "\n")
+		code = "local conf = " + luaTable(fields...) + "\n" + code
 	}
-	// Every route gets a copy, so leave out what is there for the reader.
+	s := findOrAppend(&f.scripts, script{plugin, map[string]string{}}, func(s script) bool { return s.plugin == plugin })
+	s.phases[phase] = code
+	return nil
+}
+
+// compactLua leaves out what is there for the reader: every route gets a copy.
+func compactLua(source string) string {
+	var code strings.Builder
 	for line := range strings.Lines(source) {
 		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "--") {
 			code.WriteString(line + "\n")
 		}
 	}
-	s := findOrAppend(&f.scripts, script{plugin, map[string]string{}}, func(s script) bool { return s.plugin == plugin })
-	s.phases[phase] = code.String()
-	return nil
+	return code.String()
 }
 
 // mergeScript returns the plugin that runs a script. It displaces the user's

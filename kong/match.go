@@ -106,7 +106,7 @@ func (p profile) matchGRPCMethod(m *matcher, g *gatewayv1.GRPCMethodMatch) error
 	segment := regexp.QuoteMeta
 	switch {
 	case valueOf(g.Type) == gatewayv1.GRPCMethodMatchRegularExpression:
-		if err := errors.Join(p.checkRegex(service), p.checkRegex(method)); err != nil {
+		if err := cmp.Or(p.checkRegex(service), p.checkRegex(method)); err != nil {
 			return err
 		}
 		segment = wholeSegment
@@ -213,7 +213,7 @@ func (p profile) headerTests(matches []konglet.ValueMatch, annotated map[string]
 func (p profile) checkHeaderTest(t headerTest) error {
 	switch {
 	case !onlyWordChars(t.name, "-"):
-		return errors.New("Kong matches only names of letters, digits, - and _") //nolint:staticcheck // a name
+		return errors.New("the router matches only names of letters, digits, - and _")
 	case t.name == "host" && p.flavor != Expressions:
 		return errors.New("the traditional routers cannot match it; use hostnames, or " + useExpressions)
 	case len(t.values) == 0:

@@ -111,9 +111,7 @@ func (b partBuilder) drafts(r *konglet.Route) []*draft {
 				for _, s := range fresh.sites {
 					fresh.key.hosts += s.host + " "
 				}
-				d := *findOrAppend(&drafts, &fresh, func(d *draft) bool {
-					return d.key == fresh.key && (b.profile.flavor != Expressions || isIngress(r))
-				})
+				d := *findOrAppend(&drafts, &fresh, func(d *draft) bool { return d.key == fresh.key && b.profile.mergesMatches(r) })
 				d.paths = append(d.paths, m.path)
 				d.ruleNames = append(d.ruleNames, rule.Name)
 			}
@@ -125,19 +123,24 @@ func (b partBuilder) drafts(r *konglet.Route) []*draft {
 // spread returns the groups of sites on which a match has the same precedence.
 func (b partBuilder) spread(r *konglet.Route, sites []site, m *matcher) []draft {
 	if b.profile.flavor != Expressions {
-		if sites = b.claimSites(r, sites, m); len(sites) == 0 {
-			return nil
-		}
-		return []draft{{sites: sites, key: draftKey{others: m.besidesPath()}}}
+		sites = b.claimSites(r, sites, m)
 	}
 	var groups []draft
 	for _, s := range sites {
-		key := draftKey{priority: b.priority(s.host, m), others: m.besidesPath()}
-		g := findOrAppend(&groups, draft{key: key}, func(g draft) bool { return g.key == key && isIngress(r) })
+		key := draftKey{others: m.besidesPath()}
+		if b.profile.flavor == Expressions {
+			key.priority = b.priority(s.host, m)
+		} else if hostRank(s.host) == exactHostRank {
+			key.priority = 1 // one wildcard would drag down all the hosts of a route
+		}
+		g := findOrAppend(&groups, draft{key: key}, func(g draft) bool { return g.key == key && b.profile.mergesMatches(r) })
 		g.sites = append(g.sites, s)
 	}
 	return groups
 }
+
+// mergesMatches is false where KIC has a route for each host and match.
+func (p profile) mergesMatches(r *konglet.Route) bool { return p.flavor != Expressions || isIngress(r) }
 
 // sameAction reports whether two rules treat their requests alike.
 func sameAction(a, b *konglet.Rule) bool {

@@ -80,7 +80,7 @@ func (p profile) planService(r *konglet.Route, rule *konglet.Rule) (*servicePlan
 	if s.Protocol = o.Protocol; s.Protocol == "http" {
 		s.Protocol = ""
 	}
-	if err := errors.Join(s.setTLS(r), s.setTimeouts(rule)); err != nil {
+	if err := cmp.Or(s.setTLS(r), s.setTimeouts(rule)); err != nil {
 		return nil, err
 	}
 	if o.Path != "/" && s.takesPath() {

@@ -133,19 +133,18 @@ func (b partBuilder) streamDrafts(r *konglet.Route) []streamDraft {
 
 // claimStream reports whether the route is the first to ask for a port and name.
 func (b partBuilder) claimStream(r *konglet.Route, protocol string, port int32, name string) bool {
-	transport, remedy := "tcp", ""
-	if b.profile.flavor != Expressions {
-		remedy = "; to serve TCP and UDP on one port, " + useExpressions
-	} else if protocol == "udp" {
-		transport = protocol
-	}
-	place := "port " + strconv.Itoa(int(b.profile.mapped(port)))
+	holder, place := digest(r.Source.String()), "port "+strconv.Itoa(int(b.profile.mapped(port)))
 	if name != "" {
-		place, remedy = name+" on "+place, ""
+		place = name + " on " + place
 	}
-	answer := b.claim(digest(r.Source.String()), "stream", transport, place)
-	if answer == claimLost {
-		b.refuse(r.Source.ObjectRef, fmt.Errorf("an older route has %s%s", place, remedy))
+	answer := b.claim(holder, "stream", strconv.FormatBool(protocol == "udp"), place)
+	switch {
+	case answer == claimLost:
+		b.refuse(r.Source.ObjectRef, fmt.Errorf("an older route has %s", place))
+	case answer == claimWon && b.profile.flavor != Expressions && b.claim(holder, "stream", place) == claimLost:
+		b.refuse(r.Source.ObjectRef, fmt.Errorf("an older route has %s, and the %s router cannot tell TCP from UDP; %s",
+			place, b.profile.flavor, useExpressions))
+		return false
 	}
 	return answer == claimWon
 }

@@ -1,0 +1,49 @@
+# Each route has one rule with one match. want is part of the error, if any.
+- {kong: traditional, want: HTTPRouteQueryParamMatching, rules: [{matches: [{query: [{name: a, value: b}]}]}]}
+- {kong: expressions 3.4, want: Kong 3.5, rules: [{matches: [{query: [{name: a, value: b}]}]}]}
+- {kong: expressions 3.5, rules: [{matches: [{query: [{name: a, value: b}]}]}]}
+- {want: 'query parameter "a-b"', rules: [{matches: [{query: [{name: a-b, value: b}]}]}]}
+- {want: 'header "x.a"', rules: [{matches: [{headers: [{name: X.A, value: b}]}]}]}
+- {kong: traditional, want: use hostnames, rules: [{matches: [{headers: [{name: Host, value: b}]}]}]}
+- {kong: traditional_compatible, want: without capitals, rules: [{matches: [{headers: [{name: a, value: '\D', regex: true}]}]}]}
+- {rules: [{matches: [{headers: [{name: a, value: '\D', regex: true}]}]}]}
+- {want: matched twice, options: {headers: {A: [x]}}, rules: [{matches: [{headers: [{name: a, value: b}]}]}]}
+- {kong: traditional, want: sole value, options: {headers: {a: ["~*x", z]}}}
+- {want: konghq.com/methods, options: {methods: [GET]}, rules: [{matches: [{method: PUT}]}]}
+- {kong: traditional, want: missing closing, rules: [{matches: [{path: /(a, pathType: Regex}]}]}
+- {want: unexpected ), rules: [{matches: [{path: "/a)|(.*", pathType: Regex}]}]}
+- {kong: traditional, rules: [{matches: [{path: "/(?!a)", pathType: Regex}]}]}
+- {kong: traditional_compatible, want: look-around, rules: [{matches: [{path: "/(?!a)", pathType: Regex}]}]}
+- {kong: traditional_compatible, want: use 0 to 960, options: {regexPriority: 1024}, rules: [{matches: [{path: /a, pathType: Regex}]}]}
+- {want: stray %, rules: [{matches: [{path: /100%}]}]}
+- {want: dot segment, rules: [{matches: [{path: /a/%2e%2e}]}]}
+- {want: printable, rules: [{matches: [{path: /a%00}]}]}
+- {want: missing closing, source: {kind: GRPCRoute}, rules: [{matches: [{grpcMethod: {type: RegularExpression, method: "("}}]}]}
+
+- {want: HTTPRouteRequestTimeout, rules: [{requestTimeout: 1000000000}]}
+- {rules: [{requestTimeout: 0}]}
+- {want: HTTPRouteBackendProtocolH2C, rules: [{backends: [{options: {appProtocol: kubernetes.io/h2c}}]}]}
+- {source: {kind: Ingress}, rules: [{backends: [{options: {appProtocol: kubernetes.io/h2c}}]}]}
+- {want: Service ns/web and Service ns/b differ, rules: [{backends: [{}, {source: {name: b}, options: {retries: 1}}]}]}
+- {rules: [{backends: [{}, {source: {name: b}, options: {appProtocol: kubernetes.io/ws}}]}]}
+- {rules: [{backends: [{}, {source: {name: b}, weight: -1, options: {retries: 1}}]}]}
+- {want: need TLS, rules: [{backends: [{options: {tls: {clientCertificate: {}}}}]}]}
+- {want: grpcs, source: {kind: GRPCRoute}, rules: [{backends: [{options: {tls: {hostname: a}}}]}]}
+- {want: differs from the BackendTLSPolicy's, rules: [{rewrite: {hostname: b}, backends: [{options: {tls: {hostname: a}}}]}]}
+- {want: konghq.com/path, rules: [{backends: [{options: {path: /a//b}}]}]}
+- {want: konghq.com/host-header, rules: [{backends: [{options: {hostHeader: a b}}]}]}
+- {want: path-handling, options: {pathHandling: v1}, rules: [{backends: [{options: {path: /a}}]}]}
+- {want: line break, rules: [{responseHeaders: {set: [{name: a, value: "b\r\nc: d"}]}}]}
+- {want: not a header name, rules: [{requestHeaders: {remove: ["a b"]}}]}
+- {want: Kong writes the X-Real-IP header, rules: [{requestHeaders: {set: [{name: X-Real-IP, value: a}]}}]}
+- {want: just one match, rules: [{matches: [{pathType: Exact}], rewrite: {path: {type: ReplacePrefixMatch, replacePrefixMatch: /a}}}]}
+- {want: not a redirect code, rules: [{redirect: {statusCode: 200}}]}
+- {kong: expressions nolua, want: HTTPRouteCORS needs Lua, rules: [{cors: {}}]}
+- {kong: expressions -post-function, want: post-function, rules: [{redirect: {scheme: https}}]}
+- {kong: expressions 3.8 nolua, want: needs Lua, rules: [{redirect: {hostname: a}}]}
+- {kong: expressions nolua, rules: [{redirect: {hostname: a}}]}
+- {want: Kong Enterprise, options: {protocols: [ws]}}
+- {want: konghq.com/protocols, options: {protocols: [tcp]}}
+- {want: konghq.com/protocols, source: {kind: UDPRoute}, bindings: [{protocol: UDP, port: 53}], options: {protocols: [tcp]}}
+- {kong: traditional, want: needs a hostname, source: {kind: TLSRoute}, bindings: [{protocol: TLS, port: 443, passthrough: true}]}
+- {kong: traditional_compatible 3.6, want: wildcard, source: {kind: TLSRoute}, bindings: [{protocol: TLS, port: 443, hostnames: ["*.a"]}]}

@@ -1,0 +1,62 @@
+- name: plugins pair with consumers
+  kongs: [traditional]
+  consumers:
+  - {username: consumer, plugins: [&limit {name: rate-limiting, instanceName: limit, config: {minute: 1}}, {name: correlation-id}]}
+  - {customID: only-id, plugins: [*limit]}
+  routes:
+  - rules:
+    - plugins: [*limit, {name: rate-limiting, source: {name: everybody}, config: {minute: 9}}, &auth {name: key-auth, protocols: [http]}, *auth]
+      backends: [{options: {plugins: [*limit, {name: acl, disabled: true, config: {allow: [a]}}]}}]
+
+- name: instance names are KIC's
+  kongs: [traditional]
+  routes:
+  - source: {kind: Ingress, namespace: default, name: httpbin}
+    rules: [{plugins: [{name: correlation-id, instanceName: example}], backends: [{source: {name: httpbin}}]}]
+
+- name: a rule fails without its plugin
+  aside: [{kind: KongPlugin, name: key-auth}]
+  routes:
+  - {source: {name: aside}, rules: [{plugins: [{name: key-auth}]}]}
+  - {source: {name: absent}, rules: [{backends: [{options: {plugins: [{name: openid-connect}]}}]}]}
+  - {source: {name: twice}, rules: [{plugins: [{name: jwt}, {name: jwt, source: {name: again}}]}]}
+
+- name: a consumer is left out without its plugin, which does not spread
+  aside: [{kind: KongPlugin, name: correlation-id}]
+  consumers:
+  - {username: gone, plugins: [{name: correlation-id}, {name: request-termination}], credentials: [{type: key-auth, config: {key: gone}}]}
+  routes:
+  - rules: [{plugins: [{name: request-termination}]}]
+
+- name: a refused global plugin holds back the config
+  aside: [{kind: KongPlugin, name: key-auth}]
+  plugins: [{name: key-auth}]
+
+- name: so do two global plugins of one name
+  plugins: [{name: jwt}, {name: jwt, source: {name: again}}]
+
+- name: credentials
+  kongs: [expressions -hmac-auth]
+  aside: [{kind: Secret, name: bad}]
+  consumers:
+  - username: all
+    credentials:
+    - {type: key-auth, config: {key: k}}
+    - {type: key-auth, source: {name: bad}, config: {key: bad}}
+    - {type: basic-auth, config: {username: u, password: p, consumer: other}}
+    - {type: basic-auth, source: {name: vault}, config: {username: v, password: "{vault://env/x}"}}
+    - {type: hmac-auth, config: {username: u, secret: s}}
+    - {type: jwt, config: {key: k, algorithm: HS256, secret: s}}
+    - {type: oauth2, config: {name: app, client_id: c, client_secret: s}}
+    - {type: acl, config: {group: g}}
+    - {type: acl, source: {name: again}, config: {group: g}}
+
+- name: groups and mtls-auth need Enterprise
+  kongs: [traditional, traditional enterprise]
+  consumerGroups:
+  - {name: gold, plugins: [&gold {name: rate-limiting, source: {name: gold}, config: {minute: 5}}, {name: request-termination, source: {name: group-wide}}]}
+  - {name: gold, source: {name: twin}}
+  consumers:
+  - {username: member, groups: [gold], credentials: [{type: mtls-auth, config: {subject_name: member}}]}
+  routes:
+  - rules: [{plugins: [*gold]}]
