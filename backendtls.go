@@ -58,6 +58,9 @@ func (b *routeBuilder) applyTLSPolicy(options *BackendOptions, service *corev1.S
 			refOf(kindBackendTLSPolicy, policy), refOf(kindService, service), accepted.Message))
 		return false
 	}
+	// The policy says whom to trust. What it has no field for is up to annotations.
+	annotated := valueOf(options.TLS)
+	tls.VerifyDepth, tls.ClientCertificate = annotated.VerifyDepth, annotated.ClientCertificate
 	options.TLS = tls
 	return true
 }

@@ -43,7 +43,7 @@ type Config struct {
 	HostLoopsOnly bool
 	// GatewayAlpha allows kinds that the cluster serves only at an alpha version.
 	// RewriteURIs allows the konghq.com/rewrite annotation, and KongServiceFacade
-	// the kind of that name.
+	// the kind of that name. An Ingress that needs a gate that is off answers 500.
 	GatewayAlpha, RewriteURIs, KongServiceFacade bool
 
 	// Lease names the Lease through which replicas elect the one that writes

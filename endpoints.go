@@ -27,17 +27,25 @@ func resolveService(v *view, ref ObjectRef) *result {
 	if service == nil {
 		return nil
 	}
-	res := &result{}
+	annotated := v.readBackend(service, nil, true)
+	viaService := valueOf(parsed(&annotated.annotations, annotationServiceUpstream, harmless, parseBool))
+	res := &result{faults: annotated.faultsOf(kindService)}
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		res.config.Endpoints = externalEndpoints(service, v.users(ref))
 		return res
 	}
-	all := indexed[*discoveryv1.EndpointSlice](v, slicesOf(service))
+	targetsOf := func(port corev1.ServicePort) []Target {
+		return []Target{{Host: ref.Name + "." + ref.Namespace + ".svc", Port: port.Port}}
+	}
+	if parameters, _ := v.classParameters(); !viaService && !parameters.ServiceUpstream {
+		all := indexed[*discoveryv1.EndpointSlice](v, slicesOf(service))
+		targetsOf = func(port corev1.ServicePort) []Target { return targets(all, port.Name) }
+	}
 	for _, port := range service.Spec.Ports {
 		if port.Protocol != corev1.ProtocolSCTP {
 			res.config.Endpoints = append(res.config.Endpoints, &Endpoints{
 				Service: ServicePort{Namespace: ref.Namespace, Name: ref.Name, Port: port.Port, UDP: port.Protocol == corev1.ProtocolUDP},
-				Targets: targets(all, port.Name),
+				Targets: targetsOf(port),
 			})
 		}
 	}
@@ -84,17 +92,13 @@ func slicePort(slice *discoveryv1.EndpointSlice, name string) (int32, bool) {
 // Service lists that port with a numeric one.
 func externalEndpoints(service *corev1.Service, users []*result) (endpoints []*Endpoints) {
 	var ports []ServicePort
-	for _, user := range users {
-		for _, route := range user.config.Routes {
-			for _, rule := range route.Rules {
-				for _, backend := range rule.Backends {
-					if p := backend.Service; p.Namespace == service.Namespace && p.Name == service.Name && !slices.Contains(ports, p) {
-						ports = append(ports, p)
-					}
-				}
+	eachRule(users, func(rule *Rule) {
+		for _, backend := range rule.Backends {
+			if p := backend.Service; p.Namespace == service.Namespace && p.Name == service.Name && !slices.Contains(ports, p) {
+				ports = append(ports, p)
 			}
 		}
-	}
+	})
 	for _, p := range ports {
 		target := Target{Host: strings.TrimSuffix(service.Spec.ExternalName, "."), Port: p.Port}
 		if declared := findPort(service, intstr.FromInt32(p.Port), p.UDP); declared != nil {
@@ -103,6 +107,16 @@ func externalEndpoints(service *corev1.Service, users []*result) (endpoints []*E
 		endpoints = append(endpoints, &Endpoints{Service: p, Targets: []Target{target}})
 	}
 	return endpoints
+}
+
+func eachRule(results []*result, visit func(*Rule)) {
+	for _, res := range results {
+		for _, route := range res.config.Routes {
+			for i := range route.Rules {
+				visit(&route.Rules[i])
+			}
+		}
+	}
 }
 
 func compareBools(a, b bool) int {

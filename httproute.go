@@ -140,6 +140,8 @@ func (b *routeBuilder) addFilter(rule *Rule, filter gatewayv1.HTTPRouteFilter) s
 		ok = setOnce(&rule.Rewrite, filter.URLRewrite)
 	case gatewayv1.HTTPRouteFilterCORS:
 		ok = setOnce(&rule.CORS, filter.CORS)
+	case gatewayv1.HTTPRouteFilterExtensionRef:
+		return b.addExtension(rule, filter.ExtensionRef)
 	default:
 		return fmt.Sprintf("the filter %q is not supported; remove it, or use a KongPlugin", filter.Type)
 	}

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
@@ -26,6 +27,22 @@ const (
 	kindTCPRoute         = "TCPRoute"
 	kindUDPRoute         = "UDPRoute"
 	kindBackendTLSPolicy = "BackendTLSPolicy"
+
+	kindIngressClass           = "IngressClass"
+	kindIngress                = "Ingress"
+	kindIngressClassParameters = "IngressClassParameters"
+	kindTCPIngress             = "TCPIngress"
+	kindUDPIngress             = "UDPIngress"
+	kindKongIngress            = "KongIngress"
+	kindKongUpstreamPolicy     = "KongUpstreamPolicy"
+	kindKongServiceFacade      = "KongServiceFacade"
+	kindKongPlugin             = "KongPlugin"
+	kindKongClusterPlugin      = "KongClusterPlugin"
+	kindKongConsumer           = "KongConsumer"
+	kindKongConsumerGroup      = "KongConsumerGroup"
+	kindKongVault              = "KongVault"
+	kindKongLicense            = "KongLicense"
+	kindKongCustomEntity       = "KongCustomEntity"
 )
 
 // A kindRow is all there is to say about one of Konglet's kinds. Gating, the
@@ -59,9 +76,13 @@ func kindTable() []kindRow {
 	gatewayAPI := func(name, resource string, versions ...string) Kind {
 		return Kind{Group: gatewayv1.GroupName, Name: name, Resource: resource, Versions: versions}
 	}
+	kong := func(name, resource, version string) Kind { return Kind{kongGroup, name, resource, []string{version}} }
 	v1 := []string{"v1"}
 	gateways := []string{kindGatewayClass, kindGateway}
 	metadata := storeOf[*metav1.PartialObjectMetadata]
+	caHolder := rule{stage: finals, whenUsed: true, resolve: resolveCAHolder}
+	streamIngressRules := []rule{{stage: drafts, resolve: resolveStreamIngress}, {stage: finals, resolve: reportIngress}}
+	usedPlugin := rule{stage: finals, whenUsed: true, lenient: true, resolve: reportPlugin}
 	return []kindRow{
 		{
 			Kind:     Kind{"apiextensions.k8s.io", kindCRD, "customresourcedefinitions", v1},
@@ -69,7 +90,7 @@ func kindTable() []kindRow {
 		},
 		{
 			Kind:     Kind{"", kindService, "services", v1},
-			newStore: storeOf[*corev1.Service], essential: true, published: true,
+			newStore: storeOf[*corev1.Service], essential: true, published: true, index: indexPolicyHolder,
 			rules: []rule{{stage: finals, whenUsed: true, resolve: resolveService}},
 		},
 		{
@@ -78,10 +99,10 @@ func kindTable() []kindRow {
 		},
 		{
 			Kind:     Kind{"", kindSecret, "secrets", v1},
-			newStore: metadata,
-			rules:    []rule{{stage: winners, subject: subjectServerName, whenUsed: true, resolve: awardServerName}},
+			newStore: metadata, index: indexCAHolder(kindSecret),
+			rules: []rule{{stage: winners, subject: subjectServerName, whenUsed: true, resolve: awardServerName}, caHolder},
 		},
-		{Kind: Kind{"", kindConfigMap, "configmaps", v1}, newStore: metadata},
+		{Kind: Kind{"", kindConfigMap, "configmaps", v1}, newStore: metadata, index: indexCAHolder(kindConfigMap), rules: []rule{caHolder}},
 		{
 			Kind:     gatewayAPI(kindGatewayClass, "gatewayclasses", "v1", "v1beta1"),
 			newStore: storeOf[*gatewayv1.GatewayClass], clusterScoped: true, writesStatus: true,
@@ -131,6 +152,72 @@ func kindTable() []kindRow {
 			Kind: gatewayAPI(kindBackendTLSPolicy, "backendtlspolicies", "v1"), alpha: []string{"v1alpha3"}, ignored: []string{"v1alpha2"},
 			newStore: storeOf[*gatewayv1.BackendTLSPolicy], needs: gateways, essential: true, writesStatus: true, index: indexBackendTLSPolicy,
 			rules: []rule{{stage: finals, resolve: reportBackendTLSPolicy}},
+		},
+		{
+			Kind:     Kind{networkingv1.GroupName, kindIngressClass, "ingressclasses", v1},
+			newStore: storeOf[*networkingv1.IngressClass], clusterScoped: true,
+			rules: []rule{{stage: finals, resolve: reportIngressClass}},
+		},
+		{
+			Kind:     kong(kindIngressClassParameters, "ingressclassparameterses", "v1alpha1"),
+			newStore: storeOf[*ingressClassParameters], needs: []string{kindIngressClass},
+		},
+		{
+			Kind:     Kind{networkingv1.GroupName, kindIngress, "ingresses", v1},
+			newStore: storeOf[*networkingv1.Ingress], writesStatus: true, index: indexIngress,
+			rules: []rule{
+				{stage: parents, whenUsed: true, resolve: claimDefaultBackend},
+				{stage: drafts, resolve: resolveIngress}, {stage: finals, resolve: reportIngress},
+			},
+		},
+		{Kind: kong(kindTCPIngress, "tcpingresses", "v1beta1"), newStore: storeOf[*streamIngress], writesStatus: true, rules: streamIngressRules},
+		{Kind: kong(kindUDPIngress, "udpingresses", "v1beta1"), newStore: storeOf[*streamIngress], writesStatus: true, rules: streamIngressRules},
+		{
+			Kind:     kong(kindKongIngress, "kongingresses", "v1"),
+			newStore: storeOf[*kongIngress],
+			rules:    []rule{{stage: finals, whenUsed: true, resolve: reportKongIngress}},
+		},
+		{
+			Kind:     kong(kindKongUpstreamPolicy, "kongupstreampolicies", "v1beta1"),
+			newStore: storeOf[*kongUpstreamPolicy], writesStatus: true,
+			rules: []rule{{stage: winners, whenUsed: true, resolve: reportUpstreamPolicy}, {stage: finals, resolve: tidyUpstreamPolicy}},
+		},
+		{
+			Kind:     Kind{kongIncubatorGroup, kindKongServiceFacade, "kongservicefacades", []string{"v1alpha1"}},
+			newStore: storeOf[*kongServiceFacade], writesStatus: true, index: indexPolicyHolder,
+			gated: func(c *Config) bool { return c.KongServiceFacade },
+			rules: []rule{{stage: finals, whenUsed: true, resolve: reportFacade}},
+		},
+		{Kind: kong(kindKongPlugin, "kongplugins", "v1"), newStore: storeOf[*kongPlugin], writesStatus: true, rules: []rule{usedPlugin}},
+		{
+			Kind:     kong(kindKongClusterPlugin, "kongclusterplugins", "v1"),
+			newStore: storeOf[*kongPlugin], clusterScoped: true, essential: true, writesStatus: true,
+			rules: []rule{{stage: drafts, lenient: true, resolve: claimGlobalPlugin}, usedPlugin},
+		},
+		{
+			Kind:     kong(kindKongConsumer, "kongconsumers", "v1"),
+			newStore: storeOf[*kongConsumer], writesStatus: true,
+			rules: []rule{{stage: drafts, resolve: draftConsumer}, {stage: finals, whenUsed: true, resolve: resolveConsumer}},
+		},
+		{
+			Kind:     kong(kindKongConsumerGroup, "kongconsumergroups", "v1beta1"),
+			newStore: storeOf[*kongConsumerGroup], writesStatus: true,
+			rules: []rule{{stage: drafts, resolve: draftConsumerGroup}, {stage: winners, whenUsed: true, resolve: resolveConsumerGroup}},
+		},
+		{
+			Kind:     kong(kindKongVault, "kongvaults", "v1alpha1"),
+			newStore: storeOf[*kongVault], clusterScoped: true,
+			rules: []rule{{stage: finals, resolve: reportVault}},
+		},
+		{
+			Kind:     kong(kindKongLicense, "konglicenses", "v1alpha1"),
+			newStore: storeOf[*kongLicense], clusterScoped: true,
+			rules: []rule{{stage: finals, resolve: reportLicense}},
+		},
+		{
+			Kind:     kong(kindKongCustomEntity, "kongcustomentities", "v1alpha1"),
+			newStore: storeOf[*kongCustomEntity],
+			rules:    []rule{{stage: finals, resolve: reportCustomEntity}},
 		},
 	}
 }

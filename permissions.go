@@ -46,7 +46,7 @@ func (c Config) Permissions() ([]Permission, error) {
 			grant(namespaces, row.Group, row.Resource+"/status", "update")
 		}
 		// Events about cluster-scoped objects go to the default namespace.
-		if row.clusterScoped && row.writesStatus && len(c.Namespaces) > 0 {
+		if row.clusterScoped && len(row.rules) > 0 && len(c.Namespaces) > 0 {
 			eventNamespaces = append(eventNamespaces, metav1.NamespaceDefault)
 		}
 	}

@@ -49,11 +49,12 @@ type pipeline struct {
 	state        progress
 
 	// The rest belongs to the goroutine of run.
-	resolver     *resolver
-	ledger       ledger
-	capabilities *Capabilities
-	absent       []string
-	synced       bool
+	resolver        *resolver
+	ledger          ledger
+	capabilities    *Capabilities
+	absent          []string
+	synced          bool
+	pluginsUnlisted bool
 	// due means that an Apply is wanted, and applying that one is in flight.
 	due, applying bool
 	failures      int
@@ -185,6 +186,11 @@ func (p *pipeline) takeProxy() ProxyState {
 // resolve brings the resolver up to date with the inbox.
 func (p *pipeline) resolve(ctx context.Context) error {
 	start := time.Now()
+	// Before the inbox is taken, so that it has the objects of a list that is complete.
+	if unlisted := slices.ContainsFunc(p.kinds, func(l *loop) bool { return l.name == kindKongPlugin && l.unlisted() }); unlisted != p.pluginsUnlisted {
+		p.pluginsUnlisted = unlisted
+		setFact(p.resolver, factPluginsUnlisted, unlisted)
+	}
 	p.mu.Lock()
 	inbox, since := p.inbox, p.inboxSince
 	p.inbox = map[ObjectRef]Object{}

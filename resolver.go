@@ -19,7 +19,10 @@ type rule struct {
 	subject string
 	// whenUsed leaves a subject alone until some result uses it.
 	whenUsed bool
-	resolve  func(*view, ObjectRef) *result
+	// lenient rules are run for a subject that does not decode. For others, the
+	// error is the result.
+	lenient bool
+	resolve func(*view, ObjectRef) *result
 }
 
 // A result is what one rule makes of one subject. Config and status come from
@@ -39,6 +42,7 @@ type result struct {
 	// What later stages need to know of it.
 	gateway  *gateway
 	claims   []*ServerName
+	consumer *consumerDraft
 	gateways []ObjectRef // Those that have accepted a route.
 
 	// The resolver fills in the rest.
@@ -186,7 +190,7 @@ func (r *resolver) run(c *cell, rule rule) (res *result) {
 		v.read(groups, c.ObjectRef)
 	}
 	subject := v.read(objects, c.ObjectRef).object
-	if broken, ok := subject.(*undecodable); ok {
+	if broken, ok := subject.(*undecodable); ok && !rule.lenient {
 		res = &result{faults: []string{broken.err.Error()}}
 	} else {
 		res = rule.resolve(v, c.ObjectRef)

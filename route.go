@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ type routeBuilder struct {
 	route *Route
 	rules []Rule
 	res   *result
+	// common has the Plugins and the Fault that annotations give to every rule.
+	common Rule
 	// resolved holds the first reference that failed.
 	resolved metav1.Condition
 	// unsupported describes what cannot be served as written. valid counts the
@@ -47,6 +50,7 @@ func resolveRoute(v *view, kind string, obj Object, refs []gatewayv1.ParentRefer
 	if len(attachments) == 0 {
 		return res
 	}
+	b.annotate(obj)
 	addRules(b)
 	if route := b.finish(); route != nil {
 		res.config.Routes = []*Route{route}
@@ -64,6 +68,21 @@ func resolveRoute(v *view, kind string, obj Object, refs []gatewayv1.ParentRefer
 		}
 	}
 	return res
+}
+
+// annotate reads the annotations of a route that is ours.
+func (b *routeBuilder) annotate(obj Object) {
+	a := &annotations{values: obj.GetAnnotations()}
+	if len(a.values) == 0 {
+		return
+	}
+	b.route.Options = a.routeOptions(b.route.Source.Kind, b.RewriteURIs)
+	for _, err := range a.errs {
+		if b.fault(err.Error()); err.severity == fatal {
+			b.common.Fault = cmp.Or(b.common.Fault, err.Error())
+		}
+	}
+	b.attachPlugins(&b.common, b.attachedPlugins(b.route.Source, a.values))
 }
 
 func (b *routeBuilder) bind(bindings []Binding) {
@@ -87,6 +106,7 @@ func (b *routeBuilder) finish() *Route {
 // for that no data plane is offered. A match that cannot be expressed has to be
 // left out; any other fault leaves the matches in place, answering 500.
 func (b *routeBuilder) addRule(rule Rule, unsupported ...string) {
+	rule.Plugins, rule.Fault = mergePlugins(b.common.Plugins, rule.Plugins), cmp.Or(b.common.Fault, rule.Fault)
 	can := b.capabilities()
 	if len(rule.Matches) > 0 && can.CheckMatch != nil {
 		rule.Matches = slices.DeleteFunc(rule.Matches, func(match Match) bool {
@@ -124,6 +144,12 @@ func (b *routeBuilder) unresolved(reason gatewayv1.RouteConditionReason, message
 		b.resolved = no(conditionResolvedRefs, reason, message)
 	}
 	b.fault(message)
+}
+
+// fail is for a reference without which the rule must not be served.
+func (b *routeBuilder) fail(rule *Rule, reason gatewayv1.RouteConditionReason, message string) {
+	rule.Fault = cmp.Or(rule.Fault, message)
+	b.unresolved(reason, message)
 }
 
 func (b *routeBuilder) fault(message string) {

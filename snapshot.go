@@ -35,6 +35,10 @@ type Snapshot struct {
 	// Consumers have unique usernames, custom IDs and credentials.
 	Consumers      []*Consumer
 	ConsumerGroups []*ConsumerGroup
+	// Withheld are the plugins of the consumers and groups that had to be left
+	// out. They still count as attached to those, so that where a rule or a
+	// backend has one too, it does not spread to everybody.
+	Withheld []*Plugin
 }
 
 // An ObjectRef names a Kubernetes object.
@@ -320,7 +324,7 @@ type ConsumerGroup struct {
 
 func (s *Snapshot) isEmpty() bool {
 	return len(s.Listeners)+len(s.Routes)+len(s.Endpoints)+len(s.ServerNames)+
-		len(s.CACertificates)+len(s.Plugins)+len(s.Consumers)+len(s.ConsumerGroups) == 0
+		len(s.CACertificates)+len(s.Plugins)+len(s.Consumers)+len(s.ConsumerGroups)+len(s.Withheld) == 0
 }
 
 func (s *Snapshot) add(part *Snapshot) {
@@ -332,6 +336,7 @@ func (s *Snapshot) add(part *Snapshot) {
 	s.Plugins = append(s.Plugins, part.Plugins...)
 	s.Consumers = append(s.Consumers, part.Consumers...)
 	s.ConsumerGroups = append(s.ConsumerGroups, part.ConsumerGroups...)
+	s.Withheld = append(s.Withheld, part.Withheld...)
 }
 
 // adopt swaps each item for its equal in old, so that what did not change keeps
@@ -342,6 +347,7 @@ func (s *Snapshot) adopt(old *Snapshot) bool {
 		adopt(s.Endpoints, old.Endpoints), adopt(s.ServerNames, old.ServerNames),
 		adopt(s.CACertificates, old.CACertificates), adopt(s.Plugins, old.Plugins),
 		adopt(s.Consumers, old.Consumers), adopt(s.ConsumerGroups, old.ConsumerGroups),
+		adopt(s.Withheld, old.Withheld),
 	}, true)
 }
 

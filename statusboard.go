@@ -46,6 +46,7 @@ func (r *resolver) verdictOn(ref ObjectRef, outcome outcome) *verdict {
 		}
 		v.faults = append(v.faults, res.faults...)
 	}
+	v.faults = distinct(v.faults)
 	if v.status == nil && len(v.faults) == 0 && outcome.refusal == "" {
 		return nil
 	}

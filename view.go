@@ -2,6 +2,8 @@ package konglet
 
 import (
 	"cmp"
+	"fmt"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +27,18 @@ func (v *view) read(table table, ref ObjectRef) *cell {
 func get[T Object](v *view, ref ObjectRef) T {
 	obj, _ := v.read(objects, ref).object.(T)
 	return obj
+}
+
+// find is get with an error that says which of the two it is.
+func find[T Object](v *view, ref ObjectRef) (found T, err error) {
+	switch obj := v.read(objects, ref).object.(type) {
+	case *undecodable:
+		return found, obj.err
+	case T:
+		return obj, nil
+	default:
+		return found, fmt.Errorf("%s was %w", ref, errNotFound)
+	}
 }
 
 // indexed returns the objects that their kind's row files under a group, oldest first.
@@ -52,6 +66,18 @@ func (v *view) users(ref ObjectRef) (users []*result) {
 	return users
 }
 
+// oldestUser settles a claim: it returns the first of a group's users, of which
+// there must be one.
+func (v *view) oldestUser(group ObjectRef) ObjectRef {
+	var oldest *result
+	for member := range v.read(groups, group).members {
+		if oldest == nil || compareResults(member.result, oldest) < 0 {
+			oldest = member.result
+		}
+	}
+	return oldest.ref
+}
+
 // countUsers is len(v.users(ref)) in constant time.
 func (v *view) countUsers(ref ObjectRef) int {
 	return len(v.read(groups, ref).members)
@@ -60,7 +86,10 @@ func (v *view) countUsers(ref ObjectRef) int {
 // source describes an object of one of our kinds.
 func (v *view) source(kind string, obj Object) Source {
 	row := v.resolver.kinds[kind]
-	return Source{ObjectRef: refOf(kind, obj), Group: row.Group, Version: row.Versions[0], UID: obj.GetUID()}
+	return Source{
+		ObjectRef: refOf(kind, obj), Group: row.Group, Version: row.Versions[0], UID: obj.GetUID(),
+		Tags: splitList(obj.GetAnnotations()[annotationTags]),
+	}
 }
 
 func refOf(kind string, obj Object) ObjectRef {
@@ -85,6 +114,8 @@ type fact[T any] struct {
 const (
 	factCapabilities = "the proxy's capabilities"
 	factAbsentKinds  = "the absent kinds"
+	// factPluginsUnlisted means that KongPlugins may exist that we have not seen.
+	factPluginsUnlisted = "whether KongPlugins are unlisted"
 )
 
 func factOf[T any](v *view, name string) (value T) {
@@ -101,4 +132,20 @@ func (v *view) capabilities() *Capabilities {
 		return known
 	}
 	return &Capabilities{}
+}
+
+// valueOf returns what p points to, or the zero value.
+func valueOf[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
+
+// unlessZero returns nil for options of which none is set.
+func unlessZero[T any](options T) *T {
+	if reflect.ValueOf(options).IsZero() {
+		return nil
+	}
+	return &options
 }
