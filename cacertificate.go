@@ -18,10 +18,9 @@ func indexCAHolder(kind string) func(Object) []ObjectRef {
 	}
 }
 
+// resolveCAHolder asks for no class, as in KIC: only a plugin that names the ID
+// trusts the certificate.
 func resolveCAHolder(v *view, ref ObjectRef) *result {
-	if !v.inClass(get[Object](v, ref)) {
-		return nil
-	}
 	cas, id, err := v.authorities(ref)
 	switch {
 	case err != nil:

@@ -64,6 +64,9 @@ func (e *encoder) pair(s *konglet.Snapshot) (pairing, map[string]bool) {
 			held[p.Source.ObjectRef] = p
 		}
 	}
+	for _, p := range s.Withheld {
+		held[p.Source.ObjectRef] = p
+	}
 	if len(held) == 0 {
 		return nil, nil
 	}
