@@ -58,21 +58,21 @@ func serveWebhooks(t *testing.T, files certificateFiles, webhooks ...konglet.Web
 	return "https://" + listener.Addr().String()
 }
 
-// admitWidgets points a Validating or Mutating configuration at url.
-func admitWidgets(t *testing.T, c *cluster.Cluster, role, reviewVersion, url string, caBundle []byte) {
+// admit points a Validating or Mutating configuration at url.
+func admit(t *testing.T, c *cluster.Cluster, role, resource, reviewVersion, url string, caBundle []byte) {
 	t.Helper()
 	kind := role + "WebhookConfiguration"
 	c.Apply(t, fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: %s
-metadata: {name: widgets}
+metadata: {name: host}
 webhooks:
-  - name: widgets.example.com
+  - name: host.example.com
     admissionReviewVersions: [%s]
     sideEffects: None
     clientConfig: {url: %q, caBundle: %s}
-    rules: [{apiGroups: [example.com], apiVersions: [v1], resources: [widgets], operations: ["*"]}]
-`, kind, reviewVersion, url, base64.StdEncoding.EncodeToString(caBundle)))
+    rules: [{apiGroups: [example.com], apiVersions: [v1], resources: [%s], operations: ["*"]}]
+`, kind, reviewVersion, url, base64.StdEncoding.EncodeToString(caBundle), resource))
 }
 
 // convertWidgets has the API server ask url to convert Widgets.
@@ -149,9 +149,9 @@ func TestWebhooksThroughTheAPIServer(t *testing.T) {
 	for _, version := range []string{"v1", "v1beta1"} {
 		t.Run("validation with reviews of "+version, func(t *testing.T) {
 			// The path changes too, so that the wait tells the two configurations apart.
-			admitWidgets(t, c, "Validating", version, url+"/missing-"+version, ca)
+			admit(t, c, "Validating", "widgets", version, url+"/missing-"+version, ca)
 			cluster.Eventually(t, "the configuration is in force", refuses(t, c, widgetYAML("probe", "size: -1"), "could not find the requested resource"))
-			admitWidgets(t, c, "Validating", version, url+"/validate", ca)
+			admit(t, c, "Validating", "widgets", version, url+"/validate", ca)
 			cluster.Eventually(t, "a bad size is denied", refuses(t, c, widgetYAML("probe", "size: -2"), "denied the request: size is negative"))
 
 			must(t, refuses(t, c, widgetYAML(version, "size: 13"), "the webhook panicked")())
@@ -166,7 +166,7 @@ func TestWebhooksThroughTheAPIServer(t *testing.T) {
 	}
 
 	t.Run("defaulting keeps fields that the Go type lacks", func(t *testing.T) {
-		admitWidgets(t, c, "Mutating", "v1", url+"/default", ca)
+		admit(t, c, "Mutating", "widgets", "v1", url+"/default", ca)
 		cluster.Eventually(t, "the size is defaulted", func() error {
 			c.Apply(t, widgetYAML("plain", "future: {a: [1]}"))
 			got, err := cluster.Get[unstructured.Unstructured](t, c, "Widget", "shop/plain")
@@ -193,7 +193,7 @@ func TestWebhooksThroughTheAPIServer(t *testing.T) {
 
 	t.Run("a renewed certificate is served", func(t *testing.T) {
 		staging := newCertificateFiles(t)
-		admitWidgets(t, c, "Validating", "v1", url+"/validate", staging.issue(t))
+		admit(t, c, "Validating", "widgets", "v1", url+"/validate", staging.issue(t))
 		cluster.Eventually(t, "the old one is distrusted", refuses(t, c, widgetYAML("probe", "size: -3"), "unknown authority"))
 		must(t, errors.Join(os.Rename(staging.cert, files.cert), os.Rename(staging.key, files.key)))
 		cluster.Eventually(t, "the webhook answers again", refuses(t, c, widgetYAML("probe", "size: -3"), "size is negative"))
