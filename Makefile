@@ -33,6 +33,11 @@ e2e/proxymodel/node_modules: e2e/proxymodel/package-lock.json
 	npm ci --prefix e2e/proxymodel --ignore-scripts --no-audit --no-fund
 	touch $@
 
+# Builds the smallest host outside the checkout, and holds it to its limits.
+.PHONY: footprint
+footprint:
+	$(E2E_TEST) ./embedding -v -run=Footprint -footprint
+
 # KEEP=1 leaves the cluster up and prints its kubeconfig.
 .PHONY: demo
 demo:
