@@ -105,7 +105,9 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	for _, r := range last {
 		use(e, r, partBuilder.route)
 	}
-	maps.DeleteFunc(e.parts, func(_ any, p *part) bool { return p.pass != e.pass })
+	if len(e.parts) > len(e.used[1:]) {
+		maps.DeleteFunc(e.parts, func(_ any, p *part) bool { return p.pass != e.pass })
+	}
 
 	d := &document{refused: e.refusals()}
 	if err != nil {
