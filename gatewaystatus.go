@@ -105,7 +105,11 @@ func reportListeners(v *view, g *gateway, owner ObjectRef, res *result) (statuse
 			AttachedRoutes: int32(v.countUsers(l.routes)),
 			Conditions:     []metav1.Condition{l.accepted, l.resolved, l.conflicted, listenerProgrammed(v, g, l)},
 		}
-		for _, kind := range l.kinds {
+		kinds := l.kinds
+		if l.conflicted.Reason == string(gatewayv1.ListenerReasonProtocolConflict) {
+			kinds = nil // Kinds follow from the protocol, and that is what is in dispute.
+		}
+		for _, kind := range kinds {
 			status.SupportedKinds = append(status.SupportedKinds, gatewayv1.RouteGroupKind{Group: new(gatewayv1.Group(gatewayv1.GroupName)), Kind: gatewayv1.Kind(kind)})
 		}
 		problem := ""

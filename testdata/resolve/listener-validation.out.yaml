@@ -85,9 +85,6 @@ Verdicts:
         - Programmed=False ProtocolConflict, It cannot be told apart from listener
           "clash-tcp" of Gateway default/edge on port 81
         name: clash-http
-        supportedKinds:
-        - HTTPRoute
-        - GRPCRoute
       - conditions:
         - Accepted=False ProtocolConflict, It cannot be told apart from listener "clash-http"
           of Gateway default/edge on port 81
@@ -97,8 +94,6 @@ Verdicts:
         - Programmed=False ProtocolConflict, It cannot be told apart from listener
           "clash-http" of Gateway default/edge on port 81
         name: clash-tcp
-        supportedKinds:
-        - TCPRoute
       - conditions:
         - Accepted=True Accepted
         - ResolvedRefs=True ResolvedRefs

@@ -86,8 +86,6 @@ Verdicts:
         - Programmed=False ProtocolConflict, It cannot be told apart from listener
           "http" of Gateway default/edge on port 80
         name: tcp
-        supportedKinds:
-        - TCPRoute
   ListenerSet default/younger:
     Faults:
     - 'listener "a": It cannot be told apart from listener "a" of ListenerSet default/older
