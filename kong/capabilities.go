@@ -61,7 +61,9 @@ func (p profile) features() []gatewayv1.FeatureName {
 	when(p.flavor == Expressions, "GatewayHTTPListenerIsolation", "ListenerSet", "HTTPRouteMethodMatching")
 	when(p.matchesQueries(), "HTTPRouteQueryParamMatching")
 	when(p.matchesHTTPPorts(), "HTTPRouteParentRefPort", "HTTPRouteDestinationPortMatching")
-	when(lua || p.hasPlugin("request-transformer"), "HTTPRouteHostRewrite", "HTTPRoutePathRewrite", "BackendTLSPolicy")
+	// BackendTLSPolicy is served and not claimed: Kong has one value for the server
+	// name and the Host header, so the policy's hostname replaces the client's.
+	when(lua || p.hasPlugin("request-transformer"), "HTTPRouteHostRewrite", "HTTPRoutePathRewrite")
 	when(lua || p.hasPlugin("response-transformer"), "HTTPRouteResponseHeaderModification")
 	when(lua, "HTTPRoutePathRedirect", "HTTPRoutePortRedirect", "HTTPRouteSchemeRedirect",
 		"HTTPRoute303RedirectStatusCode", "HTTPRoute307RedirectStatusCode", "HTTPRoute308RedirectStatusCode")

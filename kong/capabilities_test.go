@@ -52,11 +52,11 @@ func TestFeaturesFollowTheKong(t *testing.T) {
 		extended int
 		lacks    []gatewayv1.FeatureName
 	}{
-		{"expressions", 22, []gatewayv1.FeatureName{"HTTPRouteRequestTimeout"}},
-		{"expressions 3.5", 20, []gatewayv1.FeatureName{"HTTPRouteParentRefPort"}},
-		{"expressions 3.4", 19, []gatewayv1.FeatureName{"HTTPRouteQueryParamMatching", "TLSRoute"}},
-		{"expressions nolua", 15, []gatewayv1.FeatureName{"HTTPRouteCORS", "HTTPRoutePathRedirect"}},
-		{"traditional", 16, []gatewayv1.FeatureName{"GatewayHTTPListenerIsolation", "HTTPRouteMethodMatching"}},
+		{"expressions", 21, []gatewayv1.FeatureName{"HTTPRouteRequestTimeout", "BackendTLSPolicy"}},
+		{"expressions 3.5", 19, []gatewayv1.FeatureName{"HTTPRouteParentRefPort"}},
+		{"expressions 3.4", 18, []gatewayv1.FeatureName{"HTTPRouteQueryParamMatching", "TLSRoute"}},
+		{"expressions nolua", 14, []gatewayv1.FeatureName{"HTTPRouteCORS", "HTTPRoutePathRedirect"}},
+		{"traditional", 15, []gatewayv1.FeatureName{"GatewayHTTPListenerIsolation", "HTTPRouteMethodMatching"}},
 	} {
 		names := capabilities(profileOf(c.kong)).Features
 		if !slices.IsSorted(names) || slices.ContainsFunc(names, func(n gatewayv1.FeatureName) bool { return !known.Has(features.FeatureName(n)) }) {
