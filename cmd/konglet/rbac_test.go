@@ -72,3 +72,13 @@ func TestRBACFollowsTheFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryKindSwitchDropsAPermission(t *testing.T) {
+	const gates = "--feature-gates=KongServiceFacade=true"
+	all := len(grantsOf(t, gates))
+	for _, s := range kindSwitches() {
+		if len(grantsOf(t, gates, "--"+s.flag+"=false")) >= all {
+			t.Errorf("--%s=false changes nothing", s.flag)
+		}
+	}
+}

@@ -22,7 +22,12 @@ const storedConfig = `{"_format_version":"3.0","upstreams":[{"name":"stored"}]}`
 // start runs a sidecar that has a stored config and no API server.
 func start(t *testing.T, k *kongtest.Server, args ...string) (s *sidecar, log *output, stop func() error) {
 	t.Helper()
-	p, _, log := newProcess(t, nil, append(args, "--kong-admin-url", k.URL, "--kong-config-file", tempFile(t, storedConfig))...)
+	return startWith(t, append(args, "--kong-admin-url", k.URL)...)
+}
+
+func startWith(t *testing.T, args ...string) (s *sidecar, log *output, stop func() error) {
+	t.Helper()
+	p, _, log := newProcess(t, nil, append(args, "--kong-config-file", tempFile(t, storedConfig))...)
 	o, err := parseOptions(p, nil)
 	must(t, err)
 	s, err = newSidecar(o, p)
