@@ -1,0 +1,44 @@
+Config:
+  Plugins:
+  - Disabled: true
+    Name: cors
+    Source: KongClusterPlugin disabled
+  - Config:
+      origins:
+      - example.com
+    Name: cors
+    Source: KongClusterPlugin older
+Holds:
+- 'the global KongClusterPlugin broken is broken: configFrom: Secret ops/cors: it
+  lacks the key "missing"'
+- 'the global KongClusterPlugin undecodable is broken: cannot decode KongClusterPlugin
+  undecodable: json: cannot unmarshal string into Go struct field kongPlugin.disabled
+  of type bool'
+Verdicts:
+  KongClusterPlugin broken:
+    Faults:
+    - 'configFrom: Secret ops/cors: it lacks the key "missing"'
+    Status:
+      conditions:
+      - 'Programmed=False Invalid, configFrom: Secret ops/cors: it lacks the key "missing"'
+  KongClusterPlugin disabled:
+    Status:
+      conditions:
+      - Programmed=True Programmed
+  KongClusterPlugin older:
+    Status:
+      conditions:
+      - Programmed=True Programmed
+  KongClusterPlugin undecodable:
+    Faults:
+    - 'cannot decode KongClusterPlugin undecodable: json: cannot unmarshal string
+      into Go struct field kongPlugin.disabled of type bool'
+  KongClusterPlugin younger:
+    Faults:
+    - config is not an object
+    - It is not applied globally, because the older KongClusterPlugin older is a global
+      cors plugin too
+    Status:
+      conditions:
+      - Programmed=False Invalid, config is not an object; It is not applied globally,
+        because the older KongClusterPlugin older is a global cors plugin too
