@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,7 +21,12 @@ const (
 	annotationServiceUpstream  = "ingress.kubernetes.io/service-upstream"
 	annotationForceSSLRedirect = "ingress.kubernetes.io/force-ssl-redirect"
 
-	alphanumerics = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	// maxListItems bounds the work that one annotation can cause.
+	maxListItems = 256
+
+	digits        = "0123456789"
+	letters       = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	alphanumerics = letters + digits
 )
 
 // A severity says what becomes of requests when an annotation is malformed.
@@ -116,20 +122,17 @@ func (o *RouteOptions) forceTLS() {
 }
 
 func (a *annotations) headers() (headers map[string][]string) {
-	separator := a.values["konghq.com/headers-separator"]
-	if separator == "" {
-		separator = ","
-	}
+	separator := cmp.Or(a.values["konghq.com/headers-separator"], ",")
 	for _, key := range slices.Sorted(maps.Keys(a.values)) {
 		name, ok := strings.CutPrefix(key, annotationHeaderPrefix)
 		if !ok {
 			continue
 		}
-		switch values := splitBy(a.values[key], separator); {
+		switch values, err := parseList(a.values[key], separator); {
 		case name == "" || !madeOf(name, alphanumerics+"-_."):
 			a.reject(key, fatal, malformed(name, "the name of a header"))
-		case len(values) == 0:
-			a.reject(key, fatal, errors.New("there is no value to match"))
+		case err != nil:
+			a.reject(key, fatal, err)
 		case headers == nil:
 			headers = map[string][]string{name: values}
 		default:
@@ -141,17 +144,30 @@ func (a *annotations) headers() (headers map[string][]string) {
 
 func malformed(text, wanted string) error { return fmt.Errorf("%.80q is not %s", text, wanted) }
 
-// splitList returns the items of a comma-separated list: trimmed, distinct and
-// none of them empty.
-func splitList(text string) []string { return splitBy(text, ",") }
-
-func splitBy(text, separator string) (items []string) {
+// splitList returns the items of a list: trimmed, distinct and none of them empty.
+func splitList(text, separator string) (items []string) {
 	for item := range strings.SplitSeq(text, separator) {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}
 	}
 	return distinct(items)
+}
+
+func parseList(text, separator string) ([]string, error) {
+	items := splitList(text, separator)
+	if len(items) == 0 || len(items) > maxListItems {
+		return nil, malformed(text, fmt.Sprintf("a list of 1 to %d items", maxListItems))
+	}
+	return items, nil
+}
+
+// parseNames reads a list of objects' names. A malformed one is just not found.
+func parseNames(text string) ([]string, error) { return parseList(text, ",") }
+
+func tagsOf(obj Object) []string {
+	tags := splitList(obj.GetAnnotations()[annotationTags], ",")
+	return tags[:min(len(tags), maxListItems)]
 }
 
 // distinct returns the first of each item, in order.
@@ -170,8 +186,8 @@ func madeOf(text, alphabet string) bool { return strings.Trim(text, alphabet) ==
 // listOf takes a list whole or not at all.
 func listOf(parse func(string) (string, error)) func(string) ([]string, error) {
 	return func(text string) (items []string, err error) {
-		if items = splitList(text); len(items) == 0 {
-			return nil, malformed(text, "a list of one item or more")
+		if items, err = parseNames(text); err != nil {
+			return nil, err
 		}
 		for i, item := range items {
 			if items[i], err = parse(item); err != nil {
@@ -222,7 +238,7 @@ func parseRedirectCode(text string) (int32, error) {
 }
 
 func parseMethod(text string) (string, error) {
-	if !madeOf(text, strings.TrimRight(alphanumerics, "0123456789")) {
+	if !madeOf(text, letters) {
 		return "", malformed(text, "an HTTP method")
 	}
 	return strings.ToUpper(text), nil
@@ -262,5 +278,5 @@ func parseRewrite(text string) (string, error) {
 // startsWithGroup is false of 10 and above, which would otherwise pass for group
 // 1 and a digit.
 func startsWithGroup(text string) bool {
-	return len(text)-len(strings.TrimLeft(text, "0123456789")) == 1 && text[0] != '0'
+	return len(text)-len(strings.TrimLeft(text, digits)) == 1
 }

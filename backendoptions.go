@@ -47,7 +47,7 @@ func (v *view) readBackend(service *corev1.Service, facade *kongServiceFacade, w
 	}
 	r.readUpstream(withOverride)
 
-	plugins := v.attachedPlugins(r.owner(annotationPlugins), r.values)
+	plugins := a.plugins(v, r.owner(annotationPlugins))
 	r.options.Plugins, r.uses = plugins.found, append(r.uses, plugins.uses...)
 	for _, err := range plugins.errs {
 		r.reject(annotationPlugins, fatal, err)
@@ -85,7 +85,7 @@ func (r *backendReader) tls() *BackendTLS {
 		}),
 	}
 	trust := func(key, kind string) {
-		names := splitList(a.values[key])
+		names := parsed(a, key, fatal, parseNames)
 		if len(names) > 0 && !valueOf(tls.Verify) {
 			a.reject(key, harmless, errors.New("it has no effect without konghq.com/tls-verify"))
 			return
@@ -112,7 +112,7 @@ func parsePath(text string) (string, error) {
 
 func parseHostHeader(text string) (string, error) {
 	host := text
-	if bare, port, err := net.SplitHostPort(text); err == nil && port != "" && madeOf(port, "0123456789") {
+	if bare, port, err := net.SplitHostPort(text); err == nil && port != "" && madeOf(port, digits) {
 		host = bare
 	}
 	if _, err := parseHost(host); err != nil && !isIP(strings.Trim(host, "[]")) {

@@ -1,7 +1,6 @@
 package konglet
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -25,14 +24,37 @@ type consumerDraft struct {
 	blockers, faults []string
 }
 
-func draftHolder(v *view, source Source, obj Object, names ...ObjectRef) *result {
-	set := v.attachedPlugins(source, obj.GetAnnotations())
-	d := &consumerDraft{names: slices.DeleteFunc(names, func(name ObjectRef) bool { return name.Name == "" }), plugins: set.found}
+// draftHolder drafts what consumers and groups have in common. One that does not
+// decode still has a class and plugins, which must not spread for want of it.
+func draftHolder(v *view, ref ObjectRef) *result {
+	obj := get[Object](v, ref)
+	d := &consumerDraft{}
+	var spec controlPlaneSpec
+	switch obj := obj.(type) {
+	case *kongConsumer:
+		spec, d.names = obj.Spec, []ObjectRef{{Kind: groupUsernames, Name: obj.Username}, {Kind: groupCustomIDs, Name: obj.CustomID}}
+		if d.names = slices.DeleteFunc(d.names, func(name ObjectRef) bool { return name.Name == "" }); len(d.names) == 0 {
+			d.blockers = []string{"It needs a username or a custom_id"}
+		}
+	case *kongConsumerGroup:
+		spec, d.names = obj.Spec, []ObjectRef{{Kind: groupGroupNames, Name: ref.Name}}
+	case *undecodable:
+		d.blockers = []string{obj.err.Error()}
+	}
+	if spec.forKonnect() || !v.inClass(obj) {
+		return nil
+	}
+	a := &annotations{values: obj.GetAnnotations()}
+	set := a.plugins(v, v.source(ref.Kind, obj))
+	for _, err := range a.errs {
+		set.errs = append(set.errs, err)
+	}
 	for _, err := range set.errs {
 		d.blockers = append(d.blockers, err.Error())
 	}
+	d.plugins = set.found
 	// As its own user, it has the later rules run for it and not for others' objects.
-	return &result{consumer: d, uses: slices.Concat(d.names, set.uses, []ObjectRef{source.ObjectRef})}
+	return &result{consumer: d, uses: slices.Concat(d.names, set.uses, []ObjectRef{ref})}
 }
 
 // obstacles returns all that keeps the draft of an object from being served.
@@ -47,16 +69,11 @@ func (d *consumerDraft) obstacles(v *view, self ObjectRef) []string {
 }
 
 func draftConsumer(v *view, ref ObjectRef) *result {
-	spec := get[*kongConsumer](v, ref)
-	if spec.Spec.forKonnect() || !v.inClass(spec) {
+	res := draftHolder(v, ref)
+	if res == nil {
 		return nil
 	}
-	res := draftHolder(v, v.source(kindKongConsumer, spec), spec,
-		ObjectRef{Kind: groupUsernames, Name: spec.Username}, ObjectRef{Kind: groupCustomIDs, Name: spec.CustomID})
-	d := res.consumer
-	if len(d.names) == 0 {
-		d.blockers = append(d.blockers, "It needs a username or a custom_id")
-	}
+	spec, d := valueOf(get[*kongConsumer](v, ref)), res.consumer
 	for _, name := range distinct(spec.Credentials) {
 		switch c, err := v.credential(ObjectRef{kindSecret, ref.Namespace, name}); {
 		case err != nil && c.Type == "acl":
@@ -74,8 +91,8 @@ func draftConsumer(v *view, ref ObjectRef) *result {
 }
 
 func resolveConsumer(v *view, ref ObjectRef) *result {
-	spec, d := get[*kongConsumer](v, ref), v.result(drafts, ref).consumer
-	consumer := &Consumer{Source: v.source(kindKongConsumer, spec), Username: spec.Username, CustomID: spec.CustomID, Plugins: d.plugins}
+	spec, d := valueOf(get[*kongConsumer](v, ref)), v.result(drafts, ref).consumer
+	consumer := &Consumer{Source: v.source(ref.Kind, &spec), Username: spec.Username, CustomID: spec.CustomID, Plugins: d.plugins}
 	blockers, faults := d.obstacles(v, ref), slices.Clone(d.faults)
 
 	taken := map[ObjectRef]bool{}
@@ -88,11 +105,10 @@ func resolveConsumer(v *view, ref ObjectRef) *result {
 	}
 	for _, name := range distinct(spec.ConsumerGroups) {
 		group := ObjectRef{kindKongConsumerGroup, ref.Namespace, name}
-		_, err := find[*kongConsumerGroup](v, group)
 		switch resolved := v.result(winners, group); {
 		case resolved != nil && len(resolved.config.ConsumerGroups) > 0:
 			consumer.Groups = append(consumer.Groups, name)
-		case resolved != nil, err != nil && !errors.Is(err, errNotFound):
+		case resolved != nil:
 			// The consumer would escape the group's plugins.
 			blockers = append(blockers, fmt.Sprintf("%s is not served", group))
 		default:
@@ -106,14 +122,6 @@ func resolveConsumer(v *view, ref ObjectRef) *result {
 		res.config.Withheld = slices.Clone(d.plugins)
 	}
 	return judged(res, append(blockers, faults...))
-}
-
-func draftConsumerGroup(v *view, ref ObjectRef) *result {
-	spec := get[*kongConsumerGroup](v, ref)
-	if spec.Spec.forKonnect() || !v.inClass(spec) {
-		return nil
-	}
-	return draftHolder(v, v.source(kindKongConsumerGroup, spec), spec, ObjectRef{Kind: groupGroupNames, Name: ref.Name})
 }
 
 func resolveConsumerGroup(v *view, ref ObjectRef) *result {

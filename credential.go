@@ -75,7 +75,7 @@ func (v *view) credential(ref ObjectRef) (c claimedCredential, err error) {
 			err = errors.New("is missing or empty")
 		}
 		if err != nil {
-			return c, fmt.Errorf("%s: its key %s %w", ref, name, err)
+			return c, fmt.Errorf("%s: its key %q %w", ref, name, err)
 		}
 	}
 	if c.Config = toJSON(fields); t.unique {
@@ -102,7 +102,7 @@ func credentialField(name, text string) ([]byte, error) {
 		}
 		return toJSON(hash), nil
 	case name == "redirect_uris":
-		return toJSON(splitList(text)), nil
+		return toJSON(splitList(text, ",")), nil
 	default:
 		return toJSON(text), nil
 	}

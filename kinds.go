@@ -197,12 +197,18 @@ func kindTable() []kindRow {
 		{
 			Kind:     kong(kindKongConsumer, "kongconsumers", "v1"),
 			newStore: storeOf[*kongConsumer], writesStatus: true,
-			rules: []rule{{stage: drafts, resolve: draftConsumer}, {stage: finals, whenUsed: true, resolve: resolveConsumer}},
+			rules: []rule{
+				{stage: drafts, lenient: true, resolve: draftConsumer},
+				{stage: finals, whenUsed: true, lenient: true, resolve: resolveConsumer},
+			},
 		},
 		{
 			Kind:     kong(kindKongConsumerGroup, "kongconsumergroups", "v1beta1"),
 			newStore: storeOf[*kongConsumerGroup], writesStatus: true,
-			rules: []rule{{stage: drafts, resolve: draftConsumerGroup}, {stage: winners, whenUsed: true, resolve: resolveConsumerGroup}},
+			rules: []rule{
+				{stage: drafts, lenient: true, resolve: draftHolder},
+				{stage: winners, whenUsed: true, lenient: true, resolve: resolveConsumerGroup},
+			},
 		},
 		{
 			Kind:     kong(kindKongVault, "kongvaults", "v1alpha1"),

@@ -27,9 +27,10 @@ type pluginSet struct {
 	uses []ObjectRef
 }
 
-// attachedPlugins follows an object's konghq.com/plugins annotation.
-func (v *view) attachedPlugins(from Source, annotations map[string]string) (set pluginSet) {
-	for _, item := range splitList(annotations[annotationPlugins]) {
+// plugins follows konghq.com/plugins. A malformed list is among the annotations'
+// errors, and a plugin that is not to be had among the set's.
+func (a *annotations) plugins(v *view, from Source) (set pluginSet) {
+	for _, item := range parsed(a, annotationPlugins, fatal, parseNames) {
 		ref := ObjectRef{kindKongPlugin, from.Namespace, item}
 		if namespace, name, ok := strings.Cut(item, ":"); ok && namespace != "" {
 			ref.Namespace, ref.Name = namespace, name
@@ -180,8 +181,5 @@ func reportPlugin(v *view, ref ObjectRef) *result {
 	case global && !v.pluginDisabled(ref):
 		res.hold = fmt.Sprintf("the global %s is broken: %v", ref, err)
 	}
-	if judged(res, faults); spec == nil {
-		res.status = nil // It cannot be written without decoding the object.
-	}
-	return res
+	return judged(res, faults)
 }

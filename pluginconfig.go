@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -64,9 +65,9 @@ func (v *view) secretValue(plugin *kongPlugin, from secretValue) (value []byte, 
 	if err != nil {
 		return nil, "", err
 	}
-	value, ok := data[to.Key]
-	if !ok {
-		return nil, "", fmt.Errorf("%s: it lacks the key %q", secret, to.Key)
+	// An empty value would pass for a config of defaults.
+	if value = data[to.Key]; len(bytes.TrimSpace(value)) == 0 {
+		return nil, "", fmt.Errorf("%s: its key %q is missing or empty", secret, to.Key)
 	}
 	return value, fmt.Sprintf("the key %q of %s", to.Key, secret), nil
 }

@@ -192,8 +192,8 @@ func (r *resolver) run(c *cell, rule rule) (res *result) {
 	subject := v.read(objects, c.ObjectRef).object
 	if broken, ok := subject.(*undecodable); ok && !rule.lenient {
 		res = &result{faults: []string{broken.err.Error()}}
-	} else {
-		res = rule.resolve(v, c.ObjectRef)
+	} else if res = rule.resolve(v, c.ObjectRef); ok && res != nil {
+		res.status = nil // It cannot be merged into such an object.
 	}
 	r.setReads(c, v.reads)
 	if res != nil {

@@ -77,12 +77,12 @@ func (b *routeBuilder) annotate(obj Object) {
 		return
 	}
 	b.route.Options = a.routeOptions(b.route.Source.Kind, b.RewriteURIs)
+	b.attachPlugins(&b.common, a.plugins(b.view, b.route.Source))
 	for _, err := range a.errs {
 		if b.fault(err.Error()); err.severity == fatal {
 			b.common.Fault = cmp.Or(b.common.Fault, err.Error())
 		}
 	}
-	b.attachPlugins(&b.common, b.attachedPlugins(b.route.Source, a.values))
 }
 
 func (b *routeBuilder) bind(bindings []Binding) {

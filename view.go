@@ -88,7 +88,7 @@ func (v *view) source(kind string, obj Object) Source {
 	row := v.resolver.kinds[kind]
 	return Source{
 		ObjectRef: refOf(kind, obj), Group: row.Group, Version: row.Versions[0], UID: obj.GetUID(),
-		Tags: splitList(obj.GetAnnotations()[annotationTags]),
+		Tags: tagsOf(obj),
 	}
 }
 

@@ -56,3 +56,11 @@ kind: KongConsumer
 metadata: {name: dave, namespace: other, annotations: {kubernetes.io/ingress.class: kong}}
 username: dave
 consumerGroups: [gold]
+---
+kind: KongConsumer
+metadata: {name: undecodable, namespace: default, annotations: {kubernetes.io/ingress.class: kong, konghq.com/plugins: limit}}
+username: [erin]
+---
+kind: KongConsumer
+metadata: {name: undecodable-and-theirs, annotations: {kubernetes.io/ingress.class: other}}
+username: [erin]

@@ -14,6 +14,8 @@ Config:
   Withheld:
   - Name: rate-limiting
     Source: KongPlugin default/limit
+  - Name: rate-limiting
+    Source: KongPlugin default/limit
 Verdicts:
   KongConsumer default/alice:
     Faults:
@@ -48,6 +50,10 @@ Verdicts:
       conditions:
       - Programmed=False Invalid, The older KongConsumer default/alice has the same
         custom_id
+  KongConsumer default/undecodable:
+    Faults:
+    - 'cannot decode KongConsumer default/undecodable: json: cannot unmarshal array
+      into Go struct field kongConsumer.username of type string'
   KongConsumer default/unguarded:
     Faults:
     - KongPlugin default/missing was not found, nor a KongClusterPlugin of that name

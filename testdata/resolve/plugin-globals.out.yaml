@@ -9,18 +9,19 @@ Config:
     Name: cors
     Source: KongClusterPlugin older
 Holds:
-- 'the global KongClusterPlugin broken is broken: configFrom: Secret ops/cors: it
-  lacks the key "missing"'
+- 'the global KongClusterPlugin broken is broken: configFrom: Secret ops/cors: its
+  key "missing" is missing or empty'
 - 'the global KongClusterPlugin undecodable is broken: cannot decode KongClusterPlugin
   undecodable: json: cannot unmarshal string into Go struct field kongPlugin.disabled
   of type bool'
 Verdicts:
   KongClusterPlugin broken:
     Faults:
-    - 'configFrom: Secret ops/cors: it lacks the key "missing"'
+    - 'configFrom: Secret ops/cors: its key "missing" is missing or empty'
     Status:
       conditions:
-      - 'Programmed=False Invalid, configFrom: Secret ops/cors: it lacks the key "missing"'
+      - 'Programmed=False Invalid, configFrom: Secret ops/cors: its key "missing"
+        is missing or empty'
   KongClusterPlugin disabled:
     Status:
       conditions:

@@ -28,6 +28,11 @@
   routes:
   - rules: [{plugins: [{name: request-termination}]}]
 
+- name: nor does the plugin of a consumer that the controller left out
+  withheld: [{name: request-termination, source: {kind: KongPlugin, namespace: ns, name: request-termination}}]
+  routes:
+  - rules: [{plugins: [{name: request-termination}]}]
+
 - name: a refused global plugin holds back the config
   aside: [{kind: KongPlugin, name: key-auth}]
   plugins: [{name: key-auth}]
