@@ -28,6 +28,8 @@ var (
 	yamlKind      = regexp.MustCompile(`(?m)^kind:`)
 	yamlContent   = regexp.MustCompile(`(?m)^(?:[ \t]*[^\s#-]|- )`)
 	yamlSeparator = regexp.MustCompile(`(?m)^---[ \t]*[^\s#]`)
+	// These errors are the parser's. The scanner, unlike it, counts lines from one.
+	yamlCountsFromZero = regexp.MustCompile(`^did not find expected (key|node|<|',' or|'-')`)
 )
 
 // A place is a line of a file.
@@ -134,7 +136,9 @@ func locate(err error, document []byte, top, at place) error {
 		at = top.after(bytes.TrimRight(document, " \t\n"))
 	} else if found := yamlError.FindStringSubmatch(message); found != nil {
 		if line, err := strconv.Atoi(found[1]); err == nil {
-			at.line = top.line + line - 1
+			if at.line = top.line + line; !yamlCountsFromZero.MatchString(found[2]) {
+				at.line--
+			}
 		}
 		message = found[2]
 	}

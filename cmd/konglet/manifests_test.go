@@ -1,0 +1,142 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	serviceA = "apiVersion: v1\nkind: Service\nmetadata:\n  name: a\n  annotations:\n    note: |\n      café\n      two\n"
+	serviceB = "apiVersion: v1\nkind: Service\nmetadata: {name: b}\nspec: {ports: [{port: 80}]}\n"
+	jsonA    = `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a", "annotations": {"note": "café\ntwo\n"}}}`
+	jsonB    = `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "b"}, "spec": {"ports": [{"port": 80}]}}`
+	services = serviceA + "---\n" + serviceB
+)
+
+func readText(text string) (*manifests, error) {
+	return readManifests([]string{"-"}, strings.NewReader(text))
+}
+
+func TestOrdinaryFilesReadAsCleanOnes(t *testing.T) {
+	want, err := readText(services)
+	if err != nil || len(want.objects) != 2 {
+		t.Fatalf("the clean file gives %v, %v", want, err)
+	}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(services)
+	untyped := strings.NewReplacer(`"apiVersion": "v1", "kind": "Service", `, "")
+	tests := []struct{ name, text, lines string }{
+		{"plain", services, "[1 10]"},
+		{"CRLF", strings.ReplaceAll(services, "\n", "\r\n"), "[1 10]"},
+		{"a byte-order mark", "\uFEFF" + services, "[1 10]"},
+		{"UTF-16, as PowerShell redirects", utf16, "[1 10]"},
+		{"no final newline", strings.TrimSpace(services), "[1 10]"},
+		{"Helm's empty documents", "---\n# Source: a\n---\n\n---\n# Source: b\n" + serviceA + "--- # next\n---\n" + serviceB + "---\n", "[7 17]"},
+		{"document ends", serviceA + "...\n---\n" + serviceB + "...\n", "[1 11]"},
+		{"a stream of JSON", jsonA + "\n" + jsonB, "[1 1]"},
+		{"JSON with a byte-order mark", "\uFEFF" + jsonA + "\r\n---\r\n" + jsonB, "[1 3]"},
+		{"a last line of 4096 bytes", jsonA + "\n---\n" + fmt.Sprintf("%4096s", jsonB), "[1 3]"},
+		{"a JSON array", "[" + jsonA + "," + jsonB + "]", "[1 1]"},
+		{"a List", "apiVersion: v1\nkind: List\nitems:\n- " + jsonA + "\n- " + jsonB, "[1 1]"},
+		{"an empty List", services + "---\napiVersion: v1\nkind: List\nitems:\n", "[1 10]"},
+		{"a ServiceList", `{"apiVersion": "v1", "kind": "ServiceList", "items": [` + untyped.Replace(jsonA+","+jsonB) + "]}", "[1 1]"},
+		{"flow style", serviceA + "---\n{apiVersion: v1, kind: Service, metadata: {name: b}, spec: {ports: [{port: 80}]}}", "[1 10]"},
+		{"aliases", "apiVersion: &v v1\nkind: List\nitems:\n- " + jsonA + "\n- {<<: " + jsonB + ", apiVersion: *v}", "[1 1]"},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			got, err := readText(test.text)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !reflect.DeepEqual(got.objects, want.objects) {
+				t.Fatalf("got %v, want %v", got.objects, want.objects)
+			}
+			if lines := fmt.Sprint([]int{got.places[0].line, got.places[1].line}); lines != test.lines {
+				t.Errorf("the objects are on lines %s, want %s", lines, test.lines)
+			}
+		})
+	}
+}
+
+func TestUnreadableInputIsNamedByLine(t *testing.T) {
+	laughs := "a0: &a0 [ha, ha]\n"
+	for i := 1; i < 30; i++ {
+		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i, i-1)
+	}
+	const first = serviceA + "---\n" // Nine lines.
+	tests := []struct{ name, text, want string }{
+		{"a tab", first + "kind: Service\nmetadata:\n\tname: b\n", ":12: found character that cannot start any token"},
+		{"an unquoted colon", first + "# b\nkind: Service\nnote: a: b\n", ":12: mapping values are not allowed"},
+		{"bad indentation", first + "metadata:\n    name: b\n  labels: {}\n", ":12: did not find expected key"},
+		{"a missing separator", serviceA + serviceB, ":10: this is the document's second kind; put --- between objects"},
+		{"text after a separator", first + serviceB + "--- kind: Service\n", ":14: only a comment may follow"},
+		{"no kind", first + "\nreplicas: 2\n", ":11: this is not a Kubernetes object"},
+		{"prose", "hello\n", ":1: this is not a Kubernetes object"},
+		{"a bad item", "apiVersion: v1\nkind: List\nitems: [" + jsonA + ", 7]", ":1: item 2: this is not a Kubernetes object"},
+		{"items that are no list", "apiVersion: v1\nkind: List\nitems: {a: b}", ":1: the items of a List"},
+		{"a missing comma in JSON", first + "{\n\"a\": \"b\"\n\"c\": 2\n}", ":12: invalid character"},
+		{"JSON cut short", "{\n\"a\": 1,\n\"b\": [", ":3: unexpected EOF"},
+		{"JSON cut short in a stream", jsonA + "\n" + jsonB + "\n{\n\"a\": ", ":4: unexpected EOF"},
+		{"an unknown alias", first + "kind: *what\n", ":10: unknown anchor"},
+		{"a binary file", "\x7fELF\x02\x01\x00", ":1: control characters are not allowed"},
+		{"aliases of aliases", laughs, ":1: document contains excessive aliasing"},
+		{"aliases of a long text", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 20000) + "]", ":1: YAML aliases add more than the limit of 16 MiB"},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			if _, err := readText(test.text); err == nil || !strings.HasPrefix(err.Error(), "<stdin>"+test.want) {
+				t.Errorf("got %v, want %s", err, test.want)
+			}
+		})
+	}
+}
+
+func TestDirectoriesAreReadInDepthAndInOrder(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"b/deep.JSON": jsonB, "a.yml": serviceA,
+		"README.md": "prose", ".github/ci.yaml": "on: push", ".#a.yml": "an editor's lock", "docs/a.txt": "prose",
+	} {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got, err := readManifests([]string{dir}, nil)
+	if want := []place{{filepath.Join(dir, "a.yml"), 1}, {filepath.Join(dir, "b", "deep.JSON"), 1}}; err != nil || !reflect.DeepEqual(got.places, want) {
+		t.Errorf("got %v, %v, want %v", got, err, want)
+	}
+	if _, err := readManifests([]string{filepath.Join(dir, "docs")}, nil); err == nil || !strings.Contains(err.Error(), "holds no .yaml") {
+		t.Errorf("a directory with no manifests gives %v", err)
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestInputPastTheLimitIsRefusedUnparsed(t *testing.T) {
+	sparse := filepath.Join(t.TempDir(), "huge.yaml")
+	if err := os.WriteFile(sparse, nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Truncate(sparse, maxInput); err != nil {
+		t.Fatal(err)
+	}
+	_, together := readManifests([]string{"-", sparse}, strings.NewReader("not: [yaml"))
+	_, unending := readFile("-", endless{}, 1<<20)
+	for _, err := range []error{together, unending} {
+		if err == nil || !strings.Contains(err.Error(), "over the limit of 128 MiB") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
