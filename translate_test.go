@@ -71,6 +71,13 @@ func translateInto(t *testing.T, plane *keptSnapshot, config Config, objects []*
 	return translation
 }
 
+func statusText(t Translation) (text string) {
+	for _, status := range t.Statuses {
+		text += fmt.Sprintln(status.Object)
+	}
+	return text
+}
+
 func TestManifestsAsWrittenEqualWhatAClusterStores(t *testing.T) {
 	config := Config{Publish: Publish{Service: Key{Namespace: "shop", Name: "cart"}}}
 	var want keptSnapshot
@@ -86,10 +93,8 @@ func TestManifestsAsWrittenEqualWhatAClusterStores(t *testing.T) {
 		if !reflect.DeepEqual(got.Snapshot, want.Snapshot) || len(written.Findings) > 0 {
 			t.Errorf("got %+v and %v, want %+v", got.Snapshot, written.Findings, want.Snapshot)
 		}
-		for _, status := range written.Statuses {
-			if address := "192.0.2.1"; status.GetKind() == kindGateway && !strings.Contains(fmt.Sprint(status), address) {
-				t.Errorf("%v lacks the address %s", status, address)
-			}
+		if text := statusText(written); !strings.Contains(text, "192.0.2.1") {
+			t.Errorf("the publish Service's address is not in %s", text)
 		}
 	}
 	if !reflect.DeepEqual(objects, manifestObjects(t, "written.yaml")) {
@@ -166,11 +171,11 @@ func TestTranslateFollowsTheDataPlane(t *testing.T) {
 	objects := manifestObjects(t, "stored.yaml")
 	cart := ObjectRef{kindHTTPRoute, "shop", "cart"}
 	refusing := translateInto(t, &keptSnapshot{report: Report{Refused: map[ObjectRef]string{cart: "too long"}}}, Config{}, objects)
-	if want := []Finding{{cart, 4, "too long", true}}; !slices.Equal(refusing.Findings, want) || !strings.Contains(fmt.Sprint(refusing.Statuses), "too long") {
+	if want := []Finding{{cart, 4, "too long", true}}; !slices.Equal(refusing.Findings, want) || !strings.Contains(statusText(refusing), "too long") {
 		t.Errorf("a refusal gives %v", refusing)
 	}
 	failing := translateInto(t, &keptSnapshot{err: os.ErrClosed}, Config{}, objects)
-	if !errors.Is(failing.Err, os.ErrClosed) || strings.Contains(fmt.Sprint(failing.Statuses), "status:True type:Programmed") {
+	if !errors.Is(failing.Err, os.ErrClosed) || !strings.Contains(statusText(failing), "reason:Pending status:False type:Programmed") {
 		t.Errorf("a failure gives %v", failing)
 	}
 	ended, cancel := context.WithCancel(t.Context())
