@@ -14,31 +14,6 @@ import (
 	"k8s.io/client-go/util/cert"
 )
 
-// A difference is one way in which Konglet's config departs from KIC's on
-// purpose. It rewrites the meaning of KIC's into what Konglet's must be, exactly.
-// docs/migrating.md has each of them.
-type difference struct {
-	why string
-	// goldens is a pattern for CASE/FLAVOR.
-	goldens string
-	rewrite func(meaning)
-}
-
-func differences() []difference {
-	return []difference{
-	}
-}
-
-// change replaces the values of the facts whose keys match, where they are from.
-// The empty value is that of a missing fact.
-func (m meaning) change(pattern, from, to string) {
-	for key, value := range m {
-		if regexp.MustCompile(pattern).MatchString(key) && value == from {
-			m[key] = to
-		}
-	}
-}
-
 func TestConfigMeansWhatKICsDoes(t *testing.T) {
 	shared := os.Getenv("SHARED_DIR")
 	if shared == "" {
@@ -72,21 +47,34 @@ func TestConfigMeansWhatKICsDoes(t *testing.T) {
 				_, config, said := runTranslate(t, secret, "-f", filepath.Join(dir, "in.yaml"), "-f", "testdata/kic-gateways.yaml", "-f", "-", gates, "--kong-router-flavor", flavor)
 				got, want := meaningOf(t, []byte(config)), meaningOf(t, text)
 				for _, d := range differences() {
-					if before := maps.Clone(want); regexp.MustCompile("^(" + d.goldens + ")").MatchString(name) {
-						if d.rewrite(want); maps.Equal(before, want) {
-							t.Errorf("this makes no difference here: %s", d.why)
-						}
+					if regexp.MustCompile(d.goldens).MatchString(name) && !d.rewrite(want) {
+						t.Errorf("%+v makes no difference here", d)
 					}
 				}
-				all := maps.Clone(want)
-				maps.Copy(all, got)
-				for _, fact := range slices.Sorted(maps.Keys(all)) {
-					if got[fact] != want[fact] {
-						t.Errorf("%s is %q, want %q", fact, got[fact], want[fact])
-					}
-				}
-				t.Logf("compared %d facts\n%s", len(all), said)
+				t.Log(said)
+				compareMeanings(t, got, want)
 			})
+		}
+	}
+}
+
+func compareMeanings(t *testing.T, got, want meaning) {
+	t.Helper()
+	subjects := func(m meaning) (all []string) {
+		for fact := range m {
+			subject, _, _ := strings.Cut(fact, " | ")
+			all = append(all, subject)
+		}
+		return slices.Compact(slices.Sorted(slices.Values(all)))
+	}
+	if got, want := subjects(got), subjects(want); !slices.Equal(got, want) {
+		t.Fatalf("the config has %q, want %q", got, want)
+	}
+	all := maps.Clone(want)
+	maps.Copy(all, got)
+	for _, fact := range slices.Sorted(maps.Keys(all)) {
+		if got[fact] != want[fact] {
+			t.Errorf("%s is %q, want %q", fact, got[fact], want[fact])
 		}
 	}
 }
