@@ -114,6 +114,10 @@ func (l *listener) configureTLS(v *view, config *gatewayv1.ListenerTLSConfig) {
 		l.Passthrough = true
 		return
 	}
+	if config == nil && l.Protocol == gatewayv1.HTTPSProtocolType {
+		l.resolved.Message = "The listener has no tls, so clients get the proxy's default certificate"
+		return
+	}
 	l.needsCertificate = true
 	refuse := func(reason gatewayv1.ListenerConditionReason, message string) {
 		l.certificate, l.resolved = nil, no(conditionResolvedRefs, reason, message)

@@ -39,6 +39,7 @@ spec:
   - {name: any, protocol: HTTPS, port: 443, tls: {certificateRefs: [{name: a}]}}
   - {name: granted, protocol: HTTPS, port: 443, hostname: granted.test, tls: {certificateRefs: [{name: shared, namespace: certs}]}}
   - {name: not-granted, protocol: HTTPS, port: 443, hostname: not-granted.test, tls: {certificateRefs: [{name: private, namespace: certs}]}}
+  - {name: default, protocol: HTTPS, port: 443, hostname: default.test}
   - {name: missing, protocol: HTTPS, port: 443, hostname: missing.test, tls: {certificateRefs: [{name: missing}]}}
   - {name: mismatched, protocol: HTTPS, port: 443, hostname: mismatched.test, tls: {certificateRefs: [{name: mismatched}]}}
   - {name: wrong-kind, protocol: HTTPS, port: 443, hostname: wrong-kind.test, tls: {certificateRefs: [{name: a, kind: ConfigMap}]}}

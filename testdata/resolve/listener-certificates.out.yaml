@@ -7,6 +7,10 @@ Config:
     Port: 443
     Protocol: HTTPS
     TargetPort: 443
+  - Hostname: default.test
+    Port: 443
+    Protocol: HTTPS
+    TargetPort: 443
   - Port: 443
     Protocol: HTTPS
     TargetPort: 443
@@ -62,6 +66,16 @@ Verdicts:
         - Conflicted=False NoConflicts
         - Programmed=False Invalid, No ReferenceGrant allows the use of Secret certs/private
         name: not-granted
+        supportedKinds:
+        - HTTPRoute
+        - GRPCRoute
+      - conditions:
+        - Accepted=True Accepted
+        - ResolvedRefs=True ResolvedRefs, The listener has no tls, so clients get
+          the proxy's default certificate
+        - Conflicted=False NoConflicts
+        - Programmed=True Programmed
+        name: default
         supportedKinds:
         - HTTPRoute
         - GRPCRoute
