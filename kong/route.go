@@ -140,7 +140,9 @@ func (b partBuilder) spread(r *konglet.Route, sites []site, m *matcher) []draft 
 }
 
 // mergesMatches is false where KIC has a route for each host and match.
-func (p profile) mergesMatches(r *konglet.Route) bool { return p.flavor != Expressions || isIngress(r) }
+func (p profile) mergesMatches(r *konglet.Route) bool {
+	return isIngress(r) || p.flavor != Expressions && r.Source.Kind != "GRPCRoute"
+}
 
 // sameAction reports whether two rules treat their requests alike.
 func sameAction(a, b *konglet.Rule) bool {
