@@ -39,6 +39,8 @@ type pipeline struct {
 	kinds      []*loop
 	statuses   *statusBoard
 	wake       bell
+	// questions are run on the goroutine of run, once it has caught up.
+	questions chan func()
 
 	mu sync.Mutex // Guards the fields down to the next blank line.
 	// inbox has the newest version of each changed object, or nil if it is gone.
@@ -76,6 +78,7 @@ func newPipeline(c *Controller) *pipeline {
 		controller: c,
 		statuses:   &statusBoard{config: &c.config, notices: map[ObjectRef]*notice{}, listeners: map[string]func(Change){}},
 		wake:       newBell(),
+		questions:  make(chan func()),
 		inbox:      map[ObjectRef]Object{},
 		resolver:   newResolver(&c.config),
 		ledger:     newLedger(),
@@ -122,6 +125,9 @@ func (p *pipeline) run(ctx context.Context) {
 			return
 		case <-kindsChanged:
 		case <-p.wake:
+		case answer := <-p.questions:
+			p.step(ctx, done)
+			answer()
 		case <-p.retry:
 			p.retry = nil
 		case end := <-done:

@@ -56,11 +56,14 @@ func (v *view) pluginConfig(spec *kongPlugin) (json.RawMessage, error) {
 	return jsonObject("the patched config", config)
 }
 
-// secretValue also says where the value is, for errors. A KongPlugin reads only
-// from its own namespace.
+// secretOf lets a KongPlugin read only from its own namespace.
+func (s secretValue) secretOf(plugin *kongPlugin) ObjectRef {
+	return ObjectRef{kindSecret, cmp.Or(plugin.Namespace, s.SecretKeyRef.Namespace), s.SecretKeyRef.Name}
+}
+
+// secretValue also says where the value is, for errors.
 func (v *view) secretValue(plugin *kongPlugin, from secretValue) (value []byte, where string, err error) {
-	to := from.SecretKeyRef
-	secret := ObjectRef{kindSecret, cmp.Or(plugin.Namespace, to.Namespace), to.Name}
+	to, secret := from.SecretKeyRef, from.secretOf(plugin)
 	data, err := v.contents(secret)
 	if err != nil {
 		return nil, "", err

@@ -117,6 +117,7 @@ func (s *sidecar) run(signalled context.Context) error {
 	defer stop()
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return s.controller.Run(ctx) })
+	parts.Go(func() error { return s.serveAdmission(ctx) })
 	done := make(chan error, 1)
 	go func() { done <- parts.Wait() }()
 
