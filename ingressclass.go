@@ -12,15 +12,19 @@ const annotationClass = "kubernetes.io/ingress.class"
 // inClass reports whether an Ingress or a Kong object is ours. One that names no
 // class is, if our IngressClass can be read and is the cluster's default.
 func (v *view) inClass(obj Object) bool {
-	class := obj.GetAnnotations()[annotationClass]
-	if ingress, ok := obj.(*networkingv1.Ingress); ok {
-		class = cmp.Or(class, orElse(ingress.Spec.IngressClassName, ""))
-	}
-	if class != "" {
+	if class := classOf(obj); class != "" {
 		return class == v.IngressClass
 	}
 	ours := v.ingressClass()
 	return ours != nil && ours.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true"
+}
+
+func classOf(obj Object) string {
+	class := obj.GetAnnotations()[annotationClass]
+	if ingress, ok := obj.(*networkingv1.Ingress); ok {
+		class = cmp.Or(class, orElse(ingress.Spec.IngressClassName, ""))
+	}
+	return class
 }
 
 func (v *view) ingressClass() *networkingv1.IngressClass {

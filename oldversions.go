@@ -28,7 +28,7 @@ func currentKind(kind schema.GroupKind) schema.GroupKind {
 func upgrade(u *unstructured.Unstructured) bool {
 	switch kind := u.GetKind(); u.GetAPIVersion() {
 	case "extensions/v1beta1", networkingv1.GroupName + "/v1beta1":
-		if kind == "Ingress" {
+		if kind == kindIngress {
 			spec, _ := u.Object["spec"].(map[string]any)
 			upgradeIngress(spec)
 		}

@@ -114,7 +114,9 @@ func (m *manifest) judge(r *resolver, outcome outcome) (*unstructured.Unstructur
 	if _, broken := m.object.(*undecodable); broken || m.object == nil {
 		return nil, nil
 	}
-	m.missParents(&view{Config: r.config, resolver: r})
+	seen := &view{Config: r.config, resolver: r}
+	m.missParents(seen)
+	m.missClass(seen)
 	v := r.verdictOn(m.ref, outcome)
 	if v == nil {
 		return nil, nil
@@ -198,5 +200,14 @@ func (m *manifest) missParents(v *view) {
 		} else {
 			m.fault(message)
 		}
+	}
+}
+
+// missClass speaks of an object that is passed over only because it names no class.
+func (m *manifest) missClass(v *view) {
+	classed := []string{kindIngress, kindTCPIngress, kindUDPIngress, kindKongConsumer, kindKongConsumerGroup, kindKongClusterPlugin}
+	if slices.Contains(classed, m.ref.Kind) && classOf(m.object) == "" && !v.inClass(m.object) {
+		m.fault(fmt.Sprintf("it names no class, and no IngressClass %s among the manifests is the default; annotate it with %s: %[1]s",
+			v.IngressClass, annotationClass))
 	}
 }

@@ -126,6 +126,9 @@ func TestTranslateSaysWhatIsNotServed(t *testing.T) {
 		{name: "a misspelt field", manifest: route("parentRefs: [" + edge + "], hostname: a"), want: `ignoring unknown field "spec.hostname"`},
 		{name: "a field of the wrong type", manifest: route("hostnames: a"), want: "!cannot decode HTTPRoute shop/x: json: cannot unmarshal string"},
 		{name: "a Gateway with no class", manifest: "{" + api + "kind: Gateway, metadata: {name: x}, spec: {gatewayClassName: gone}}", want: "!GatewayClass gone is not among the manifests"},
+		{name: "an Ingress with no class", manifest: "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: x}}", want: "!it names no class"},
+		{name: "an Ingress of another class", manifest: "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: x}, spec: {ingressClassName: nginx}}"},
+		{name: "an unsupported kind", manifest: "{apiVersion: configuration.konghq.com/v1alpha1, kind: KongLicense, metadata: {name: x}}", want: "!KongLicense is not supported"},
 		{name: "no name", manifest: "{apiVersion: v1, kind: Service, metadata: {name: 7}}", want: "!metadata.name is missing"},
 		{name: "a Secret that is not base64", manifest: "{apiVersion: v1, kind: Secret, metadata: {name: x}, data: {a: hunter2!}}", want: "!cannot decode Secret default/x: illegal base64"},
 		{name: "an alpha version", manifest: "{apiVersion: gateway.networking.k8s.io/v1alpha2, kind: TCPRoute, metadata: {name: x}}", want: "in a cluster that serves the kind only at v1alpha2"},
@@ -156,7 +159,7 @@ func TestObjectsNeverAppliedAreYoungest(t *testing.T) {
 			"}, spec: {parentRefs: [{namespace: default, name: edge}]}}"
 	}
 	var plane keptSnapshot
-	translateInto(t, &plane, Config{Disabled: []string{"Ingress"}}, manifestObjects(t, "stored.yaml",
+	translateInto(t, &plane, Config{Disabled: []string{kindIngress}}, manifestObjects(t, "stored.yaml",
 		route("a", ""), route("z", ", uid: u, creationTimestamp: '2020-01-01T00:00:00Z'"), route("z", "")))
 	var got []string
 	for _, r := range plane.Routes {

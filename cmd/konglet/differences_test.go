@@ -41,9 +41,10 @@ func (d difference) rewrite(m meaning) bool {
 // goldens were made.
 func differences() []difference {
 	const (
-		grpc    = "^grpcroute-example/"
-		streams = "^(tcp|tls|udp)route-example/"
-		rewrite = "^httproute-url-rewrite-path-prefix/"
+		grpc     = "^grpcroute-example/"
+		streams  = "^(tcp|tls|udp)route-example/"
+		portless = "^ingress-v1-regex-prefixed-path/"
+		rewrite  = "^httproute-url-rewrite-path-prefix/"
 	)
 	// The upstream of a lone backend is named after it, as KIC does for an Ingress,
 	// so that routes share its targets and health checks.
@@ -86,9 +87,20 @@ func differences() []difference {
 		{goldens: grpc + "default", facts: `route\.regex_priority$`, from: "^0$", to: "961"},
 		// The backend sees the client's authority with every router. KIC does so only with expressions.
 		{goldens: grpc + "default", facts: `route\.preserve_host$`, from: "^false$", to: "true"},
+		// A route is tagged with the name of its own rule. KIC tags it with those of all the rules.
+		{goldens: grpc, facts: `/(Get|Default) \| route\.tags$`, from: ",k8s-named-route-rule:grpcbin-dummy-unary"},
+		{goldens: grpc, facts: `/(Get|DummyUnary) \| route\.tags$`, from: ",k8s-named-route-rule:grpcbin-default"},
 		// It is a gRPC route with every router, and so its path is never stripped.
 		{goldens: grpc + "expression", facts: `route\.protocols$`, from: `^\[http,https\]$`, to: "[grpc,grpcs]"},
 		{goldens: grpc + "expression", facts: `route\.strip_path$`, from: "^true$", to: "false"},
+
+		// An exact path beats every regex.
+		{goldens: "^ingress-v1-with-default-backend/default/", facts: `path=/ \| route\.regex_priority$`, from: "^0$", to: "961"},
+		{goldens: "^kong-service-facade/feature-flag-on/", facts: `^path=/(alpha|beta) \| route\.regex_priority$`, from: "^0$", to: "961"},
+
+		// This Service lacks the port. That answers 500, where KIC's empty upstream answers 503.
+		{goldens: portless, facts: `upstream\.name$`, from: "^foo-svc.*", to: "kong"},
+		{goldens: portless, facts: `upstream\.tags$`, from: ".*"},
 
 		// A prefix is replaced by stripping it and giving the service a path. That
 		// needs no regex, and leaves request-transformer free for the user.
@@ -97,4 +109,34 @@ func differences() []difference {
 		{goldens: rewrite, facts: `route\.strip_path$`, from: "^false$", to: "true"},
 		{goldens: rewrite, facts: `service\.path$`, from: "^/$", to: "/new-prefix"},
 	}
+}
+
+// A termination is a match that Konglet answers by itself, and KIC does not.
+type termination struct {
+	goldens, match, status string
+	// added means that KIC has no route for the match.
+	added bool
+}
+
+func terminations() []termination {
+	return []termination{
+		{"^ingress-v1-regex-prefixed-path/", `host=example.com path~/foo/\d{3}`, "500", false},
+		// With its gate off a KongServiceFacade is not served. KIC drops the route,
+		// which hands its requests to any broader one.
+		{"^kong-service-facade/default/", "path=/alpha", "500", true},
+		{"^kong-service-facade/default/", "path=/beta", "500", true},
+		{"^kong-service-facade/default/", "path^=/", "500", true},
+		// Gateway API asks for UNIMPLEMENTED, which is this status, where no GRPCRoute matches.
+		{"^grpcroute-example/expression", "content-type^=application/grpc", "404", true},
+	}
+}
+
+// remove takes the termination out of Konglet's config, and reports whether it was there.
+func (e termination) remove(m meaning) bool {
+	plugin := e.match + " | route.plugin.request-termination."
+	found := m[plugin+"config"] == "{status_code:"+e.status+"}"
+	maps.DeleteFunc(m, func(fact, _ string) bool {
+		return strings.HasPrefix(fact, plugin) || e.added && strings.HasPrefix(fact, e.match+" | ")
+	})
+	return found
 }

@@ -51,6 +51,11 @@ func TestConfigMeansWhatKICsDoes(t *testing.T) {
 						t.Errorf("%+v makes no difference here", d)
 					}
 				}
+				for _, e := range terminations() {
+					if regexp.MustCompile(e.goldens).MatchString(name) && !e.remove(got) {
+						t.Errorf("%s does not answer %s", e.match, e.status)
+					}
+				}
 				t.Log(said)
 				compareMeanings(t, got, want)
 			})

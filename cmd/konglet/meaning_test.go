@@ -234,7 +234,8 @@ func (p *expressionParser) term() [][]string {
 	words := strings.SplitN(p.tokens[0], " ", 3)
 	// Host names are compared without case, as the traditional routers do.
 	field := map[string]string{
-		"http.host": "host", "lower(http.host)": "host", "tls.sni": "sni", "lower(tls.sni)": "sni", "http.path": "path", "net.dst.port": "port",
+		"http.host": "host", "lower(http.host)": "host", "tls.sni": "sni", "lower(tls.sni)": "sni",
+		"http.path": "path", "net.dst.port": "port", "http.headers.content_type": "content-type",
 	}[words[0]]
 	if field == "" || len(words) != 3 {
 		p.t.Fatalf("cannot read %q", p.tokens)
