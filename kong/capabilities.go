@@ -1,7 +1,6 @@
 package kong
 
 import (
-	"cmp"
 	"slices"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -9,20 +8,18 @@ import (
 	"github.com/konglet/konglet"
 )
 
-// atLeast takes an unknown version for the newest.
-func (p profile) atLeast(major, minor int) bool {
-	return p.major == 0 || cmp.Or(cmp.Compare(p.major, major), cmp.Compare(p.minor, minor)) >= 0
-}
+// since reports Kong 3.minor or later. An unknown version is the newest.
+func (p profile) since(minor int) bool { return p.major != 3 || p.minor >= minor }
 
 func (p profile) hasPlugin(name string) bool {
 	_, found := slices.BinarySearch(p.plugins, name)
 	return found || p.plugins == nil
 }
 
-func (p profile) matchesQueries() bool    { return p.flavor == Expressions && p.atLeast(3, 5) }
-func (p profile) matchesHTTPPorts() bool  { return p.flavor == Expressions && p.atLeast(3, 6) }
-func (p profile) matchesHeaderCase() bool { return p.flavor == Expressions && p.atLeast(3, 6) }
-func (p profile) passesTLSThrough() bool  { return p.flavor != Expressions || p.atLeast(3, 5) }
+func (p profile) matchesQueries() bool    { return p.flavor == Expressions && p.since(5) }
+func (p profile) matchesHTTPPorts() bool  { return p.flavor == Expressions && p.since(6) }
+func (p profile) matchesHeaderCase() bool { return p.flavor == Expressions && p.since(6) }
+func (p profile) passesTLSThrough() bool  { return p.flavor != Expressions || p.since(5) }
 
 func (p profile) serves(protocol gatewayv1.ProtocolType) bool {
 	return p.ports == nil || slices.ContainsFunc(p.ports, func(port konglet.ProxyPort) bool { return port.Protocol == protocol })

@@ -159,7 +159,7 @@ func Encode(snapshot *konglet.Snapshot, flavor RouterFlavor) ([]byte, konglet.Re
 	if err != nil {
 		return nil, report, err
 	}
-	return built.document.appendJSON(nil), report, nil
+	return built.document.text(), report, nil
 }
 
 // Capabilities says what the Kong that [Encode] writes for can do.

@@ -64,7 +64,5 @@ func (d *document) parts() [][]byte {
 	return append(parts, []byte(closing+"}"))
 }
 
-// appendJSON appends the config in one piece.
-func (d *document) appendJSON(buf []byte) []byte {
-	return append(buf, slices.Concat(d.parts()...)...)
-}
+// text returns the config in one piece.
+func (d *document) text() []byte { return slices.Concat(d.parts()...) }

@@ -261,7 +261,7 @@ func describeDocument(w io.Writer, d *document, showTags bool) {
 func requireKongTakes(t *testing.T, p profile, d *document) {
 	t.Helper()
 	server := kongtest.New(t, kongtest.Options{Flavor: string(p.flavor), Version: fmt.Sprintf("3.%d.0", p.minor)})
-	reply, err := http.Post(server.URL+"/config", "application/json", bytes.NewReader(d.appendJSON(nil)))
+	reply, err := http.Post(server.URL+"/config", "application/json", bytes.NewReader(d.text()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -311,8 +311,8 @@ func TestDocumentsDoNotDependOnEarlierSnapshots(t *testing.T) {
 				}
 				got, _ := warm.encode(&s, aside)
 				want, err := newEncoder(p).encode(&s, aside)
-				if !bytes.Equal(got.appendJSON(nil), want.appendJSON(nil)) || !maps.Equal(got.refused, want.refused) {
-					t.Fatalf("step %d:\n got %s %v\nwant %s %v", step, got.appendJSON(nil), got.refused, want.appendJSON(nil), want.refused)
+				if !bytes.Equal(got.text(), want.text()) || !maps.Equal(got.refused, want.refused) {
+					t.Fatalf("step %d:\n got %s %v\nwant %s %v", step, got.text(), got.refused, want.text(), want.refused)
 				}
 				if live := len(s.Routes) + len(s.ServerNames) + len(s.Consumers); len(warm.parts) != live {
 					t.Fatalf("step %d: %d parts are cached for %d items", step, len(warm.parts), live)
@@ -348,7 +348,7 @@ func TestAnAuthorityThatExpiresFailsItsUnchangedRoute(t *testing.T) {
 	e.now = func() time.Time { return now }
 	for _, expired := range []bool{false, true} {
 		d, _ := e.encode(s, nil)
-		text, reason := string(d.appendJSON(nil)), d.refused[s.Routes[0].Source.ObjectRef]
+		text, reason := string(d.text()), d.refused[s.Routes[0].Source.ObjectRef]
 		if strings.Contains(text, "ca_certificates") == expired || strings.Contains(text, "request-termination") != expired ||
 			strings.Contains(reason, "expired") != expired {
 			t.Errorf("expired is %t, but the route is refused for %q in %s", expired, reason, text)
@@ -394,7 +394,7 @@ func TestFiveThousandRoutesFitInSixMegabytes(t *testing.T) {
 	for _, flavor := range []string{"traditional_compatible", "expressions"} {
 		d, _ := newEncoder(profileOf(flavor)).encode(s, nil)
 		var config struct{ Routes, Targets []json.RawMessage }
-		text := d.appendJSON(nil)
+		text := d.text()
 		if err := json.Unmarshal(text, &config); err != nil || len(text) >= 6e6 || len(config.Routes) != 5000 || len(config.Targets) != 3000 {
 			t.Errorf("%s: %d bytes, %d routes, %d targets, error %v", flavor, len(text), len(config.Routes), len(config.Targets), err)
 		}
@@ -444,7 +444,7 @@ func BenchmarkEncode(b *testing.B) {
 					c.change()
 					d, _ = e.encode(s, nil)
 				}
-				b.ReportMetric(float64(len(d.appendJSON(nil)))/1e6, "MB/config")
+				b.ReportMetric(float64(len(d.text()))/1e6, "MB/config")
 			})
 		}
 	}

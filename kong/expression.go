@@ -82,7 +82,7 @@ func (p profile) exceptTerm(field string, hosts []string) string {
 		return ""
 	}
 	terms := make([]string, len(hosts))
-	if p.atLeast(3, 6) {
+	if p.since(6) {
 		for i, host := range hosts {
 			terms[i] = hostTerm(field, host)
 		}

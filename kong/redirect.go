@@ -44,7 +44,7 @@ func (f *filterPlan) redirect(r *konglet.Route, rule *konglet.Rule) error {
 	}
 	// The bundled plugin needs a fixed scheme and host, and drops the query if it
 	// changes the path.
-	if scheme != "" && host != "" && to.Path == nil && f.profile.atLeast(3, 9) &&
+	if scheme != "" && host != "" && to.Path == nil && f.profile.since(9) &&
 		f.bundled("redirect", redirectConfig{scheme + "://" + host + portSuffix(scheme, port), status, true}) {
 		return nil
 	}

@@ -65,3 +65,9 @@
   - {username: member, groups: [gold], credentials: [{type: mtls-auth, config: {subject_name: member}}]}
   routes:
   - rules: [{plugins: [*gold]}]
+
+- name: the plugin of a consumer that the controller left out does not spread
+  kongs: [traditional]
+  withheld: [&held {name: request-termination, source: {kind: KongPlugin, namespace: ns, name: ban}}]
+  routes:
+  - rules: [{plugins: [*held]}]
