@@ -67,3 +67,10 @@ dist:
 		tar -C $(DIST) -czf $(DIST)/$$name.tar.gz $$name && rm -r $(DIST)/$$name || exit 1; \
 	done
 	cd $(DIST) && sha256sum *.tar.gz > SHA256SUMS
+
+# Random edits and restarts. A failure prints the seed that repeats its choices.
+SOAK_TIME ?= 10m
+SOAK_SEED ?= $(shell date +%s)
+.PHONY: soak
+soak:
+	$(E2E_TEST) -timeout=0 -v -run='^TestSoak$$' . -soak.time=$(SOAK_TIME) -soak.seed=$(SOAK_SEED)

@@ -126,14 +126,18 @@ func (d *demo) showStatuses() error {
 	for _, address := range gateway.Status.Addresses {
 		details += " address=" + address.Value
 	}
+	var uncounted error
 	for _, listener := range gateway.Status.Listeners {
+		if listener.AttachedRoutes == 0 {
+			uncounted = errors.New("the Gateway has not counted the route")
+		}
 		details += fmt.Sprintf(" attachedRoutes=%d", listener.AttachedRoutes)
 	}
 	var routeConditions []metav1.Condition
 	for _, parent := range route.Status.Parents {
 		routeConditions = append(routeConditions, parent.Conditions...)
 	}
-	return errors.Join(
+	return errors.Join(uncounted,
 		d.showStatus("GatewayClass kong", class.Status.Conditions, "", "Accepted"),
 		d.showStatus("Gateway default/edge", gateway.Status.Conditions, details, "Programmed"),
 		d.showStatus("HTTPRoute default/cart", routeConditions, "", "Accepted"))

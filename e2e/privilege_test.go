@@ -1,0 +1,95 @@
+package e2e
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/konglet/konglet/e2e/cluster"
+)
+
+// forbid takes a resource out of the pod's ClusterRole until grant is called.
+func (p *pod) forbid(resource string) (grant func()) {
+	s := p.site
+	s.t.Helper()
+	p.mayBeForbidden = true
+	role, err := cluster.Get[rbacv1.ClusterRole](s.t, s.Cluster, "ClusterRole", p.account)
+	must(s.t, err)
+	set := func(rules []rbacv1.PolicyRule) {
+		patch, err := json.Marshal(map[string][]rbacv1.PolicyRule{"rules": rules})
+		must(s.t, err)
+		s.patch("ClusterRole "+p.account, string(patch))
+	}
+	var fewer []rbacv1.PolicyRule
+	for _, rule := range role.DeepCopy().Rules {
+		if rule.Resources = slices.DeleteFunc(rule.Resources, func(r string) bool { return r == resource }); len(rule.Resources) > 0 {
+			fewer = append(fewer, rule)
+		}
+	}
+	set(fewer)
+	return func() { set(role.Rules) }
+}
+
+func TestRolesAloneServeIngressInOneNamespace(t *testing.T) {
+	s := newExampleSite(t)
+	s.apply("ingress.yaml")
+	s.apply("consumer.yaml")
+	s.apply("duplicates.yaml") // Its consumers are in another namespace.
+	p := s.newPod("--watch-namespace=default", "--enable-controller-kongclusterplugin=false")
+	p.mayBeForbidden = true
+	s.remove("ClusterRoleBinding " + p.account)
+	p.start()
+	s.await("what can be read is served", p.Ready, p.kong.sends(shopIngress, "192.0.2.11:8080", "192.0.2.12:8080"),
+		s.addressed(shopIngress, publishAddress), s.status(aliceConsumer, "Programmed=True"),
+		p.kong.lacks("KongConsumer aaa/same-key"), p.kong.lacks(cartRoute))
+	s.await("Gateway API's need is named", p.logs("list", "gatewayclasses", "cluster-wide"))
+	s.atRest(p)
+	if lines := p.logLines("gatewayclasses"); len(lines) > 1 {
+		t.Errorf("the permission is named more than once:\n%s", lines)
+	}
+
+	s.LeastPrivilege(t, p.account, p.flags...)
+	s.await("the grant takes effect with no restart", p.servesExample())
+}
+
+func TestForbiddenKindAtStart(t *testing.T) {
+	tests := []struct {
+		resource string
+		// holdsBack is for kinds without which the config would be wrong, not smaller.
+		holdsBack bool
+	}{
+		{"grpcroutes", false},
+		{"ingressclasses", false},
+		{"customresourcedefinitions", false},
+		{"endpointslices", true},
+		{"kongclusterplugins", true},
+	}
+	for _, test := range tests {
+		t.Run(test.resource, func(t *testing.T) {
+			s := newExampleSite(t)
+			p := s.newPod()
+			grant := p.forbid(test.resource)
+			p.start()
+			s.await("the permission is named", p.logs("permission", test.resource))
+			if test.holdsBack {
+				s.hold(quietPeriod, "nothing is pushed", p.kong.pushed(0), p.unready(test.resource))
+				grant()
+			}
+			s.await("the example is served", p.Ready, p.servesExample())
+		})
+	}
+}
+
+func TestKindThatTurnsForbiddenKeepsItsCache(t *testing.T) {
+	s, p := settledExample(t)
+	grant := p.forbid("httproutes")
+	p.link.EndWatches()
+	s.await("the permission is named", p.logs("permission", "httproutes"))
+	s.Apply(t, routeTo("more", "edge"))
+	s.await("other kinds still flow", p.kong.sends(cartRoute, s.moveCart("192.0.2.21")), p.Ready)
+	grant()
+	s.await("the kind catches up", p.kong.has("routes", "HTTPRoute default/more"))
+	s.expect("no config lacked the route", p.kong.alwaysSent(cartRoute))
+}
