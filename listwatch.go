@@ -67,21 +67,30 @@ func (c collection) objectPage(ctx context.Context, list *metainternalversion.Li
 		return err
 	}
 	defer body.Close() //nolint:errcheck // Only read.
-	var page struct {
-		Metadata metav1.ListMeta
-		Items    []json.RawMessage
-	}
-	if err := json.NewDecoder(body).Decode(&page); err != nil {
-		return err
-	}
-	if page.Metadata.ResourceVersion == "" {
+	list.ListMeta = metav1.ListMeta{}
+	stream := newJSONStream(body)
+	err = stream.eachField(func(name string) error {
+		switch name {
+		case "metadata":
+			return stream.Decode(&list.ListMeta)
+		case "items":
+			return stream.eachElement(func() error {
+				first, into := c.stores[0].blank(c.resource.Version)
+				text, err := stream.next(into)
+				if len(text) == 0 {
+					return err
+				}
+				list.Items = append(list.Items, c.item(first, err, text))
+				return nil
+			})
+		default:
+			return stream.Decode(new(json.RawMessage))
+		}
+	})
+	if err == nil && list.ResourceVersion == "" {
 		return errors.New("the reply is not a list") // It must not pass for an empty one.
 	}
-	list.ListMeta = page.Metadata
-	for _, data := range page.Items {
-		list.Items = append(list.Items, c.decode(data))
-	}
-	return nil
+	return err
 }
 
 func (c collection) metadataPage(ctx context.Context, list *metainternalversion.List) error {
@@ -111,7 +120,7 @@ func (c collection) watch(ctx context.Context, options metav1.ListOptions) (watc
 		if err != nil {
 			return nil, err
 		}
-		source = objectEvents{c, body, json.NewDecoder(body)}
+		source = objectEvents{c, body, newJSONStream(body)}
 	}
 	reporter := apierrors.NewClientErrorReporter(500, "GET", "ClientWatchDecoding")
 	return watch.NewStreamWatcherWithLogger(klog.FromContext(ctx), source, reporter), nil
@@ -122,9 +131,15 @@ func (c collection) request(options metav1.ListOptions) *rest.Request {
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
-// decode decodes once for each Go type among the stores.
-func (c collection) decode(data []byte) *item {
+// item completes an object that has been decoded for the first store, with err
+// as the outcome. Its text is decoded again only if that failed, and once for
+// each further Go type.
+func (c collection) item(first Object, err error, text []byte) *item {
 	each := make([]Object, len(c.stores))
+	if err == nil {
+		strip(first)
+		each[0] = first
+	}
 	for i, s := range c.stores {
 		for j, earlier := range c.stores[:i] {
 			if earlier.goType == s.goType {
@@ -132,7 +147,7 @@ func (c collection) decode(data []byte) *item {
 			}
 		}
 		if each[i] == nil {
-			each[i] = s.decode(data, c.resource.Version)
+			each[i] = s.decode(text, c.resource.Version)
 		}
 	}
 	return &item{each[0], each}
@@ -149,24 +164,37 @@ func (c collection) share(obj *metav1.PartialObjectMetadata) *item {
 
 type objectEvents struct {
 	collection
-	body    io.Closer
-	decoder *json.Decoder
+	body   io.Closer
+	stream *jsonStream
 }
 
 func (e objectEvents) Decode() (watch.EventType, runtime.Object, error) {
-	var event struct {
-		Type   watch.EventType
-		Object json.RawMessage
-	}
-	if e.decoder.Decode(&event) != nil {
+	var eventType watch.EventType
+	var obj runtime.Object
+	err := e.stream.eachField(func(name string) error {
+		switch {
+		case name == "type":
+			return e.stream.Decode(&eventType)
+		case name != "object":
+			return e.stream.Decode(new(json.RawMessage))
+		}
+		first, into := e.stores[0].blank(e.resource.Version)
+		text, err := e.stream.next(into)
+		switch {
+		case len(text) == 0:
+			return err
+		case eventType == watch.Error: // The server writes the type first.
+			obj = &metav1.Status{}
+			return json.Unmarshal(text, obj)
+		}
+		obj = e.item(first, err, text)
+		return nil
+	})
+	if err != nil || obj == nil {
 		// A lost connection is an ordinary end: the next watch resumes from here.
 		return "", nil, io.EOF
 	}
-	if event.Type == watch.Error {
-		status := &metav1.Status{}
-		return event.Type, status, json.Unmarshal(event.Object, status)
-	}
-	return event.Type, e.decode(event.Object), nil
+	return eventType, obj, nil
 }
 
 func (e objectEvents) Close() { _ = e.body.Close() }

@@ -67,9 +67,9 @@ type resolver struct {
 	kinds  map[string]kindRow
 	rules  map[string][]rule
 
-	// ordered are the results that have config, in Snapshot order, but for those
-	// in reordered, whose config has changed since.
-	ordered   []*cell
+	// assembly has the last Snapshot, and reordered the results whose config has
+	// changed since.
+	assembly  assembly
 	reordered map[*cell]struct{}
 	holds     map[ObjectRef]string
 	faulty    map[ObjectRef]struct{}
@@ -252,32 +252,9 @@ func (r *resolver) held() error {
 
 // snapshot assembles the config of all results.
 func (r *resolver) snapshot() *Snapshot {
-	byAge := func(a, b *cell) int {
-		if order := compareResults(a.result, b.result); order != 0 {
-			return order
-		}
-		return int(a.table) - int(b.table)
-	}
-	kept := slices.DeleteFunc(r.ordered, func(c *cell) bool { _, changed := r.reordered[c]; return changed })
-	var moved []*cell
-	for c := range r.reordered {
-		if c.result != nil && !c.result.config.isEmpty() {
-			moved = append(moved, c)
-		}
-	}
-	slices.SortFunc(moved, byAge)
-	r.ordered, r.reordered = make([]*cell, 0, len(kept)+len(moved)), map[*cell]struct{}{}
-	for _, c := range moved {
-		at, _ := slices.BinarySearchFunc(kept, c, byAge)
-		r.ordered, kept = append(append(r.ordered, kept[:at]...), c), kept[at:]
-	}
-	r.ordered = append(r.ordered, kept...)
-
-	whole := &Snapshot{}
-	for _, c := range r.ordered {
-		whole.add(&c.result.config)
-	}
-	return whole
+	changed := r.reordered
+	r.reordered = map[*cell]struct{}{}
+	return r.assembly.update(changed)
 }
 
 // resultsOf returns what each stage has made of a subject.

@@ -67,7 +67,7 @@ func TestIncrementalResultEqualsResolveFromScratch(t *testing.T) {
 			}
 			r.set(ObjectRef{Kind: factCapabilities}, nil)
 			r.settle()
-			if !r.snapshot().isEmpty() || len(r.cells)+len(r.ordered)+len(r.holds)+len(r.faulty) > 0 {
+			if !r.snapshot().isEmpty() || len(r.cells)+len(r.holds)+len(r.faulty) > 0 {
 				t.Errorf("an empty cluster leaves %v", slices.Collect(maps.Keys(r.cells)))
 			}
 		})

@@ -2,8 +2,6 @@ package konglet
 
 import (
 	"encoding/json"
-	"reflect"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -320,42 +318,4 @@ type ConsumerGroup struct {
 	Source  Source
 	Name    string
 	Plugins []*Plugin
-}
-
-func (s *Snapshot) isEmpty() bool {
-	return len(s.Listeners)+len(s.Routes)+len(s.Endpoints)+len(s.ServerNames)+
-		len(s.CACertificates)+len(s.Plugins)+len(s.Consumers)+len(s.ConsumerGroups)+len(s.Withheld) == 0
-}
-
-func (s *Snapshot) add(part *Snapshot) {
-	s.Listeners = append(s.Listeners, part.Listeners...)
-	s.Routes = append(s.Routes, part.Routes...)
-	s.Endpoints = append(s.Endpoints, part.Endpoints...)
-	s.ServerNames = append(s.ServerNames, part.ServerNames...)
-	s.CACertificates = append(s.CACertificates, part.CACertificates...)
-	s.Plugins = append(s.Plugins, part.Plugins...)
-	s.Consumers = append(s.Consumers, part.Consumers...)
-	s.ConsumerGroups = append(s.ConsumerGroups, part.ConsumerGroups...)
-	s.Withheld = append(s.Withheld, part.Withheld...)
-}
-
-// adopt swaps each item for its equal in old, so that what did not change keeps
-// its identity. It reports whether anything differs.
-func (s *Snapshot) adopt(old *Snapshot) bool {
-	return slices.Contains([]bool{
-		adopt(s.Listeners, old.Listeners), adopt(s.Routes, old.Routes),
-		adopt(s.Endpoints, old.Endpoints), adopt(s.ServerNames, old.ServerNames),
-		adopt(s.CACertificates, old.CACertificates), adopt(s.Plugins, old.Plugins),
-		adopt(s.Consumers, old.Consumers), adopt(s.ConsumerGroups, old.ConsumerGroups),
-		adopt(s.Withheld, old.Withheld),
-	}, true)
-}
-
-func adopt[T any](items, old []*T) (differ bool) {
-	for i, item := range items {
-		if j := slices.IndexFunc(old, func(o *T) bool { return reflect.DeepEqual(o, item) }); j >= 0 {
-			items[i] = old[j]
-		}
-	}
-	return !slices.Equal(items, old)
 }

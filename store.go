@@ -55,14 +55,19 @@ func (s *store) decode(data []byte, version string) Object {
 }
 
 func (s *store) decodeWhole(data []byte, version string) (Object, error) {
-	obj := reflect.New(s.goType.Elem()).Interface().(Object)
+	obj, into := s.blank(version)
+	return obj, utiljson.Unmarshal(data, into)
+}
+
+// blank returns a new object, and the pointer to decode it through.
+func (s *store) blank(version string) (obj Object, into any) {
+	obj = reflect.New(s.goType.Elem()).Interface().(Object)
 	if u, ok := obj.(*unstructured.Unstructured); ok {
 		// The items in a list of a built-in kind do not say what they are.
-		err := utiljson.Unmarshal(data, &u.Object)
 		u.SetGroupVersionKind(schema.GroupVersionKind{Group: s.kind.Group, Version: version, Kind: s.kind.Name})
-		return u, err
+		return u, &u.Object
 	}
-	return obj, utiljson.Unmarshal(data, obj)
+	return obj, obj
 }
 
 // strip drops what is often most of an object. The annotation also holds a
