@@ -13,7 +13,7 @@ build:
 lint:
 	@unformatted=$$(gofmt -l $$(git ls-files --cached --others --exclude-standard '*.go')) && \
 		test -z "$$unformatted" || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
-	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
+	for module in $(MODULES); do (cd $$module && go vet -tags=conformance ./... && golangci-lint run ./...) || exit 1; done
 
 .PHONY: test unit e2e
 test: unit e2e
@@ -68,7 +68,7 @@ dist:
 	done
 	cd $(DIST) && sha256sum *.tar.gz > SHA256SUMS
 
-# Random edits and restarts. A failure prints the seed that repeats its choices.
+# Random edits and restarts. The same seed makes the same choices.
 SOAK_TIME ?= 10m
 SOAK_SEED ?= $(shell date +%s)
 .PHONY: soak
