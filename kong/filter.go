@@ -190,6 +190,10 @@ func (f *filterPlan) newPath(r *konglet.Route, rule *konglet.Rule, s *servicePla
 	}
 	path = strings.TrimSuffix(s.Path, "/") + path
 	if !replacesPrefix(modifier) {
+		// As under KIC, a question mark starts a query, unless an escaped one is in the way.
+		if !strings.Contains(strings.ToUpper(valueOf(modifier.ReplaceFullPath)+s.Path), "%3F") {
+			path = strings.Replace(path, "%3F", "?", 1)
+		}
 		return []pathPiece{{path, -1}}, nil
 	}
 	if protocols, _ := f.profile.httpProtocols(r); !s.takesPath() || isGRPC(protocols) {
