@@ -109,6 +109,7 @@ func FuzzServiceAnnotations(f *testing.F) {
 	} {
 		f.Add(name, value)
 	}
+	f.Add("host-header", "[::1%zone]")
 	host := regexp.MustCompile(`^[\w.:\[\]-]*$`)
 	r := newResolver(new(Config{}.withDefaults()))
 	f.Fuzz(func(t *testing.T, name, value string) {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"maps"
 	"math"
-	"net"
+	"net/url"
 	"strings"
 	"time"
 
@@ -111,11 +111,11 @@ func parsePath(text string) (string, error) {
 }
 
 func parseHostHeader(text string) (string, error) {
-	host := text
-	if bare, port, err := net.SplitHostPort(text); err == nil && port != "" && madeOf(port, digits) {
-		host = bare
+	parts, err := url.Parse("//" + text)
+	if err == nil && !isIP(parts.Hostname()) {
+		_, err = parseHost(parts.Hostname())
 	}
-	if _, err := parseHost(host); err != nil && !isIP(strings.Trim(host, "[]")) {
+	if err != nil || !madeOf(text, alphanumerics+"-_.:[]") {
 		return "", malformed(text, "a host, with or without a port")
 	}
 	return text, nil
