@@ -86,8 +86,8 @@ func namedFaults(d *document, reply []byte) []fault {
 	keys, matches := make([]string, len(d.entities)), map[string]int{}
 	for i, e := range d.entities {
 		var m marks
-		if lists[e.list] && json.Unmarshal(e.json, &m) == nil {
-			keys[i] = m.key(e.list)
+		if lists[e.list.String()] && json.Unmarshal(e.json, &m) == nil {
+			keys[i] = m.key(e.list.String())
 			matches[keys[i]]++
 		}
 	}
@@ -103,14 +103,14 @@ func namedFaults(d *document, reply []byte) []fault {
 // probe returns what Kong holds against one entity.
 func (a *admin) probe(ctx context.Context, e entity) ([]complaint, error) {
 	body := standalone(e.json)
-	err := a.validate(ctx, e.list, body)
+	err := a.validate(ctx, e.list.String(), body)
 	reply, answered := errors.AsType[*replyError](err)
 	if answered && reply.status == http.StatusInternalServerError {
 		// The entity is to blame only if Kong is otherwise well, and fails on it again.
 		if err := a.validate(ctx, "upstreams", []byte(`{"name":"kong"}`)); err != nil {
 			return nil, err
 		}
-		err = a.validate(ctx, e.list, body)
+		err = a.validate(ctx, e.list.String(), body)
 		reply, answered = errors.AsType[*replyError](err)
 	}
 	switch {

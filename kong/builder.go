@@ -84,7 +84,7 @@ func (b *builder) recall(snapshot *konglet.Snapshot) {
 	for _, e := range d.entities {
 		if reason, ok := b.refused[string(e.json)]; ok {
 			kept[string(e.json)] = reason
-			b.setAside(e.owner, reason)
+			b.setAside(*e.owner, reason)
 		}
 	}
 	b.refused = kept
@@ -99,7 +99,7 @@ func (b *builder) learn(r request, faults []fault) {
 			b.refused[string(f.json)] = f.reason
 		}
 		if b.seq == r.seq {
-			b.setAside(f.owner, f.reason)
+			b.setAside(*f.owner, f.reason)
 		}
 	}
 }

@@ -29,7 +29,7 @@ func (d *DataPlane) CheckPlugin(ctx context.Context, plugin *konglet.Plugin) (re
 	if err != nil {
 		return "its config is not JSON", nil // The error could quote it.
 	}
-	e := entity{list: "plugins", json: text}
+	e := entity{list: pluginList, json: text}
 	complaints, err := a.probe(ctx, e)
 	if len(complaints) == 0 {
 		return "", err

@@ -33,10 +33,9 @@ type profile struct {
 
 // An entity is one element of one of the top-level lists in Kong's config.
 type entity struct {
-	// list is the name of that list, such as "routes".
-	list string
+	list list
 	// owner is the object to set aside if Kong refuses the entity.
-	owner konglet.ObjectRef
+	owner *konglet.ObjectRef
 	json  []byte
 }
 
@@ -52,12 +51,12 @@ type document struct {
 // entities' bytes, so that it can be sent without ever being copied whole.
 func (d *document) parts() [][]byte {
 	parts := append(make([][]byte, 0, 2*len(d.entities)+2), []byte(`{"_format_version":"3.0"`))
-	comma, list, closing := []byte(","), "", ""
+	comma, current, closing := []byte(","), listCount, ""
 	for i := range d.entities {
 		e, before := &d.entities[i], comma
-		if e.list != list {
-			before = []byte(closing + `,"` + e.list + `":[`)
-			list, closing = e.list, "]"
+		if e.list != current {
+			before = []byte(closing + `,"` + e.list.String() + `":[`)
+			current, closing = e.list, "]"
 		}
 		parts = append(parts, before, e.json)
 	}

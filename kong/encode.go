@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/konglet/konglet"
@@ -29,7 +30,8 @@ type encoder struct {
 	pass      uint64
 	started   time.Time
 	ledger    ledger
-	used      []*part
+	lists     [listCount][]entity
+	refused   map[konglet.ObjectRef]string
 	endpoints map[konglet.ServicePort]*konglet.Endpoints
 	buf       bytes.Buffer
 	json      *json.Encoder
@@ -66,15 +68,10 @@ func newEncoder(p profile) *encoder {
 // needs them. If a global plugin is refused, the error is permanent and the
 // document has only its refusals: no route may be served without that plugin.
 func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string) (*document, error) {
-	e.pass++
-	e.started = e.now()
-	clear(e.ledger)
-	clear(e.used)
-	e.used = e.used[:0]
+	e.reset(s, aside)
 
 	// These few items decide the setting, so they are built every time.
 	common := partBuilder{e, &part{}}
-	e.used = append(e.used, common.part)
 	previous, previousPairing := e.setting, e.pairing
 	e.setting = setting{aside: maps.Clone(aside), listeners: listenersOf(s), globals: s.Plugins}
 	err := common.globalPlugins(s.Plugins)
@@ -82,6 +79,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	e.pairing, e.setting.consumerWide = e.pair(s)
 	e.setting.groups = common.groups(s.ConsumerGroups)
 	common.unmatchedGRPC(s.Routes)
+	e.include(common.part)
 	if !reflect.DeepEqual(e.setting, previous) {
 		clear(e.parts)
 	} else if !e.pairing.equal(previousPairing) {
@@ -105,17 +103,35 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	for _, r := range last {
 		use(e, r, partBuilder.route)
 	}
-	if len(e.parts) > len(e.used[1:]) {
+	if len(e.parts) > len(s.ServerNames)+len(s.Consumers)+len(s.Routes) {
 		maps.DeleteFunc(e.parts, func(_ any, p *part) bool { return p.pass != e.pass })
 	}
 
-	d := &document{refused: e.refusals()}
+	d := &document{refused: e.refused}
 	if err != nil {
 		return d, konglet.Permanent(fmt.Errorf("nothing is pushed until the global plugins are mended: %w", err))
 	}
-	e.refreshTargets(s.Endpoints)
-	d.entities = e.entities()
+	if d.entities = slices.Concat(e.lists[:]...); len(d.entities) == 0 {
+		// Kong does not turn ready on a config without entities.
+		d.entities = []entity{{upstreamList, &konglet.ObjectRef{}, e.marshal(map[string]string{"name": emptyUpstream})}}
+	}
 	return d, nil
+}
+
+// reset readies the scratch space.
+func (e *encoder) reset(s *konglet.Snapshot, aside map[konglet.ObjectRef]string) {
+	e.pass++
+	e.started = e.now()
+	clear(e.ledger)
+	for l := range e.lists {
+		e.lists[l] = slices.Delete(e.lists[l], 0, len(e.lists[l]))
+	}
+	e.refused = map[konglet.ObjectRef]string{}
+	maps.Copy(e.refused, aside)
+	clear(e.endpoints)
+	for _, endpoints := range s.Endpoints {
+		e.endpoints[endpoints.Service] = endpoints
+	}
 }
 
 // use adds an item's part to the document, and builds it first if it must.
@@ -127,54 +143,21 @@ func use[T any](e *encoder, item *T, build func(partBuilder, *T)) {
 		e.parts[item] = p
 	}
 	p.pass = e.pass
-	e.used = append(e.used, p)
+	e.include(p)
 }
 
-// refusals gives each object the first reason that was found for it.
-func (e *encoder) refusals() map[konglet.ObjectRef]string {
-	refused := make(map[konglet.ObjectRef]string, len(e.setting.aside))
-	maps.Copy(refused, e.setting.aside)
-	for _, p := range e.used {
-		for _, r := range p.refusals {
-			if _, ok := refused[r.object]; !ok {
-				refused[r.object] = r.reason
-			}
-		}
+// include adds a part to the document. It does all that there is to do with the
+// part in one visit: a large config is mostly a wait for memory.
+func (e *encoder) include(p *part) {
+	for _, entity := range p.entities {
+		e.lists[entity.list] = append(e.lists[entity.list], entity)
 	}
-	return refused
-}
-
-// entities sorts the parts' entities into their lists.
-func (e *encoder) entities() []entity {
-	var next [listCount]int
-	e.eachElement(func(el *element) { next[el.list]++ })
-	total := 0
-	var names [listCount]string
-	for l, n := range next {
-		next[l], names[l] = total, list(l).String()
-		total += n
+	for _, pool := range p.pools {
+		e.lists[targetList] = append(e.lists[targetList], e.targetsOf(pool)...)
 	}
-	if total == 0 {
-		// Kong does not turn ready on a config without entities.
-		return []entity{{list: upstreamList.String(), json: e.marshal(map[string]string{"name": emptyUpstream})}}
-	}
-	entities := make([]entity, total)
-	e.eachElement(func(el *element) {
-		entities[next[el.list]] = entity{list: names[el.list], owner: *el.owner, json: el.json}
-		next[el.list]++
-	})
-	return entities
-}
-
-func (e *encoder) eachElement(visit func(*element)) {
-	for _, p := range e.used {
-		for i := range p.elements {
-			visit(&p.elements[i])
-		}
-		for _, pool := range p.pools {
-			for i := range pool.targets {
-				visit(&pool.targets[i])
-			}
+	for _, r := range p.refusals {
+		if _, already := e.refused[r.object]; !already { // the first reason stands
+			e.refused[r.object] = r.reason
 		}
 	}
 }

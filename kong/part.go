@@ -47,17 +47,10 @@ func (l list) String() string {
 	}[l]
 }
 
-// An element is an entity in the compact form that is cached.
-type element struct {
-	list  list
-	owner *konglet.ObjectRef
-	json  []byte
-}
-
 // A part is what one item of a Snapshot adds to the document. An entity that
 // several items share belongs to the part of the first.
 type part struct {
-	elements []element
+	entities []entity
 	pools    []*pool
 	refusals []objectFault
 
@@ -150,7 +143,7 @@ type partBuilder struct {
 }
 
 func (b partBuilder) add(l list, owner *konglet.Source, fields any) {
-	b.part.elements = append(b.part.elements, element{l, &owner.ObjectRef, b.marshal(fields)})
+	b.part.entities = append(b.part.entities, entity{l, &owner.ObjectRef, b.marshal(fields)})
 }
 
 func (b partBuilder) refuse(object konglet.ObjectRef, reason error) {

@@ -31,7 +31,7 @@ func newFault(e entity, complaints []complaint) fault {
 		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
 	slices.Sort(lines)
-	f.reason = "Kong refused the " + strings.TrimSuffix(e.list, "s") + ": " + strings.Join(slices.Compact(lines), "; ")
+	f.reason = "Kong refused the " + strings.TrimSuffix(e.list.String(), "s") + ": " + strings.Join(slices.Compact(lines), "; ")
 	if len(f.reason) > maxReason {
 		f.reason = f.reason[:maxReason] + "..."
 	}
@@ -46,9 +46,9 @@ func secretValues(e entity) []string {
 	decoder.UseNumber()
 	_ = decoder.Decode(&fields) // the encoder's own JSON
 	switch e.list {
-	case "routes", "services", "upstreams", "targets", "snis", "consumers", "consumer_groups":
+	case routeList, serviceList, upstreamList, targetList, sniList, consumerList, groupList:
 		return nil
-	case "plugins":
+	case pluginList:
 		return appendValues(nil, fields["config"])
 	}
 	delete(fields, "tags")

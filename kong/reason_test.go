@@ -25,7 +25,7 @@ func TestReasonsAreScrubbedOfSecrets(t *testing.T) {
 	}
 	for _, c := range cases {
 		plugin, _ := json.Marshal(map[string]json.RawMessage{"config": c.Config})
-		got := newFault(entity{list: "plugins", json: plugin}, []complaint{{Message: c.Says}}).reason
+		got := newFault(entity{list: pluginList, json: plugin}, []complaint{{Message: c.Says}}).reason
 		if want := "Kong refused the plugin: " + c.Want; got != want {
 			t.Errorf("%s: got %q, want %q", c.Name, got, want)
 		}
@@ -35,8 +35,8 @@ func TestReasonsAreScrubbedOfSecrets(t *testing.T) {
 // FuzzRefusal holds that no reply makes a reason that is secret, long or not text.
 func FuzzRefusal(f *testing.F) {
 	const key = "hunter2-s3cr3t"
-	credential := entity{list: "keyauth_credentials", json: []byte(`{"key":"` + key + `","consumer":"c","tags":["t"]}`)}
-	d := &document{entities: []entity{{list: "routes", json: []byte(`{"name":"r"}`)}, credential}}
+	credential := entity{list: keyAuthList, json: []byte(`{"key":"` + key + `","consumer":"c","tags":["t"]}`)}
+	d := &document{entities: []entity{{list: routeList, json: []byte(`{"name":"r"}`)}, credential}}
 
 	f.Add(`{"flattened_errors":[{"entity_type":"keyauth_credential","entity":{"consumer":"c","tags":["t"]},"errors":[{"field":"` + key + `","message":"'` + key + `' already declared"}]}]}`)
 	f.Add(`{"flattened_errors":[{"entity_type":"route","entity":{"name":"r","tags":{}},"errors":[{"message":"` + strings.Repeat("é", 999) + `"}]}]}`)

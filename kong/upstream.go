@@ -45,7 +45,7 @@ type pool struct {
 	shares   []*konglet.Backend
 	// endpoints has, for each share, what the targets were made from.
 	endpoints []*konglet.Endpoints
-	targets   []element
+	targets   []entity
 }
 
 func (b partBuilder) upstreamOf(s *servicePlan, owner, source *konglet.Source) upstreamPlan {
@@ -103,41 +103,34 @@ func (b partBuilder) upstream(u upstreamPlan, serviceName string) string {
 	return name
 }
 
-// refreshTargets encodes the targets of the pools whose endpoints changed.
-func (e *encoder) refreshTargets(all []*konglet.Endpoints) {
-	clear(e.endpoints)
-	for _, endpoints := range all {
-		e.endpoints[endpoints.Service] = endpoints
-	}
-	for _, part := range e.used {
-		for _, p := range part.pools {
-			stale := p.targets == nil
-			for i, share := range p.shares {
-				if now := e.endpoints[share.Service]; now != p.endpoints[i] {
-					p.endpoints[i], stale = now, true
-				}
-			}
-			if stale {
-				e.encodeTargets(p)
-			}
+// targetsOf encodes a pool's targets again only if its endpoints changed.
+func (e *encoder) targetsOf(p *pool) []entity {
+	stale := p.targets == nil
+	for i, share := range p.shares {
+		if now := e.endpoints[share.Service]; now != p.endpoints[i] {
+			p.endpoints[i], stale = now, true
 		}
 	}
+	if stale {
+		e.encodeTargets(p)
+	}
+	return p.targets
 }
 
 func (e *encoder) encodeTargets(p *pool) {
 	targets := weigh(p.shares, p.endpoints)
-	p.targets = make([]element, len(targets))
+	p.targets = make([]entity, len(targets))
 	var source *konglet.Source
 	var tags []string
 	for i, t := range targets {
 		if t.source != source {
 			source, tags = t.source, tagsOf(t.source)
 		}
-		entity := targetEntity{Upstream: p.upstream, Target: t.address, Tags: tags}
+		fields := targetEntity{Upstream: p.upstream, Target: t.address, Tags: tags}
 		if t.weight == 0 || len(p.shares) > 1 {
-			entity.Weight = &t.weight
+			fields.Weight = &t.weight
 		}
-		p.targets[i] = element{targetList, &source.ObjectRef, e.marshal(entity)}
+		p.targets[i] = entity{targetList, &source.ObjectRef, e.marshal(fields)}
 	}
 }
 
