@@ -26,15 +26,15 @@ func (a *assembly) update(changed map[*cell]struct{}) *Snapshot {
 	live := slices.DeleteFunc(slices.Collect(maps.Keys(changed)), func(c *cell) bool { return c.result == nil })
 	slices.SortFunc(live, compareCells)
 	return &Snapshot{
-		Listeners:      a.listeners.update(changed, live, func(s *Snapshot) []*Listener { return s.Listeners }),
-		Routes:         a.routes.update(changed, live, func(s *Snapshot) []*Route { return s.Routes }),
-		Endpoints:      a.endpoints.update(changed, live, func(s *Snapshot) []*Endpoints { return s.Endpoints }),
-		ServerNames:    a.serverNames.update(changed, live, func(s *Snapshot) []*ServerName { return s.ServerNames }),
-		CACertificates: a.caCertificates.update(changed, live, func(s *Snapshot) []*CACertificate { return s.CACertificates }),
-		Plugins:        a.plugins.update(changed, live, func(s *Snapshot) []*Plugin { return s.Plugins }),
-		Consumers:      a.consumers.update(changed, live, func(s *Snapshot) []*Consumer { return s.Consumers }),
-		ConsumerGroups: a.consumerGroups.update(changed, live, func(s *Snapshot) []*ConsumerGroup { return s.ConsumerGroups }),
-		Withheld:       a.withheld.update(changed, live, func(s *Snapshot) []*Plugin { return s.Withheld }),
+		Listeners:       a.listeners.update(changed, live, func(s *Snapshot) []*Listener { return s.Listeners }),
+		Routes:          a.routes.update(changed, live, func(s *Snapshot) []*Route { return s.Routes }),
+		Endpoints:       a.endpoints.update(changed, live, func(s *Snapshot) []*Endpoints { return s.Endpoints }),
+		ServerNames:     a.serverNames.update(changed, live, func(s *Snapshot) []*ServerName { return s.ServerNames }),
+		CACertificates:  a.caCertificates.update(changed, live, func(s *Snapshot) []*CACertificate { return s.CACertificates }),
+		Plugins:         a.plugins.update(changed, live, func(s *Snapshot) []*Plugin { return s.Plugins }),
+		Consumers:       a.consumers.update(changed, live, func(s *Snapshot) []*Consumer { return s.Consumers }),
+		ConsumerGroups:  a.consumerGroups.update(changed, live, func(s *Snapshot) []*ConsumerGroup { return s.ConsumerGroups }),
+		WithheldPlugins: a.withheld.update(changed, live, func(s *Snapshot) []*Plugin { return s.WithheldPlugins }),
 	}
 }
 
@@ -76,7 +76,7 @@ func (l *orderedList[T]) update(changed map[*cell]struct{}, live []*cell, itemsO
 
 func (s *Snapshot) isEmpty() bool {
 	return len(s.Listeners)+len(s.Routes)+len(s.Endpoints)+len(s.ServerNames)+
-		len(s.CACertificates)+len(s.Plugins)+len(s.Consumers)+len(s.ConsumerGroups)+len(s.Withheld) == 0
+		len(s.CACertificates)+len(s.Plugins)+len(s.Consumers)+len(s.ConsumerGroups)+len(s.WithheldPlugins) == 0
 }
 
 // adopt swaps each item for its equal in old, so that what did not change keeps
@@ -87,7 +87,7 @@ func (s *Snapshot) adopt(old *Snapshot) bool {
 		adopt(s.Endpoints, old.Endpoints), adopt(s.ServerNames, old.ServerNames),
 		adopt(s.CACertificates, old.CACertificates), adopt(s.Plugins, old.Plugins),
 		adopt(s.Consumers, old.Consumers), adopt(s.ConsumerGroups, old.ConsumerGroups),
-		adopt(s.Withheld, old.Withheld),
+		adopt(s.WithheldPlugins, old.WithheldPlugins),
 	}, true)
 }
 

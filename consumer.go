@@ -119,7 +119,7 @@ func resolveConsumer(v *view, ref ObjectRef) *result {
 	if len(blockers) == 0 {
 		res.config.Consumers = []*Consumer{consumer}
 	} else {
-		res.config.Withheld = slices.Clone(d.plugins)
+		res.config.WithheldPlugins = slices.Clone(d.plugins)
 	}
 	return judged(res, append(blockers, faults...))
 }
@@ -130,7 +130,7 @@ func resolveConsumerGroup(v *view, ref ObjectRef) *result {
 	if len(blockers) == 0 {
 		res.config.ConsumerGroups = []*ConsumerGroup{{Source: v.source(ref.Kind, get[Object](v, ref)), Name: ref.Name, Plugins: d.plugins}}
 	} else {
-		res.config.Withheld = slices.Clone(d.plugins)
+		res.config.WithheldPlugins = slices.Clone(d.plugins)
 	}
 	return judged(res, blockers)
 }

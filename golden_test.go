@@ -236,6 +236,9 @@ func (s *scenario) render(t testing.TB, r *resolver, objects []scenarioObject) s
 		if v == nil || o.included && len(v.faults) == 0 {
 			continue
 		}
+		if slices.Contains(v.faults, faultPanic) {
+			t.Errorf("a rule panicked on %s", o.ref)
+		}
 		entry := said{Faults: v.faults}
 		if v.status != nil {
 			row := rowNamed(t, o.ref.Kind)

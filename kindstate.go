@@ -113,12 +113,6 @@ func (l *loop) settled() bool {
 	return h.pending == 0 && (h.refused == 0 || l.gates[0].optional)
 }
 
-// unlisted reports whether the loop's own kind is installed, and has objects
-// that a missing permission has kept from it all along.
-func (l *loop) unlisted() bool {
-	return l.gates[0].current().presence != absent && l.informers[0].health().refused > 0
-}
-
 // logKinds logs each change of phase once, and each sync that takes too long.
 // Every poll of the gates wakes it.
 func (c *Controller) logKinds(ctx context.Context) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // ApplyStats says how one Snapshot fared.
@@ -26,7 +27,7 @@ type ApplyStats struct {
 	Err  error
 }
 
-// retryBackoff paces new tries at Apply and at reading Secrets.
+// retryBackoff paces new tries at Apply.
 func retryBackoff(err error, failures int) time.Duration {
 	return Backoff{Base: 100 * time.Millisecond, Cap: time.Second}.Delay(Attempt{Err: err, Failures: failures})
 }
@@ -51,12 +52,10 @@ type pipeline struct {
 	state        progress
 
 	// The rest belongs to the goroutine of run.
-	resolver        *resolver
-	ledger          ledger
-	capabilities    *Capabilities
-	absent          []string
-	synced          bool
-	pluginsUnlisted bool
+	resolver     *resolver
+	ledger       ledger
+	capabilities *Capabilities
+	synced       bool
 	// due means that an Apply is wanted, and applying that one is in flight.
 	due, applying bool
 	failures      int
@@ -144,26 +143,27 @@ func (p *pipeline) step(ctx context.Context, done chan<- applied) {
 	if !settled {
 		return // Unknown is never empty.
 	}
-	if err := p.resolve(ctx); err != nil {
-		if p.retry == nil && ctx.Err() == nil {
-			p.controller.log.Error(err, "Cannot read an object that is referred to; still trying")
-			p.retry = time.After(time.Second)
-		}
-		if !p.synced {
-			p.update(func(s *progress) { s.trouble = err })
-			return
-		}
+	err := p.resolve(ctx)
+	if err != nil && p.progress().unread == nil && ctx.Err() == nil {
+		p.controller.log.Error(err, "Cannot read an object that is referred to; still trying")
+	}
+	p.update(func(s *progress) { s.unread = err })
+	// A Secret that may come at the next try is not taken for missing. One that
+	// is forbidden could keep every other change waiting for ever. Each poll of
+	// the gates brings a new try.
+	if err != nil && (!p.synced || !apierrors.IsForbidden(err)) {
+		return
 	}
 	if !p.synced {
 		p.synced, p.due = true, true
 		p.update(func(s *progress) {
-			s.synced, s.trouble, s.ready = true, nil, s.ready || p.controller.config.DataPlane == nil
+			s.synced, s.ready = true, s.ready || p.controller.config.DataPlane == nil
 		})
 	}
 	if p.ledger.closeBatch() {
 		p.due, p.retry = true, nil
 	}
-	if p.due && !p.applying && p.capabilities != nil && (p.retry == nil || p.failures == 0) {
+	if p.due && !p.applying && p.capabilities != nil && p.retry == nil {
 		p.apply(ctx, done)
 	}
 	// Statuses wait for the data plane's answer, so that each is written once,
@@ -181,10 +181,8 @@ func (p *pipeline) takeProxy() ProxyState {
 		return proxy
 	}
 	p.due, p.retry = true, nil
-	if proxy.Capabilities != p.capabilities {
-		p.capabilities = proxy.Capabilities
-		setFact(p.resolver, factCapabilities, p.capabilities)
-	}
+	p.capabilities = proxy.Capabilities
+	setFact(p.resolver, factCapabilities, p.capabilities)
 	p.update(func(s *progress) { s.proxy, s.ready = proxy, s.ready || proxy.Stored })
 	return proxy
 }
@@ -192,27 +190,13 @@ func (p *pipeline) takeProxy() ProxyState {
 // resolve brings the resolver up to date with the inbox.
 func (p *pipeline) resolve(ctx context.Context) error {
 	start := time.Now()
-	// Before the inbox is taken, so that it has the objects of a list that is complete.
-	if unlisted := slices.ContainsFunc(p.kinds, func(l *loop) bool { return l.name == kindKongPlugin && l.unlisted() }); unlisted != p.pluginsUnlisted {
-		p.pluginsUnlisted = unlisted
-		setFact(p.resolver, factPluginsUnlisted, unlisted)
-	}
+	p.noteKinds() // First, so that the inbox has the objects of a list that is complete.
 	p.mu.Lock()
 	inbox, since := p.inbox, p.inboxSince
 	p.inbox = map[ObjectRef]Object{}
 	p.mu.Unlock()
 	for ref, obj := range inbox {
 		p.resolver.set(ref, obj)
-	}
-	var missing []string
-	for _, l := range p.kinds {
-		if l.gates[0].current().presence == absent {
-			missing = append(missing, l.name)
-		}
-	}
-	if !slices.Equal(missing, p.absent) {
-		p.absent = missing
-		setFact(p.resolver, factAbsentKinds, missing)
 	}
 	err := p.resolver.fetchContents(ctx, func(ctx context.Context, ref ObjectRef) (*contents, error) {
 		return p.controller.api.fetchContents(ctx, p.resolver.kinds[ref.Kind].Kind, ref.key())
@@ -224,6 +208,21 @@ func (p *pipeline) resolve(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// noteKinds tells the rules what they need to know of the kinds' states.
+func (p *pipeline) noteKinds() {
+	var missing []string
+	for _, l := range p.kinds {
+		isAbsent := l.gates[0].current().presence == absent
+		if isAbsent {
+			missing = append(missing, l.name)
+		}
+		if l.name == kindKongPlugin {
+			setFact(p.resolver, factPluginsUnlisted, !isAbsent && l.informers[0].health().refused > 0)
+		}
+	}
+	setFact(p.resolver, factAbsentKinds, missing)
 }
 
 func (p *pipeline) apply(ctx context.Context, done chan<- applied) {

@@ -11,8 +11,9 @@ type progress struct {
 	synced, accepted, ready bool
 
 	proxy ProxyState
-	// trouble is why the newest config is not applied.
-	trouble error
+	// trouble is why the newest config is not applied, and unread why the
+	// contents of a Secret or ConfigMap are not at hand.
+	trouble, unread error
 }
 
 // configured reports whether the proxy holds a config that came from the cluster.
@@ -75,6 +76,9 @@ func (s progress) describe(waitingFor []string) (ready bool, detail string) {
 	}
 	if !s.synced {
 		lines = append(lines, waitingFor...)
+	}
+	if s.unread != nil {
+		lines = append(lines, s.unread.Error())
 	}
 	if s.proxy.Err != nil {
 		lines = append(lines, "waiting for the data plane: "+s.proxy.Err.Error())

@@ -25,6 +25,23 @@ type rule struct {
 	resolve func(*view, ObjectRef) *result
 }
 
+// call contains a panic, which would otherwise end the host at every start for
+// as long as the object exists. Its reads so far are all that the outcome depends on.
+func (r rule) call(v *view, ref ObjectRef) (res *result) {
+	defer func() {
+		if value := recover(); value != nil {
+			logPanic(v.Logger, "resolving "+ref.String(), value)
+			res = &result{faults: []string{faultPanic}}
+			if ref.Kind == kindKongClusterPlugin {
+				res.hold = ref.String() + ", which may be global: " + faultPanic
+			}
+		}
+	}()
+	return r.resolve(v, ref)
+}
+
+const faultPanic = "Konglet failed on this object; its log has the details"
+
 // A result is what one rule makes of one subject. Config and status come from
 // the same call, so they cannot disagree.
 type result struct {
@@ -192,7 +209,7 @@ func (r *resolver) run(c *cell, rule rule) (res *result) {
 	subject := v.read(objects, c.ObjectRef).object
 	if broken, ok := subject.(*undecodable); ok && !rule.lenient {
 		res = &result{faults: []string{broken.err.Error()}}
-	} else if res = rule.resolve(v, c.ObjectRef); ok && res != nil {
+	} else if res = rule.call(v, c.ObjectRef); ok && res != nil {
 		res.status = nil // It cannot be merged into such an object.
 	}
 	r.setReads(c, v.reads)
@@ -267,6 +284,10 @@ func (r *resolver) resultsOf(ref ObjectRef) (results []*result) {
 	return results
 }
 
+// setFact wakes no rule unless the value is new.
 func setFact[T any](r *resolver, name string, value T) {
-	r.set(ObjectRef{Kind: name}, &fact[T]{value: value})
+	ref, f := ObjectRef{Kind: name}, &fact[T]{value: value}
+	if !reflect.DeepEqual(r.cell(cellID{objects, ref}).object, f) {
+		r.set(ref, f)
+	}
 }

@@ -126,6 +126,22 @@ func TestSecretContentsAreHeldOnlyWhileReferredTo(t *testing.T) {
 	}
 }
 
+func TestPanicInARuleCostsOnlyItsObject(t *testing.T) {
+	r := loadedResolver(t, 2)
+	r.config.Logger = silentLogger()
+	setFact(r, factCapabilities, &Capabilities{CheckMatch: func(_ *Route, m *Match) error {
+		if m.Path == "/0" {
+			panic("a bug")
+		}
+		return nil
+	}})
+	r.settle()
+	routes, v := r.snapshot().Routes, r.verdictOn(ObjectRef{kindHTTPRoute, "default", "r0"}, outcome{})
+	if len(routes) != 1 || routes[0].Source.Name != "r1" || !slices.Equal(v.faults, []string{faultPanic}) {
+		t.Errorf("got %d routes and the faults %q", len(routes), v.faults)
+	}
+}
+
 // BenchmarkOneChange shows that the work for a change does not grow with the cluster.
 func BenchmarkOneChange(b *testing.B) {
 	for _, routes := range []int{500, 5000, 50000} {

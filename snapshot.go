@@ -33,10 +33,10 @@ type Snapshot struct {
 	// Consumers have unique usernames, custom IDs and credentials.
 	Consumers      []*Consumer
 	ConsumerGroups []*ConsumerGroup
-	// Withheld are the plugins of the consumers and groups that had to be left
+	// WithheldPlugins are the plugins of the consumers and groups that had to be left
 	// out. They still count as attached to those, so that where a rule or a
 	// backend has one too, it does not spread to everybody.
-	Withheld []*Plugin
+	WithheldPlugins []*Plugin
 }
 
 // An ObjectRef names a Kubernetes object.

@@ -64,7 +64,7 @@ func (e *encoder) pair(s *konglet.Snapshot) (pairing, map[string]bool) {
 			held[p.Source.ObjectRef] = p
 		}
 	}
-	for _, p := range s.Withheld {
+	for _, p := range s.WithheldPlugins {
 		held[p.Source.ObjectRef] = p
 	}
 	if len(held) == 0 {

@@ -11,7 +11,7 @@ Config:
     - gold
     Source: KongConsumer default/alice
     Username: alice
-  Withheld:
+  WithheldPlugins:
   - Name: rate-limiting
     Source: KongPlugin default/limit
   - Name: rate-limiting
