@@ -3,6 +3,7 @@ package konglet
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -72,16 +73,35 @@ func (c *Controller) campaign(ctx context.Context) {
 		return
 	}
 	configured := func() bool { return c.config.DataPlane == nil || c.pipeline.progress().configured() }
+	var elected atomic.Bool
+	lead := func(term context.Context) {
+		elected.Store(true)
+		defer elected.Store(false)
+		c.leadWhile(term, configured)
+	}
 	for c.changed.await(ctx, configured) {
 		candidacy, withdraw := context.WithCancel(ctx)
 		var standing sync.WaitGroup
-		standing.Go(func() { c.election(candidacy, c.leadership.lead) })
+		standing.Go(func() { c.election(candidacy, lead) })
 		for recovered := true; recovered && c.changed.await(ctx, func() bool { return !configured() }); {
 			grace, cancel := context.WithTimeout(ctx, unconfiguredGrace)
-			recovered = c.leadership.leading() && c.changed.await(grace, configured)
+			recovered = elected.Load() && c.changed.await(grace, configured)
 			cancel()
 		}
 		withdraw()
 		standing.Wait()
+	}
+}
+
+// leadWhile lets loops write during those parts of a term in which the proxy is
+// configured, so that a leader is silent through its grace.
+func (c *Controller) leadWhile(term context.Context, configured func() bool) {
+	for c.changed.await(term, configured) {
+		spell, pause := context.WithCancel(term)
+		var leading sync.WaitGroup
+		leading.Go(func() { c.leadership.lead(spell) })
+		c.changed.await(term, func() bool { return !configured() })
+		pause()
+		leading.Wait()
 	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -85,7 +86,10 @@ func TestHolderWhoseKongStaysUnconfiguredGivesTheLeaseUp(t *testing.T) {
 	s, leader, follower := leaderAndFollower(t)
 	undowngraded := all(s.untouched(aliceConsumer), s.untouched(cartRoute))
 	leader.kong.stop()
-	s.await("the holder has noticed", leader.logs("Cannot use Kong"))
+	s.await("the holder has noticed", func() error {
+		body, err := leader.Probe("/readyz")
+		return errors.Join(err, mentions("/readyz", body, "waiting for the data plane"))
+	})
 	unwritten := leader.noMoreWrites()
 	s.await("the follower writes status", follower.takesOver())
 	s.expect("the old holder wrote nothing", unwritten, undowngraded, s.status(edgeGateway, "Programmed=True"))
