@@ -124,7 +124,9 @@ func (c *Controller) logKinds(ctx context.Context) {
 	c.changed.await(ctx, func() bool {
 		for i, l := range c.loops {
 			state := l.state()
-			if state.Phase != last[i].Phase || state.Version != last[i].Version {
+			// A loop may lack several permissions, and each must be named.
+			otherPermission := state.Phase == PhaseForbidden && state.Detail != last[i].Detail
+			if state.Phase != last[i].Phase || state.Version != last[i].Version || otherPermission {
 				last[i] = record{state, time.Now()}
 				l.overdue.Store(false)
 				l.logState(state)

@@ -44,11 +44,9 @@ func TestRolesAloneServeIngressInOneNamespace(t *testing.T) {
 	s.await("what can be read is served", p.Ready, p.kong.sends(shopIngress, "192.0.2.11:8080", "192.0.2.12:8080"),
 		s.addressed(shopIngress, publishAddress), s.status(aliceConsumer, "Programmed=True"),
 		p.kong.lacks("KongConsumer aaa/same-key"), p.kong.lacks(cartRoute))
-	s.await("Gateway API's need is named", p.logs("list", "gatewayclasses", "cluster-wide"))
+	s.await("Gateway API's needs are named", p.logs("list gatewayclasses", "cluster-wide"), p.logs("list namespaces", "cluster-wide"))
 	s.atRest(p)
-	if lines := p.logLines("gatewayclasses"); len(lines) > 1 {
-		t.Errorf("the permission is named more than once:\n%s", lines)
-	}
+	s.hold(quietPeriod, "they are not named again", nothingNew("lines", func() []string { return p.logLines() }))
 
 	s.LeastPrivilege(t, p.account, p.flags...)
 	s.await("the grant takes effect with no restart", p.servesExample())
