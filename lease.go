@@ -155,11 +155,11 @@ func (c *candidate) mayTake(lease *coordinationv1.Lease, now time.Time) bool {
 	default:
 		claim := leaseClaim{holder, ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).UnixMicro()}
 		if claim != c.rival {
-			// The change is up to one poll old. Allowing for that keeps a takeover
-			// within the lease's length of a crash, and costs the holder only a
-			// small part of its time to stop.
+			// The change is up to one poll old, and the first writes take a moment.
+			// Allowing for both keeps a takeover within the lease's length of a
+			// crash, and costs the holder only a small part of its time to stop.
 			length := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
-			c.rival, c.expiry = claim, now.Add(length-min(leasePoll, length/10))
+			c.rival, c.expiry = claim, now.Add(length-min(leasePoll*3/2, length/10))
 		}
 	}
 	return !now.Before(c.expiry)

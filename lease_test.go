@@ -171,7 +171,7 @@ func TestLeaseHandover(t *testing.T) {
 		{"shutdown", 0, func(p *leaseReplica) { p.stop() }, 0, leasePoll},
 		{"shutdown that outlasts the lease", time.Minute, func(p *leaseReplica) { p.stop() }, time.Minute, time.Minute + leasePoll},
 		{"resignation", 0, func(p *leaseReplica) { p.resign <- struct{}{} }, 0, leasePoll},
-		{"silence just after a renewal", 3 * time.Second, func(p *leaseReplica) { p.cutOff.Store(true) }, 14 * time.Second, leaseLength},
+		{"silence just after a renewal", 3 * time.Second, func(p *leaseReplica) { p.cutOff.Store(true) }, leaseLength - leasePoll*3/2, leaseLength - leasePoll/2},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
