@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/konglet/konglet/e2e/cluster"
+	"github.com/konglet/konglet/kong/kongtest"
 )
 
 // The objects of consumer.yaml and ingress.yaml.
@@ -90,6 +91,13 @@ func TestPlantedSecretAppearsOnlyInKongsConfig(t *testing.T) {
 	s.terminateTLS("good", "mismatched", "garbled")
 	s.apply("planted.yaml")
 	p := s.newPod("--log-level=trace", "--kong-admin-token="+planted+"-token")
+	// Some of Kong's validators quote the value that they refuse.
+	p.kong = newStandIn(t, kongtest.Options{Check: func(_ string, e kongtest.Entity) string {
+		if config := fmt.Sprint(e["config"]); strings.Contains(config, "no header name") {
+			return "bad header name in " + config
+		}
+		return ""
+	}})
 	p.kong.expectRefusals()
 	p.start().WaitReady()
 	s.await("each use of a secret has been served or reported",
