@@ -225,7 +225,7 @@ func (f *fleet) verdict(impatient bool) (best outcome, final bool) {
 			best, final = o, true
 			break
 		}
-		if best.err == errNoKong || konglet.IsPermanent(o.err) && !konglet.IsPermanent(best.err) {
+		if errors.Is(best.err, errNoKong) || konglet.IsPermanent(o.err) && !konglet.IsPermanent(best.err) {
 			best = o
 		}
 	}

@@ -31,20 +31,24 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func read(response *http.Response, err error) (int, string) {
+func send(method, url, contentType, body string) (int, string) {
+	request := must(http.NewRequest(method, url, strings.NewReader(body)))
+	request.Header.Set("Content-Type", contentType)
+	request.Close = true // The Server may be stopped before the next one.
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return 0, err.Error()
 	}
-	defer func() { _ = response.Body.Close() }()
+	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }
 
 func post(s *Server, path, contentType, body string) (int, string) {
-	return read(http.Post(s.URL+path, contentType, strings.NewReader(body)))
+	return send(http.MethodPost, s.URL+path, contentType, body)
 }
 
 func hashOf(s *Server) string {
-	_, body := read(http.Get(s.URL + "/status"))
+	_, body := send(http.MethodGet, s.URL+"/status", "", "")
 	var status Entity
 	_ = json.Unmarshal([]byte(body), &status)
 	return text(status["configuration_hash"])
