@@ -52,11 +52,12 @@ func readManifests(config *Config, objects []*unstructured.Unstructured) (manife
 	latest := map[ObjectRef]*manifest{}
 	for index, given := range objects {
 		kind := currentKind(given.GroupVersionKind().GroupKind())
-		i := slices.IndexFunc(rows, func(row kindRow) bool { return row.Group == kind.Group && row.Name == kind.Kind })
-		if i < 0 {
+		// A kind of ours in another of our groups is a slip, which read reports.
+		i := slices.IndexFunc(rows, func(row kindRow) bool { return strings.EqualFold(row.Name, kind.Kind) })
+		if i < 0 || !slices.ContainsFunc(rows, func(row kindRow) bool { return row.Group == kind.Group }) {
 			continue
 		}
-		m := &manifest{ref: ObjectRef{Kind: kind.Kind, Name: given.GetName()}, index: index, apiVersion: given.GetAPIVersion(), store: stores[i]}
+		m := &manifest{ref: ObjectRef{Kind: rows[i].Name, Name: given.GetName()}, index: index, apiVersion: given.GetAPIVersion(), store: stores[i]}
 		if !rows[i].clusterScoped {
 			m.ref.Namespace = cmp.Or(given.GetNamespace(), metav1.NamespaceDefault)
 			if watched := m.store.namespaces; watched != nil && !slices.Contains(watched, m.ref.Namespace) {
@@ -89,14 +90,18 @@ func (m *manifest) read(row kindRow, u *unstructured.Unstructured) {
 		m.fault("metadata.name is missing, or is not a string")
 		return
 	}
-	if !slices.Contains(row.Versions, gvk.Version) || gvk.Group != row.Group || gvk.Kind != row.Name {
-		if slices.Contains(row.alpha, gvk.Version) {
-			m.notes = append(m.notes, fmt.Sprintf("in a cluster that serves the kind only at %s, it needs the feature gate GatewayAlpha", gvk.Version))
-		} else if !upgrade(u) {
-			m.fault(fmt.Sprintf("%s of %s cannot be read; write it as %s of %s",
-				gvk.Kind, m.apiVersion, row.Name, schema.GroupVersion{Group: row.Group, Version: row.Versions[0]}))
-			return
-		}
+	if validateKey(Key{Namespace: cmp.Or(m.ref.Namespace, metav1.NamespaceDefault), Name: m.ref.Name}) != nil {
+		m.fault("its name or namespace is not valid; use lower-case letters, digits and hyphens")
+		return
+	}
+	kind := schema.GroupKind{Group: row.Group, Kind: row.Name}
+	switch current := gvk.GroupKind() == kind; {
+	case current && slices.Contains(row.Versions, gvk.Version):
+	case current && slices.Contains(row.alpha, gvk.Version):
+		m.notes = append(m.notes, fmt.Sprintf("in a cluster that serves the kind only at %s, it needs the feature gate GatewayAlpha", gvk.Version))
+	case currentKind(gvk.GroupKind()) != kind || !upgrade(u):
+		m.fault(fmt.Sprintf("%s of %s cannot be read; write it as %s of %s", gvk.Kind, m.apiVersion, row.Name, kind.WithVersion(row.Versions[0]).GroupVersion()))
+		return
 	}
 	if row.writesStatus {
 		delete(u.Object, "status")

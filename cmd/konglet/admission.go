@@ -23,6 +23,13 @@ func (a admissionOptions) certificate() (tls.Certificate, error) {
 	return readKeyPair(a.cert, a.key)
 }
 
+func (a admissionOptions) check() (err error) {
+	if a.on() {
+		_, err = a.certificate()
+	}
+	return err
+}
+
 // serveAdmission answers the API server's reviews until ctx ends.
 func (s *sidecar) serveAdmission(ctx context.Context) error {
 	a := s.options.admission
@@ -33,9 +40,6 @@ func (s *sidecar) serveAdmission(ctx context.Context) error {
 	handler, err := konglet.NewWebhookHandler(logger, s.controller.AdmissionWebhooks(s.kong.CheckPlugin)...)
 	if err != nil {
 		return err
-	}
-	if _, err := a.certificate(); err != nil {
-		return usageError{err}
 	}
 	listener, err := net.Listen("tcp", a.listen)
 	if err != nil {

@@ -72,6 +72,8 @@ func (m *manifests) addFile(f file) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
+	// YAML also ends a line at a lone CR, but the reader would miss a --- after one.
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	// The reader loses a last line that has no end and just fills its buffer.
 	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(append(text, '\n'))))
 	for at := (place{f.name, 1}); ; at.line++ { // The reader drops each separator.
@@ -103,9 +105,13 @@ func (m *manifests) addDocument(document []byte, top place) error {
 	if m.aliased += aliasedSize(document); m.aliased > maxAliased {
 		return fmt.Errorf("%s: YAML aliases add more than the limit of %d MiB", start, maxAliased>>20)
 	}
-	for decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(document), len(document)); ; {
+	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(document), len(document))
+	for values := 0; ; values++ {
 		var raw json.RawMessage
 		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) && values == 1 && !json.Valid(document) {
+			err = afterFirstValue(document)
+		}
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
@@ -123,6 +129,19 @@ func (m *manifests) addDocument(document []byte, top place) error {
 		}
 	}
 }
+
+// afterFirstValue returns io.EOF if a YAML document ends with its first value. The
+// decoder stops there, and would pass over the rest in silence.
+func afterFirstValue(document []byte) (err error) {
+	for decoder := goyaml.NewDecoder(bytes.NewReader(document)); err == nil; {
+		err = decoder.Decode(new(unread))
+	}
+	return err
+}
+
+type unread struct{}
+
+func (*unread) UnmarshalYAML(func(any) error) error { return nil }
 
 // locate turns a decoder's position in a document into a line of the file.
 func locate(err error, document []byte, top, at place) error {

@@ -33,6 +33,7 @@ func TestOrdinaryFilesReadAsCleanOnes(t *testing.T) {
 	tests := []struct{ name, text, lines string }{
 		{"plain", services, "[1 10]"},
 		{"CRLF", strings.ReplaceAll(services, "\n", "\r\n"), "[1 10]"},
+		{"CR", strings.ReplaceAll(services, "\n", "\r"), "[1 10]"},
 		{"a byte-order mark", "\uFEFF" + services, "[1 10]"},
 		{"UTF-16, as PowerShell redirects", utf16, "[1 10]"},
 		{"no final newline", strings.TrimSpace(services), "[1 10]"},
@@ -76,6 +77,8 @@ func TestUnreadableInputIsNamedByLine(t *testing.T) {
 		{"bad indentation", first + "metadata:\n    name: b\n  labels: {}\n", ":12: did not find expected key"},
 		{"a missing separator", serviceA + serviceB, ":10: this is the document's second kind; put --- between objects"},
 		{"text after a separator", first + serviceB + "--- kind: Service\n", ":14: only a comment may follow"},
+		{"an object after an indented one", "  apiVersion: v1\n  kind: Pod\n" + serviceB, ":3: did not find expected <document start>"},
+		{"a stream of JSON after a comment", "# Services\n" + jsonA + "\n" + jsonB, ":3: did not find expected <document start>"},
 		{"no kind", first + "\nreplicas: 2\n", ":11: this is not a Kubernetes object"},
 		{"prose", "hello\n", ":1: this is not a Kubernetes object"},
 		{"a bad item", "apiVersion: v1\nkind: List\nitems: [" + jsonA + ", 7]", ":1: item 2: this is not a Kubernetes object"},

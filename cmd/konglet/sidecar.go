@@ -52,7 +52,7 @@ func newSidecar(o *options, p process) (*sidecar, error) {
 	log, logErr := newLogger(p.stderr, o.logLevel, o.logFormat)
 	restConfig, restErr := o.api.config(p.getenv)
 	kongConfig, kongErr := o.kong.config()
-	if err := errors.Join(logErr, restErr, kongErr); err != nil {
+	if err := errors.Join(logErr, restErr, kongErr, o.admission.check()); err != nil {
 		return nil, err
 	}
 	s := &sidecar{options: o, log: log, metrics: newMetrics()}

@@ -13,6 +13,7 @@ import (
 	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/kong"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 )
 
@@ -48,6 +49,9 @@ func translate(ctx context.Context, p process) error {
 	if len(paths) == 0 {
 		return usageError{errors.New("translate needs manifests: give -f FILE, -f DIR or -f -")}
 	}
+	if len(validation.IsDNS1123Label(namespace)) > 0 {
+		return usageError{fmt.Errorf("--namespace: %q is not the name of a namespace", namespace)}
+	}
 	plane := &offlineKong{flavor: kong.RouterFlavor(o.kong.flavor)}
 	if plane.capabilities, err = kong.Capabilities(plane.flavor); err != nil {
 		return usageError{err}
@@ -55,6 +59,9 @@ func translate(ctx context.Context, p process) error {
 	in, err := readManifests(paths, p.stdin)
 	if err != nil {
 		return usageError{err}
+	}
+	if len(in.objects) == 0 {
+		fmt.Fprintln(p.stderr, "konglet: warning: the input holds no objects")
 	}
 	for _, object := range in.objects {
 		if object.GetNamespace() == "" {

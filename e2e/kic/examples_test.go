@@ -1,13 +1,11 @@
 package kic
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -67,13 +65,7 @@ func TestKICsExamples(t *testing.T) {
 			})
 			// Offline, Kong is the open-source one, and refuses nothing.
 			if !want.Enterprise && !want.Refused {
-				offline := translate(t, objects, flags)
-				cluster.Eventually(t, "Kong has what translate prints", func() error {
-					if live := kong.Config(); !bytes.Equal(live, offline) {
-						return fmt.Errorf("it has\n%s\nand not\n%s", live, offline)
-					}
-					return nil
-				})
+				waitForTranslation(t, kong, objects, flags)
 			}
 		})
 	}
@@ -84,29 +76,6 @@ func sameLines(what string, got, want []string) error {
 		return fmt.Errorf("\n  %s:\n  - %s\nwant:\n  - %s", what, strings.Join(got, "\n  - "), strings.Join(want, "\n  - "))
 	}
 	return nil
-}
-
-func listAll(t *testing.T, c *cluster.Cluster) (all []unstructured.Unstructured) {
-	for kind := range strings.FieldsSeq(`Service Secret GatewayClass Gateway ReferenceGrant HTTPRoute GRPCRoute TCPRoute UDPRoute
-		Ingress TCPIngress UDPIngress KongPlugin KongConsumer KongConsumerGroup KongUpstreamPolicy KongServiceFacade`) {
-		objects, err := cluster.List[unstructured.Unstructured](t, c, kind)
-		must(t, err)
-		all = append(all, objects...)
-	}
-	return all
-}
-
-func translate(t *testing.T, objects []unstructured.Unstructured, flags []string) []byte {
-	list := unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}, Items: objects}
-	text, err := list.MarshalJSON()
-	must(t, err)
-	cmd := exec.CommandContext(t.Context(), cluster.Binary(t), append([]string{"translate", "-f", "-"}, flags...)...)
-	cmd.Stdin = bytes.NewReader(text)
-	config, err := cmd.Output()
-	if cmd.ProcessState.ExitCode() != 1 { // Something may be refused.
-		must(t, err)
-	}
-	return config
 }
 
 // describeConfig gives a line for each entity, with the fields that tell what it does.

@@ -38,3 +38,5 @@
 - {args: [--skip-ca-certificates], says: --skip-ca-certificates is not supported}
 - {args: [--metrics-access-filter=rbac], says: --metrics-access-filter is not supported}
 - {args: [rbac, --watch-namespace=B_], says: not the name of a namespace}
+- {args: [--admission-webhook-listen=127.0.0.1:0], says: /admission-webhook/tls.crt}
+- {args: [--admission-webhook-listen=127.0.0.1:0, --admission-webhook-cert=x, --admission-webhook-key=hunter2], says: do not give a certificate and its key}
