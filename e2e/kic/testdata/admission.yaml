@@ -38,10 +38,10 @@
 
 - name: a Secret may come before its plugin
   steps:
-  - apply: {kind: Secret, metadata: {name: s}, stringData: {bad: '{"a": "hunter2"}', good: '"hunter2"'}}
-  - apply: {kind: KongPlugin, metadata: {name: p}, plugin: key-auth, configPatches: [{path: /key_names/0, valueFrom: {secretKeyRef: {name: s, key: bad}}}]}
-    denied: "Kong refused the plugin: config.key_names"
-  - apply: {kind: KongPlugin, metadata: {name: p}, plugin: key-auth, configPatches: [{path: /key_names/0, valueFrom: {secretKeyRef: {name: s, key: good}}}]}
+  - apply: {kind: Secret, metadata: {name: s}, stringData: {bad: '"hunter2"', good: "5"}}
+  - apply: {kind: KongPlugin, metadata: {name: p}, plugin: rate-limiting, configPatches: [{path: /minute, valueFrom: {secretKeyRef: {name: s, key: bad}}}]}
+    denied: "Kong refused the plugin: config.minute"
+  - apply: {kind: KongPlugin, metadata: {name: p}, plugin: rate-limiting, configPatches: [{path: /minute, valueFrom: {secretKeyRef: {name: s, key: good}}}]}
 
 - name: a username and a custom ID are unique across namespaces
   steps:
