@@ -27,7 +27,7 @@ e2e:
 # Gateway API's suite and the precedence property, on Kong's router and a model of its proxy.
 .PHONY: conformance
 conformance: e2e/proxymodel/node_modules
-	$(E2E_TEST) -tags=conformance ./proxymodel ./lua
+	$(E2E_TEST) -tags=conformance -parallel=8 ./proxymodel ./conformance ./lua
 
 e2e/proxymodel/node_modules: e2e/proxymodel/package-lock.json
 	npm ci --prefix e2e/proxymodel --ignore-scripts --no-audit --no-fund
