@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/websocket"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	suiteconfig "sigs.k8s.io/gateway-api/conformance/utils/config"
 	suitegrpc "sigs.k8s.io/gateway-api/conformance/utils/grpc"
 	"sigs.k8s.io/gateway-api/conformance/utils/roundtripper"
 )
@@ -25,7 +26,7 @@ func (h hooks) CaptureRoundTrip(request roundtripper.Request) (*roundtripper.Cap
 		return nil, nil, fmt.Errorf("refusing %s, for which the suite's client would open a real socket", request.Protocol)
 	}
 	client := roundtripper.DefaultRoundTripper{
-		TimeoutConfig:     timeouts(),
+		TimeoutConfig:     suiteconfig.DefaultTimeoutConfig(),
 		CustomDialContext: func(ctx context.Context, _, address string) (net.Conn, error) { return h.connect(ctx, address) },
 	}
 	return client.CaptureRoundTrip(request)

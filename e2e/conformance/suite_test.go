@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -26,7 +25,6 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	official "sigs.k8s.io/gateway-api/conformance"
 	"sigs.k8s.io/gateway-api/conformance/tests"
-	"sigs.k8s.io/gateway-api/conformance/utils/config"
 	"sigs.k8s.io/gateway-api/conformance/utils/suite"
 	"sigs.k8s.io/gateway-api/pkg/features"
 
@@ -74,7 +72,7 @@ func TestSuite(t *testing.T) {
 	s, err := suite.NewConformanceTestSuite(suite.ConformanceOptions{
 		// With no features given, the suite reads them from the GatewayClass.
 		ConfigurableOptions: suite.ConfigurableOptions{
-			GatewayClassName: className, CleanupTestResources: true, SkipTests: socketTests(), TimeoutConfig: timeouts(),
+			GatewayClassName: className, CleanupTestResources: true, SkipTests: socketTests(),
 		},
 		Client: c, ClientOptions: options, RestConfig: rest.CopyConfig(api.Config),
 		ManifestFS:   []fs.FS{&official.Manifests},
@@ -142,19 +140,6 @@ func checkClaims(t *testing.T, claimed suite.FeaturesSet) {
 	if got < wantExtended || len(extended) != allExtended {
 		t.Errorf("want at least %d of %d", wantExtended, allExtended)
 	}
-}
-
-// timeouts shortens only waits that end in failure. The periods for which
-// something must stay true are the suite's own.
-func timeouts() config.TimeoutConfig {
-	c := config.DefaultTimeoutConfig()
-	for _, wait := range []*time.Duration{
-		&c.GatewayMustHaveAddress, &c.GatewayMustHaveCondition, &c.ListenerSetMustHaveCondition,
-		&c.GWCMustBeAccepted, &c.NamespacesMustBeReady,
-	} {
-		*wait = time.Minute
-	}
-	return c
 }
 
 func TestSocketTestsAreAllListed(t *testing.T) {
