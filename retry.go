@@ -41,11 +41,7 @@ func (b Backoff) Delay(a Attempt) time.Duration {
 	case IsPermanent(a.Err):
 		return 0
 	case a.Err != nil:
-		wait, limit := cmp.Or(max(b.Base, 0), defaultBackoffBase), cmp.Or(max(b.Cap, 0), defaultBackoffCap)
-		for n := 1; n < a.Failures && wait < limit; n++ {
-			wait += min(wait, limit-wait)
-		}
-		return jitter(min(wait, limit))
+		return b.after(a.Failures)
 	case a.Result.RequeueAfter > 0:
 		return a.Result.RequeueAfter
 	case a.Gone:
@@ -53,6 +49,14 @@ func (b Backoff) Delay(a Attempt) time.Duration {
 	default:
 		return jitter(max(b.Resync, 0))
 	}
+}
+
+func (b Backoff) after(failures int) time.Duration {
+	wait, limit := cmp.Or(max(b.Base, 0), defaultBackoffBase), cmp.Or(max(b.Cap, 0), defaultBackoffCap)
+	for n := 1; n < failures && wait < limit; n++ {
+		wait += min(wait, limit-wait)
+	}
+	return jitter(min(wait, limit))
 }
 
 func jitter(d time.Duration) time.Duration {

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -74,8 +76,48 @@ type statusBoard struct {
 type notice struct {
 	verdict *verdict // Guarded by the board.
 	// Only the worker that has the object's key touches these.
-	written         time.Time
 	faults, refusal string // As last reported in Events.
+	written         time.Time
+	// wrote is the verdict last written, and repairs how often it was written again.
+	wrote   *verdict
+	repairs int
+	// failures counts the writes in a row that have failed for this cause.
+	failures int
+	cause    metav1.StatusReason
+}
+
+// gap is the least time between the last write and one of v. A status that
+// someone keeps undoing would otherwise be fought over at the server's full speed.
+func (n *notice) gap(row kindRow, v *verdict) (gap time.Duration) {
+	if row.paced {
+		gap = statusPace
+	}
+	if v == n.wrote && n.repairs > 0 {
+		gap = max(gap, Backoff{}.after(n.repairs))
+	}
+	return gap
+}
+
+func (n *notice) noteWrite(v *verdict) {
+	if n.repairs++; v != n.wrote {
+		n.wrote, n.repairs = v, 0
+	}
+	n.written = time.Now()
+}
+
+// noteFailure logs each cause once, and returns the wait before the next try.
+// An outage must be made up for soon, while a refusal tends to last and to hold
+// for thousands of objects at once.
+func (n *notice) noteFailure(log logr.Logger, err error) time.Duration {
+	if cause := apierrors.ReasonForError(err); n.failures == 0 || cause != n.cause {
+		n.failures, n.cause = 0, cause
+		log.Error(err, "Cannot write a status; still trying")
+	}
+	n.failures++
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+		return Backoff{}.after(n.failures)
+	}
+	return Backoff{Cap: statusBackoffCap}.after(n.failures)
 }
 
 // post replaces the verdict on an object, or with nil withdraws it.
@@ -118,7 +160,7 @@ func (b *statusBoard) loopFor(row kindRow, s *store) *Loop {
 		<-ctx.Done()
 		return nil
 	}
-	options := &LoopOptions{Predicates: []Predicate{hasVerdict}, Triggers: []Trigger{posted}, Delay: Backoff{Cap: statusBackoffCap}.Delay}
+	options := &LoopOptions{Predicates: []Predicate{hasVerdict}, Triggers: []Trigger{posted}}
 	if row.writesStatus {
 		options.Workers = statusWorkers
 	}
@@ -156,7 +198,7 @@ func (b *statusBoard) reconcile(ctx context.Context, row kindRow, s *store, key 
 	if v.status == nil || b.config.NoStatus {
 		return Result{}, nil
 	}
-	if wait := statusPace - time.Since(n.written); row.paced && wait > 0 {
+	if wait := n.gap(row, v) - time.Since(n.written); wait > 0 {
 		return Result{RequeueAfter: wait}, nil
 	}
 	var recode func(jsonFields)
@@ -164,8 +206,11 @@ func (b *statusBoard) reconcile(ctx context.Context, row kindRow, s *store, key 
 		recode = featuresAsStrings
 	}
 	wrote, err := s.updateStatus(ctx, key, func(obj Object) { v.mergeInto(obj, b.config, metav1.Now()) }, recode)
-	if wrote {
-		n.written = time.Now()
+	if err != nil && !IsPermanent(err) && ctx.Err() == nil {
+		return Result{RequeueAfter: n.noteFailure(logr.FromContextOrDiscard(ctx), err)}, nil
+	}
+	if n.failures = 0; wrote {
+		n.noteWrite(v)
 	}
 	return Result{}, err
 }

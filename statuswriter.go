@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -57,10 +58,17 @@ func (s *store) updateStatus(ctx context.Context, key Key, merge func(Object), r
 		wrote, err = s.writeStatus(ctx, informer, key, merge, recode)
 		return err
 	})
-	if err != nil && !apierrors.IsNotFound(err) {
+	if err != nil && !saysGone(err, key) {
 		return false, fmt.Errorf("writing the status of %s: %w", s.ref(key), err)
 	}
 	return wrote, nil
+}
+
+// saysGone tells the 404 for an object from that for its whole resource, which
+// a restarting API server gives for installed CRDs.
+func saysGone(err error, key Key) bool {
+	var refusal *apierrors.StatusError
+	return apierrors.IsNotFound(err) && errors.As(err, &refusal) && valueOf(refusal.ErrStatus.Details).Name == key.Name
 }
 
 // writeStatus starts from the live object, because the cached one is stripped:
