@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,7 +148,7 @@ func (c *Controller) runGates(ctx context.Context) {
 
 // pollGates reports whether a prompt second poll may settle something.
 func (c *Controller) pollGates(ctx context.Context) (hurry bool) {
-	listings := map[string]groupListing{}
+	listings, failures := map[string]groupListing{}, map[string]error{}
 	var outage error
 	for _, g := range c.gates {
 		was, group := g.current(), g.kind.Group
@@ -155,16 +156,15 @@ func (c *Controller) pollGates(ctx context.Context) (hurry bool) {
 		if was.presence == present && builtIntoServer(group) && g != c.gates[0] {
 			continue
 		}
-		saw := sighting{err: outage, crdExists: c.crdExists(g.kind)}
-		listing, fetched := listings[group]
-		if !fetched && outage == nil {
-			if listing, saw.err = c.api.discover(ctx, group); saw.err == nil {
-				listings[group] = listing
-			} else if !errors.As(saw.err, new(*apierrors.StatusError)) {
-				outage = saw.err // No answer at all: spare the other groups the wait.
+		saw := sighting{crdExists: c.crdExists(g.kind)}
+		if _, fetched := listings[group]; !fetched && outage == nil {
+			listing, err := c.api.discover(ctx, group)
+			listings[group], failures[group] = listing, err
+			if err != nil && !errors.As(err, new(*apierrors.StatusError)) {
+				outage = err // No answer at all: spare the other groups the wait.
 			}
 		}
-		saw.at, saw.offers = time.Now(), listing[g.kind.Resource]
+		saw.at, saw.offers, saw.err = time.Now(), listings[group][g.kind.Resource], cmp.Or(failures[group], outage)
 		saw.isGone = func() (bool, error) { return c.api.isGone(ctx, g.kind, g.namespace) }
 		if ctx.Err() != nil {
 			return false

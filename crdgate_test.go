@@ -2,12 +2,16 @@ package konglet
 
 import (
 	"errors"
+	"maps"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 )
 
 func TestGateJudgesPolls(t *testing.T) {
@@ -59,5 +63,26 @@ func TestGateJudgesPolls(t *testing.T) {
 				t.Errorf("got %s, want %s", got, test.want)
 			}
 		})
+	}
+}
+
+func TestPollAsksAFailingServerOnceForEachGroup(t *testing.T) {
+	asked := map[string]int{}
+	server := func(w http.ResponseWriter, r *http.Request) {
+		asked[r.URL.Path]++
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}
+	c, err := New(Config{REST: &rest.Config{Host: "http://127.0.0.1", Transport: handlerTransport(server)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.pollGates(t.Context())
+	if slices.Max(slices.Collect(maps.Values(asked))) != 1 {
+		t.Errorf("asked for %v", asked)
+	}
+	for _, g := range c.gates {
+		if !apierrors.IsServiceUnavailable(g.current().doubt) {
+			t.Errorf("%s has the doubt %v", g.kind.Name, g.current().doubt)
+		}
 	}
 }
