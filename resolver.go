@@ -72,7 +72,8 @@ type result struct {
 // A delta says what is new in a result, besides perhaps its status.
 type delta struct {
 	config bool
-	// subject means another object or generation, or one that has just become ours.
+	// subject means another object or generation, or one that has just become ours
+	// or been mended. Its config may be in the results of others.
 	subject bool
 }
 
@@ -129,7 +130,7 @@ func (r *resolver) set(ref ObjectRef, obj Object) {
 	c := r.cell(cellID{objects, ref})
 	old := c.object
 	c.object = obj
-	if sameToRules(old, obj) {
+	if sameToRules(r.kinds[ref.Kind], old, obj) {
 		return
 	}
 	var names []ObjectRef
@@ -142,13 +143,13 @@ func (r *resolver) set(ref ObjectRef, obj Object) {
 }
 
 // sameToRules reports whether two versions of an object differ at most in
-// status, which no rule reads. A kind with no generation, such as Service, is
-// compared by resourceVersion.
-func sameToRules(a, b Object) bool {
+// a status that we write, which no rule reads. Other kinds are compared by
+// resourceVersion: a Service or Secret keeps any generation that it is created with.
+func sameToRules(row kindRow, a, b Object) bool {
 	switch {
 	case a == nil || b == nil || a.GetResourceVersion() == "" || a.GetUID() != b.GetUID() || reflect.TypeOf(a) != reflect.TypeOf(b):
 		return false
-	case a.GetGeneration() == 0:
+	case !row.writesStatus || a.GetGeneration() == 0:
 		return a.GetResourceVersion() == b.GetResourceVersion()
 	default:
 		return a.GetGeneration() == b.GetGeneration() &&
@@ -255,7 +256,7 @@ func (r *resolver) store(c *cell, res *result) {
 	r.touch(c, after.uses)
 	r.onChange(c.ObjectRef, delta{
 		config:  configChanged || before.hold != after.hold,
-		subject: before.uid != after.uid || before.generation != after.generation,
+		subject: before.uid != after.uid || before.generation != after.generation || len(after.faults) < len(before.faults),
 	})
 }
 

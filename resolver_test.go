@@ -110,6 +110,21 @@ func TestChangeRunsOnlyTheRulesThatItTouches(t *testing.T) {
 	}
 }
 
+// The server keeps the generation that a Service or Secret is created with, and
+// never raises it.
+func TestChangeIsSeenInAKindThatDoesNotCountGenerations(t *testing.T) {
+	r := loadedResolver(t, 1)
+	for _, port := range []int32{81, 80} {
+		service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "s0", Generation: 1, ResourceVersion: fmt.Sprint(port)}}
+		service.Spec.Ports = []corev1.ServicePort{{Port: port}}
+		r.set(refOf(kindService, service), service)
+		r.settle()
+	}
+	if got := r.snapshot().Routes[0].Rules[0].Backends[0].Service; got.Port != 80 {
+		t.Errorf("the route leads to %+v", got)
+	}
+}
+
 func TestSecretContentsAreHeldOnlyWhileReferredTo(t *testing.T) {
 	s := loadScenario(t, "testdata/resolve/listener-certificates.in.yaml")
 	r := s.resolve(t, s.objects)
