@@ -14,8 +14,10 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/yaml"
@@ -116,6 +118,9 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 		{name: "and lifted", steps: "up sync refuse up accept", applies: "1,1", status: "ConfiguredInGateway", ready: true},
 		{name: "an outage downgrades nothing", steps: "up sync accept add fail", applies: "1,2", status: "ConfiguredInGateway", ready: true},
 		{name: "but for what changed in it", steps: "up sync accept edit fail", applies: "1,1", status: "Pending", ready: true},
+		{name: "a kind that may just have been granted is waited for", steps: "403 up wait services"},
+		{name: "until it is listed", steps: "403 up wait services ingresses", applies: "1"},
+		{name: "or refused again", steps: "403 up wait services wait no-ingresses", applies: "1"},
 		{name: "stored config is ready and writes nothing", steps: "stored", ready: true},
 	}
 	for _, test := range tests {
@@ -126,9 +131,8 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				put := func(kind string, obj Object) {
-					c.loops[slices.IndexFunc(c.loops, func(l *loop) bool { return l.name == kind })].store.put(obj)
-				}
+				put := func(kind string, obj Object) { loopNamed(c, kind).store.put(obj) }
+				feedOf := func(kind string) *feed { return loopNamed(c, kind).informers[0].feeds[0] }
 				for _, o := range loadScenario(t, "testdata/resolve/base.yaml").objects {
 					put(o.ref.Kind, o.object)
 				}
@@ -140,6 +144,7 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 				defer c.running.Wait()
 				defer stop()
 
+				refusal := apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no"))
 				actions := map[string]func(){
 					"sync":   func() { markSynced(c) },
 					"up":     func() { plane.changed(ProxyState{Capabilities: can}) },
@@ -151,6 +156,17 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 					"wait":   func() { time.Sleep(time.Minute) },
 					"add":    func() { added++; put(kindHTTPRoute, loadRoute(added, "/more")) },
 					"edit":   func() { route = loadRoute(0, "/edited"); route.Generation++; put(kindHTTPRoute, route) },
+					"403": func() {
+						for _, in := range c.informers {
+							name := in.gate.kind.Name
+							in.feeds = []*feed{{informer: in, synced: name != kindService && name != kindIngress}}
+						}
+						feedOf(kindService).note(ctx, "list", refusal)
+						feedOf(kindIngress).note(ctx, "list", refusal)
+					},
+					"services":     func() { _ = feedOf(kindService).Replace(nil, "") },
+					"ingresses":    func() { _ = feedOf(kindIngress).Replace(nil, "") },
+					"no-ingresses": func() { feedOf(kindIngress).note(ctx, "list", refusal) },
 					"programmed": func() {
 						route = route.DeepCopy()
 						route.Status.Parents = []gatewayv1.RouteParentStatus{{
@@ -178,6 +194,28 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestDeletedObjectsAreForgottenWithoutADataPlane(t *testing.T) {
+	c, err := New(Config{REST: &rest.Config{Host: "http://127.0.0.1:1"}, Logger: silentLogger()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	markSynced(c)
+	for _, o := range loadScenario(t, "testdata/resolve/base.yaml").objects {
+		loopNamed(c, o.ref.Kind).store.put(o.object)
+	}
+	routes := loopNamed(c, kindHTTPRoute).store
+	for i := range 100 {
+		route := loadRoute(i, "/")
+		routes.put(route)
+		c.pipeline.step(t.Context(), nil)
+		routes.remove(keyOf(route))
+		c.pipeline.step(t.Context(), nil)
+	}
+	if kept := len(c.pipeline.resolver.reordered); kept > 10 {
+		t.Errorf("%d results wait for a Snapshot that nobody will ask for", kept)
 	}
 }
 

@@ -129,12 +129,36 @@ func (in *informer) health() health {
 	return h
 }
 
+// refusalPredatesGrant reports whether some list has not been tried again since
+// another was let through. Permissions come together and retries do not, so that
+// one is most likely no longer forbidden either.
+func refusalPredatesGrant(informers []*informer) bool {
+	var refusals []time.Time
+	var lastGrant time.Time
+	for _, in := range informers {
+		in.mu.Lock()
+		for _, f := range in.feeds {
+			if f.grantedAt.After(lastGrant) {
+				lastGrant = f.grantedAt
+			}
+			if !f.synced && apierrors.IsForbidden(f.err) {
+				refusals = append(refusals, f.refusedAt)
+			}
+		}
+		in.mu.Unlock()
+	}
+	return slices.ContainsFunc(refusals, lastGrant.After)
+}
+
 // A feed is one Reflector's way into the stores.
 type feed struct {
 	informer  *informer
 	namespace string
 	synced    bool
 	err       error
+	// refusedAt is when its first list was last forbidden, and grantedAt when that
+	// list came after all.
+	refusedAt, grantedAt time.Time
 }
 
 func (f *feed) run(ctx context.Context, from collection) {
@@ -190,6 +214,9 @@ func (f *feed) note(ctx context.Context, verb string, err error) {
 	}
 	f.informer.mu.Lock()
 	defer f.informer.mu.Unlock()
+	if !f.synced && apierrors.IsForbidden(err) {
+		f.refusedAt = time.Now()
+	}
 	if f.err != nil || err != nil {
 		f.err = err
 		f.informer.changed.raise()
@@ -245,6 +272,9 @@ func (f *feed) Replace(objects []any, _ string) error {
 	}
 	f.informer.mu.Lock()
 	defer f.informer.mu.Unlock()
+	if !f.synced && !f.refusedAt.IsZero() {
+		f.grantedAt = time.Now()
+	}
 	f.synced, f.err = true, nil
 	f.informer.changed.raise()
 	return nil

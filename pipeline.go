@@ -138,7 +138,8 @@ func (p *pipeline) run(ctx context.Context) {
 
 func (p *pipeline) step(ctx context.Context, done chan<- applied) {
 	// Look at the kinds first: one that is synced has its objects in the inbox.
-	settled := p.synced || !slices.ContainsFunc(p.awaited(), func(l *loop) bool { return !l.settled() })
+	settled := p.synced || !slices.ContainsFunc(p.awaited(), func(l *loop) bool { return !l.settled() }) &&
+		!refusalPredatesGrant(p.controller.informers)
 	proxy := p.takeProxy()
 	if !settled {
 		return // Unknown is never empty.
@@ -162,6 +163,9 @@ func (p *pipeline) step(ctx context.Context, done chan<- applied) {
 	}
 	if p.ledger.closeBatch() {
 		p.due, p.retry = true, nil
+	}
+	if p.controller.config.DataPlane == nil {
+		clear(p.resolver.reordered) // No Snapshot will ever take them off the list.
 	}
 	if p.due && !p.applying && p.capabilities != nil && p.retry == nil {
 		p.apply(ctx, done)
