@@ -110,6 +110,11 @@ func (v *view) caBundle(holder ObjectRef) ([]*CACertificate, error) {
 func reportBackendTLSPolicy(v *view, ref ObjectRef) *result {
 	status := &tlsPolicyStatus{}
 	res := &result{status: status}
+	if v.bound() {
+		for _, gateway := range indexed[Object](v, ObjectRef{Kind: groupGateways}) {
+			status.existing = append(status.existing, keyOf(gateway))
+		}
+	}
 	var gateways []ObjectRef
 	for _, route := range v.users(ref) {
 		for _, gateway := range route.gateways {
@@ -148,10 +153,14 @@ func ancestorRef(group gatewayv1.Group, ref ObjectRef) gatewayv1.ParentReference
 
 type tlsPolicyStatus struct {
 	ancestors []parentVerdict
+	// existing are the Gateways that a bound instance can see. The entry of one that
+	// is gone has no instance of its own left to remove it.
+	existing []Key
 }
 
 func (s *tlsPolicyStatus) mergeInto(obj Object, m merge) {
 	m.mergeAncestors(&obj.(*gatewayv1.BackendTLSPolicy).Status, s.ancestors, func(ref gatewayv1.ParentReference) bool {
-		return !m.mayServe(Key{Namespace: orElse(ref.Namespace, obj.GetNamespace()), Name: string(ref.Name)})
+		gateway := Key{Namespace: orElse(ref.Namespace, obj.GetNamespace()), Name: string(ref.Name)}
+		return !m.mayServe(gateway) && (!m.watches(gateway.Namespace) || slices.Contains(s.existing, gateway))
 	})
 }

@@ -10,6 +10,7 @@ import (
 )
 
 const (
+	groupGateways     = "all Gateways"
 	groupListenerSets = "the ListenerSets of a Gateway"
 	// groupProtocol has the Gateways that serve HTTP, or HTTPS.
 	groupProtocol = "the Gateways that serve a protocol"
@@ -115,6 +116,8 @@ func markConflicts(listeners, rivals []*listener) {
 		}
 	}
 }
+
+func indexGateway(Object) []ObjectRef { return []ObjectRef{{Kind: groupGateways}} }
 
 func indexListenerSet(obj Object) []ObjectRef {
 	parent, ok := gatewayOfSet(obj.(*gatewayv1.ListenerSet))

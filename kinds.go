@@ -110,7 +110,7 @@ func kindTable() []kindRow {
 		},
 		{
 			Kind:     gatewayAPI(kindGateway, "gateways", "v1", "v1beta1"),
-			newStore: storeOf[*gatewayv1.Gateway], needs: []string{kindGatewayClass}, writesStatus: true, paced: true,
+			newStore: storeOf[*gatewayv1.Gateway], needs: []string{kindGatewayClass}, writesStatus: true, paced: true, index: indexGateway,
 			rules: []rule{{stage: parents, resolve: resolveGateway}, {stage: finals, resolve: reportGateway}},
 		},
 		{Kind: Kind{"", kindNamespace, "namespaces", v1}, newStore: metadata, needs: gateways, clusterScoped: true},

@@ -33,3 +33,17 @@ status:
   - parentRef: {name: sibling}
     controllerName: konghq.com/kic-gateway-controller
     conditions: [{type: Accepted, status: "False", reason: Old, observedGeneration: 1}]
+---
+kind: BackendTLSPolicy
+metadata: {name: shared}
+spec:
+  targetRefs: [{group: "", kind: Service, name: web}]
+  validation: {hostname: web.example.com, wellKnownCACertificates: System}
+status:
+  ancestors:
+  - ancestorRef: {name: deleted}
+    controllerName: konghq.com/kic-gateway-controller
+    conditions: [{type: Accepted, status: "True", reason: Old, observedGeneration: 1}]
+  - ancestorRef: {name: sibling}
+    controllerName: konghq.com/kic-gateway-controller
+    conditions: [{type: Accepted, status: "True", reason: Old, observedGeneration: 1}]

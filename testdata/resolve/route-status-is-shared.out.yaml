@@ -14,6 +14,14 @@ Config:
         PathType: Prefix
     Source: HTTPRoute default/shared
 Verdicts:
+  BackendTLSPolicy default/shared:
+    Status:
+      ancestors:
+      - ancestorRef:
+          name: sibling
+        conditions:
+        - Accepted=True Old
+        controllerName: konghq.com/kic-gateway-controller
   HTTPRoute default/shared:
     Status:
       parents:
