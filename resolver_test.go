@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -8,10 +9,14 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
@@ -139,6 +144,28 @@ func TestSecretContentsAreHeldOnlyWhileReferredTo(t *testing.T) {
 	if held("a") {
 		t.Error("a Secret's contents outlive the last reference to it")
 	}
+}
+
+func TestForbiddenSecretCostsNoOther(t *testing.T) {
+	s := loadScenario(t, "testdata/late-secrets.yaml")
+	r := s.newResolver()
+	for _, o := range s.objects {
+		r.set(o.ref, o.object)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		err := r.fetchContents(t.Context(), func(ctx context.Context, ref ObjectRef) (*contents, error) {
+			if ref.Name == "settings" {
+				return nil, apierrors.NewForbidden(schema.GroupResource{}, ref.Name, nil)
+			}
+			if !sleep(ctx, time.Second) {
+				return nil, ctx.Err()
+			}
+			return s.objects[slices.IndexFunc(s.objects, func(o scenarioObject) bool { return o.ref == ref })].contents, nil
+		})
+		if names := r.snapshot().ServerNames; !apierrors.IsForbidden(err) || len(names) != 1 || len(r.unfetched) != 1 {
+			t.Errorf("got %v, %d certificates, and %v left to fetch", err, len(names), r.unfetched)
+		}
+	})
 }
 
 func TestPanicInARuleCostsOnlyItsObject(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 )
@@ -57,11 +58,14 @@ func (v *view) contents(ref ObjectRef) (map[string][]byte, error) {
 }
 
 // fetchContents gets what rules have asked for, by way of fetch, and settles.
-// After an error the rest stays on the list for the next call.
+// After an error the rest stays on the list for the next call. One that is
+// forbidden stays too, but stops no other, since the config goes out without it.
 func (r *resolver) fetchContents(ctx context.Context, fetch func(context.Context, ObjectRef) (*contents, error)) error {
-	for r.settle(); len(r.unfetched) > 0; r.settle() {
-		refs := slices.Collect(maps.Keys(r.unfetched))
-		fetched := make([]*contents, len(refs))
+	var refusal error
+	refused := map[ObjectRef]bool{}
+	for r.settle(); len(r.unfetched) > len(refused); r.settle() {
+		refs := slices.DeleteFunc(slices.Collect(maps.Keys(r.unfetched)), func(ref ObjectRef) bool { return refused[ref] })
+		fetched, errs := make([]*contents, len(refs)), make([]error, len(refs))
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(fetchWorkers)
 		for i, ref := range refs {
@@ -71,10 +75,11 @@ func (r *resolver) fetchContents(ctx context.Context, fetch func(context.Context
 				continue
 			}
 			group.Go(func() (err error) {
-				if fetched[i], err = fetch(ctx, ref); err != nil {
-					return fmt.Errorf("reading %s: %w", ref, err)
+				if fetched[i], err = fetch(ctx, ref); err == nil {
+					fetched[i].version = meta.object.GetResourceVersion()
+				} else if errs[i] = fmt.Errorf("reading %s: %w", ref, err); !apierrors.IsForbidden(err) {
+					return errs[i]
 				}
-				fetched[i].version = meta.object.GetResourceVersion()
 				return nil
 			})
 		}
@@ -83,6 +88,8 @@ func (r *resolver) fetchContents(ctx context.Context, fetch func(context.Context
 			if held != nil {
 				delete(r.unfetched, refs[i])
 				r.set(contentsRef(refs[i]), held)
+			} else if errs[i] != nil {
+				refused[refs[i]], refusal = true, errs[i]
 			}
 		}
 		if err != nil {
@@ -90,7 +97,7 @@ func (r *resolver) fetchContents(ctx context.Context, fetch func(context.Context
 			return err
 		}
 	}
-	return nil
+	return refusal
 }
 
 // fetchContents lists by name, because Kong's Helm chart grants list and watch
