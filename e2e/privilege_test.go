@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/konglet/konglet/e2e/cluster"
 )
@@ -90,4 +94,28 @@ func TestKindThatTurnsForbiddenKeepsItsCache(t *testing.T) {
 	grant()
 	s.await("the kind catches up", p.kong.has("routes", "HTTPRoute default/more"))
 	s.expect("no config lacked the route", p.kong.alwaysSent(cartRoute))
+}
+
+// A restarting API server forbids everything until it has read its roles, and so
+// does one where the roles are applied just after the pod.
+func TestPassing403AtStartLeavesNoKindOut(t *testing.T) {
+	for _, resource := range []string{"httproutes", "gatewayclasses"} {
+		t.Run(resource, func(t *testing.T) {
+			s := newExampleSite(t)
+			p := s.newPod()
+			p.link.SetFault(func(_ context.Context, r cluster.Request) *apierrors.StatusError {
+				if r.Verb == "discover" {
+					return nil
+				}
+				return apierrors.NewForbidden(schema.GroupResource{Resource: r.Resource}, "", errors.New("no roles yet"))
+			})
+			p.start()
+			s.await("the lists are forbidden", p.logs("permission", resource), p.logs("permission", "endpointslices"))
+
+			release := p.delayReads(resource)
+			s.hold(2*quietPeriod, "the slowest kind to recover is waited for", p.kong.pushed(0))
+			release()
+			s.await("the example is served", p.Ready, p.servesExample(), p.kong.alwaysSent(cartRoute))
+		})
+	}
 }
