@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -246,8 +245,8 @@ func sameStatuses(live []unstructured.Unstructured, wanted []*unstructured.Unstr
 	return errors.Join(errs...)
 }
 
-// plainStatus drops what only a cluster can know, and empty values, and keys
-// conditions by type.
+// plainStatus keys conditions by type. It drops empty values, and what follows
+// from the clock or from the CRDs installed, which translate cannot know.
 func plainStatus(value any) any {
 	fields := map[string]any{}
 	switch value := value.(type) {
@@ -266,7 +265,7 @@ func plainStatus(value any) any {
 		return value
 	}
 	for key, field := range fields {
-		if fields[key] = plainStatus(field); fields[key] == nil || strings.EqualFold(key, "SupportedVersion") {
+		if fields[key] = plainStatus(field); fields[key] == nil || key == "SupportedVersion" || key == "supportedFeatures" {
 			delete(fields, key)
 		}
 	}
