@@ -126,3 +126,18 @@ func TestColdStart(t *testing.T) {
 		})
 	}
 }
+
+// The files are as releases wrote them. They are never to be regenerated.
+func TestConfigStoredByAReleaseIsServedWhole(t *testing.T) {
+	paths, err := filepath.Glob("testdata/stored/*.json")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no stored configs: %v", err)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			k, stored := kongtest.New(t, kongtest.Options{}), textOf(path)
+			r := newRig(t, kong.Config{ConfigFile: fileWith(t, stored)}, k)
+			r.await("Kong has it", func() bool { return string(k.Config()) == stored && r.state().Stored })
+		})
+	}
+}
