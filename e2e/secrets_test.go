@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/konglet/konglet/e2e/cluster"
@@ -61,6 +63,26 @@ func TestSecretIsReadOnlyWhileSomethingRefersToIt(t *testing.T) {
 	unread := nothingNew("reads of Secrets", p.secretsRead)
 	s.Apply(t, first.secret("shop")+renewed.secret("unrelated"))
 	s.hold(quietPeriod, "no Secret is read", unread)
+}
+
+func TestSecretThatCannotBeReadJustNowIsNotTakenForMissing(t *testing.T) {
+	s := newExampleSite(t)
+	old, renewed := newKeyPair(t, time.Hour), newKeyPair(t, time.Hour)
+	s.Apply(t, old.secret("shop")+renewed.secret("renewed"))
+	s.terminateTLS("shop")
+	p := s.readyPod()
+	p.link.SetFault(func(_ context.Context, r cluster.Request) *apierrors.StatusError {
+		if r.Resource == "secrets" && !r.MetadataOnly {
+			return apierrors.NewServiceUnavailable("not now")
+		}
+		return nil
+	})
+	s.patch(edgeGateway, `spec: {listeners: [{name: http, protocol: HTTP, port: 80},
+		{name: shop, protocol: HTTPS, port: 443, hostname: shop.example.com, tls: {certificateRefs: [{name: renewed}]}}]}`)
+	s.await("the trouble is logged", p.logs("Secret default/renewed"))
+	s.hold(quietPeriod, "the old certificate stays", p.kong.presents("shop.example.com", old))
+	p.link.SetFault(nil)
+	s.await("the new one follows", p.kong.presents("shop.example.com", renewed))
 }
 
 func TestCertificateStaysWhileItsListenerIsNotProgrammed(t *testing.T) {
