@@ -19,6 +19,7 @@ func (p profile) hasPlugin(name string) bool {
 func (p profile) matchesQueries() bool    { return p.flavor == Expressions && p.since(5) }
 func (p profile) matchesHTTPPorts() bool  { return p.flavor == Expressions && p.since(6) }
 func (p profile) matchesHeaderCase() bool { return p.flavor == Expressions && p.since(6) }
+func (p profile) matchesHostHeader() bool { return p.flavor == Expressions && p.since(6) }
 func (p profile) passesTLSThrough() bool  { return p.flavor != Expressions || p.since(5) }
 
 func (p profile) serves(protocol gatewayv1.ProtocolType) bool {

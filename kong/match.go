@@ -214,8 +214,8 @@ func (p profile) checkHeaderTest(t headerTest) error {
 	switch {
 	case !onlyWordChars(t.name, "-"):
 		return errors.New("the router matches only names of letters, digits, - and _")
-	case t.name == "host" && p.flavor != Expressions:
-		return errors.New("the traditional routers cannot match it; use hostnames, or " + useExpressions)
+	case t.name == "host" && !p.matchesHostHeader():
+		return errors.New("only the expressions router of Kong 3.6 or later can match it; use hostnames")
 	case len(t.values) == 0:
 		return errors.New("there is no value to match")
 	}

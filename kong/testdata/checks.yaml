@@ -5,6 +5,8 @@
 - {want: 'query parameter "a-b"', rules: [{matches: [{query: [{name: a-b, value: b}]}]}]}
 - {want: 'header "x.a"', rules: [{matches: [{headers: [{name: X.A, value: b}]}]}]}
 - {kong: traditional, want: use hostnames, rules: [{matches: [{headers: [{name: Host, value: b}]}]}]}
+- {kong: expressions 3.5, want: Kong 3.6, rules: [{matches: [{headers: [{name: Host, value: b}]}]}]}
+- {kong: expressions 3.6, rules: [{matches: [{headers: [{name: Host, value: b}]}]}]}
 - {kong: traditional_compatible, want: without capitals, rules: [{matches: [{headers: [{name: a, value: '\D', regex: true}]}]}]}
 - {rules: [{matches: [{headers: [{name: a, value: '\D', regex: true}]}]}]}
 - {want: matched twice, options: {headers: {A: [x]}}, rules: [{matches: [{headers: [{name: a, value: b}]}]}]}
