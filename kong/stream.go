@@ -111,9 +111,9 @@ func (b partBuilder) streamDrafts(r *konglet.Route) []streamDraft {
 			if !ok || b.profile.checkServerName(protocols, name) != nil || !b.claimStream(r, protocols[0], port, name) {
 				continue
 			}
-			// An expression has one priority, so each name needs its own.
+			// A route has one priority, so names of different rank need their own.
 			d := findOrAppend(&won, streamDraft{protocols: protocols, except: except}, func(d streamDraft) bool {
-				return b.profile.flavor != Expressions
+				return b.profile.flavor != Expressions && hostRank(d.names[0]) == hostRank(name)
 			})
 			d.names = append(d.names, name)
 		}
@@ -164,8 +164,11 @@ func (p profile) listensFor(port int32) []int32 {
 func (b partBuilder) setStreamMatch(route *routeEntity, d streamDraft) {
 	// A server name is enough while TLS has one port. But traditional_compatible
 	// skips that test for a plain connection, which the port must then keep out.
+	// That router also needs the port with an exact name: nothing else ranks it above
+	// a wildcard, and before 3.7 a route without one is read as HTTP and takes any name.
 	ls := b.setting.listeners
-	if d.names[0] != "" && len(d.protocols) == 1 && !ls.manyPorts[gatewayv1.TLSProtocolType] && !ls.plainStreams {
+	needsPort := d.names[0] == "" || b.profile.flavor == TraditionalCompatible && hostRank(d.names[0]) == exactHostRank
+	if !needsPort && len(d.protocols) == 1 && !ls.manyPorts[gatewayv1.TLSProtocolType] && !ls.plainStreams {
 		d.ports = nil
 	}
 	if b.profile.flavor == Expressions {

@@ -29,7 +29,7 @@
   - rules: [{plugins: [{name: request-termination}]}]
 
 - name: nor does the plugin of a consumer that the controller left out
-  withheld: [{name: request-termination, source: {kind: KongPlugin, namespace: ns, name: request-termination}}]
+  withheldPlugins: [{name: request-termination, source: {kind: KongPlugin, namespace: ns, name: request-termination}}]
   routes:
   - rules: [{plugins: [{name: request-termination}]}]
 
@@ -68,6 +68,6 @@
 
 - name: the plugin of a consumer that the controller left out does not spread
   kongs: [traditional]
-  withheld: [&held {name: request-termination, source: {kind: KongPlugin, namespace: ns, name: ban}}]
+  withheldPlugins: [&held {name: request-termination, source: {kind: KongPlugin, namespace: ns, name: ban}}]
   routes:
   - rules: [{plugins: [*held]}]

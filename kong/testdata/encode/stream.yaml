@@ -11,6 +11,11 @@
   - {source: {kind: TLSRoute, name: pass}, bindings: [{protocol: TLS, port: 9443, passthrough: true, hostnames: [a.example, b.example]}]}
   - {source: {kind: TLSRoute, name: wild}, bindings: [{protocol: TLS, port: 9443, hostnames: ["*.example"]}]}
 
+- name: an exact server name has the port, which ranks it above a wildcard
+  kongs: [traditional_compatible]
+  routes:
+  - {source: {kind: TLSRoute}, bindings: [{protocol: TLS, port: 9443, hostnames: ["*.example", a.test]}]}
+
 - name: TLS beside TCP tests the port, with and without port_maps
   kongs: ["traditional_compatible 443:9443"]
   routes:
