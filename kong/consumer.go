@@ -41,6 +41,25 @@ func groupHolder(g *konglet.ConsumerGroup) holder {
 	return holder{id: entityID(groupList.String(), g.Name), name: g.Name, group: true}
 }
 
+// setAsideImpostors finds the consumers whose username is another's ID. Kong looks
+// a reference up by username first, and would give them that one's credentials.
+func (e *encoder) setAsideImpostors(consumers []*konglet.Consumer) {
+	suspects := map[string]konglet.ObjectRef{}
+	for _, c := range consumers {
+		if len(c.Username) == 36 && c.Username[14] == '5' { // as in every derived ID
+			suspects[c.Username] = c.Source.ObjectRef
+		}
+	}
+	if len(suspects) == 0 {
+		return
+	}
+	for _, c := range consumers {
+		if impostor, ok := suspects[consumerHolder(c).id]; ok {
+			e.setting.aside[impostor] = "its username is the ID of another consumer in Kong; choose a different one"
+		}
+	}
+}
+
 // holderAttachments returns the plugins that a consumer or a group has on every
 // route, or says why it must be left out.
 func (b partBuilder) holderAttachments(source *konglet.Source, h holder, plugins []*konglet.Plugin, pairs pairing) ([]attachment, error) {

@@ -73,7 +73,8 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	// These few items decide the setting, so they are built every time.
 	common := partBuilder{e, &part{}}
 	previous, previousPairing := e.setting, e.pairing
-	e.setting = setting{aside: maps.Clone(aside), listeners: listenersOf(s), globals: s.Plugins}
+	e.setting = setting{aside: maps.Collect(maps.All(aside)), listeners: listenersOf(s), globals: s.Plugins}
+	e.setAsideImpostors(s.Consumers)
 	err := common.globalPlugins(s.Plugins)
 	e.setting.authorities = common.authorities(s.CACertificates)
 	e.pairing, e.setting.consumerWide = e.pair(s)

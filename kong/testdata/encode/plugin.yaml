@@ -40,6 +40,12 @@
 - name: so do two global plugins of one name
   plugins: [{name: jwt}, {name: jwt, source: {name: again}}]
 
+- name: a username cannot stand for another consumer's ID
+  consumers:
+  - {username: a2f0c93f-6ecc-5e48-810e-fec9aacfe5a9, source: {name: impostor}}
+  - {username: owner, credentials: [{type: key-auth, config: {key: owned}}]}
+  - {username: 72c57adb-cee3-5b1f-811b-cfdbf99192c3}
+
 - name: credentials
   kongs: [expressions -hmac-auth]
   aside: [{kind: Secret, name: bad}]
