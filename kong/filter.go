@@ -96,6 +96,8 @@ func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePla
 		exact = exact && !strings.Contains(h.Value, "$(")
 	}
 	exact = exact && !slices.ContainsFunc(headerNames(headers), isForwardedHeader)
+	// The plugin fails a request whose new path has no leading slash, as a group may not.
+	exact = exact && (len(path) == 0 || strings.HasPrefix(path[0].text, "/"))
 	for _, piece := range path {
 		config.Replace.URI += piece.text
 		if piece.group >= 0 {

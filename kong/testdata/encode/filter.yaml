@@ -27,6 +27,7 @@
 - name: the rewrite annotation
   routes:
   - {source: {kind: Ingress, name: plain}, options: {rewrite: '/$1/\$2'}, rules: [{matches: [{path: /a/(.*), pathType: Regex}]}]}
+  - {source: {kind: Ingress, name: bare}, options: {rewrite: $1}, rules: [{matches: [{path: /c/(.*), pathType: Regex}]}]}
   - {source: {kind: Ingress, name: tricky}, options: {rewrite: '/\$(x)$1'}, rules: [{matches: [{path: /b/(.*), pathType: Regex}]}]}
 
 - name: a filter displaces no global plugin
