@@ -132,6 +132,8 @@ func (b partBuilder) spread(r *konglet.Route, sites []site, m *matcher) []draft 
 			key.priority = b.priority(s.host, m)
 		} else if hostRank(s.host) == exactHostRank {
 			key.priority = 1 // one wildcard would drag down all the hosts of a route
+		} else {
+			key.priority = b.profile.prefixPriority(s.host, m)
 		}
 		g := findOrAppend(&groups, draft{key: key}, func(g draft) bool { return g.key == key && b.profile.mergesMatches(r) })
 		g.sites = append(g.sites, s)

@@ -60,6 +60,17 @@ func (m *matcher) besidesPath() string {
 	return fmt.Sprintf("%d%q%q%q", m.regexPriority, m.methods, m.snis, traditionalHeaders(m.headers))
 }
 
+// prefixPriority is the regex_priority of a prefix that must be sent as a regex, or 0.
+// With four kinds of matcher and neither an exact host nor a regex, the priority
+// that traditional_compatible works out is negative, and all such prefixes tie.
+func (p profile) prefixPriority(host string, m *matcher) int64 {
+	kinds := 1 + min(len(host), 1) + min(len(m.methods), 1) + min(len(m.headers), 1) + min(len(m.snis), 1)
+	if p.flavor != TraditionalCompatible || kinds < 4 || m.path.kind != konglet.PathPrefix {
+		return 0
+	}
+	return int64(min(strings.Count(m.path.text, "/"), 14)) << 6 // clear of the headers' bits, and below an exact path
+}
+
 // setTraditional fills in a route's matchers.
 func (p profile) setTraditional(route *routeEntity, d *draft) {
 	route.Methods, route.RegexPriority = d.matcher.methods, d.matcher.regexPriority
@@ -78,7 +89,11 @@ func (p profile) setTraditional(route *routeEntity, d *draft) {
 		case konglet.PathExact:
 			route.Paths = append(route.Paths, whole)
 		case konglet.PathPrefix:
-			route.Paths = appendNew(route.Paths, whole, path.text+"/")
+			below := path.text + "/"
+			if d.key.priority > 1 { // see prefixPriority
+				below, route.RegexPriority = "~"+regexp.QuoteMeta(below), int32(d.key.priority)
+			}
+			route.Paths = appendNew(route.Paths, whole, below)
 		case konglet.PathRegex:
 			route.Paths = appendNew(route.Paths, p.regexPath(path.text))
 		default:

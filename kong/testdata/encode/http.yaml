@@ -23,6 +23,16 @@
       - {path: '.*//x', pathType: Regex}
       - {path: /a%20b%2f, method: GET}
 
+- name: a longer prefix wins beside a wildcard host, a method and a header
+  kongs: [traditional_compatible]
+  routes:
+  - bindings: [{protocol: HTTP, port: 80, hostnames: [a.example, "*.b.example"]}]
+    rules:
+    - matches:
+      - {path: /, method: GET, headers: &header [{name: X-A, value: b}]}
+      - {path: /a, method: GET, headers: *header}
+      - {path: /a/b, method: GET, headers: *header}
+
 - name: the older of two equal matches wins
   kongs: [traditional, expressions]
   routes:
