@@ -141,7 +141,7 @@ type weightedTarget struct {
 }
 
 // weigh divides each backend's weight among its ready addresses, in whole
-// numbers. They are exact unless one would pass maxWeight. A backend that
+// numbers. They are exact unless reduce has to round them. A backend that
 // resolved but has no ready address leaves its share to the others.
 func weigh(shares []*konglet.Backend, endpoints []*konglet.Endpoints) []weightedTarget {
 	ready, scale := make([]int64, len(shares)), int64(1)
@@ -181,20 +181,27 @@ func weigh(shares []*konglet.Backend, endpoints []*konglet.Endpoints) []weighted
 	return slices.Clip(targets)
 }
 
-// reduce brings weights to their lowest terms, and then into Kong's range.
+// reduce brings weights to their lowest terms, and then into Kong's range. It also
+// bounds their sum: Kong's round robin has a slot for each unit of weight, and
+// shuffles them all whenever it adds a target.
 func reduce(targets []weightedTarget) {
-	var divisor, most int64
+	var divisor, most, total, sum int64
 	for _, t := range targets {
-		divisor, most = gcd(divisor, t.weight), max(most, t.weight)
+		divisor, most, total = gcd(divisor, t.weight), max(most, t.weight), total+t.weight
 	}
+	slots := max(maxWeight, 100*int64(len(targets)))
+	factor := min(float64(slots)/float64(total), maxWeight/float64(most))
+	// The running sum is what is rounded, so that a backend's errors do not add up.
+	scaled := func(sum int64) int64 { return int64(float64(sum)*factor + 0.5) }
 	for i, t := range targets {
 		switch {
 		case t.weight == 0:
-		case most/divisor <= maxWeight:
+		case most/divisor <= maxWeight && total/divisor <= slots:
 			targets[i].weight /= divisor
 		default:
-			targets[i].weight = max(int64(float64(t.weight)/float64(most)*maxWeight+0.5), 1)
+			targets[i].weight = min(max(scaled(sum+t.weight)-scaled(sum), 1), maxWeight)
 		}
+		sum += t.weight
 	}
 }
 

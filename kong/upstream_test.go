@@ -14,7 +14,7 @@ func TestEachBackendGetsItsShareWhateverItsPodCount(t *testing.T) {
 		backends, weight, pods int
 		tolerance              float64
 	}{
-		"exactly, while the weights fit": {3, 100, 12, 1e-12},
+		"exactly, while the weights fit": {3, 20, 12, 1e-12},
 		"nearly, when they do not":       {16, 1_000_000, 200, 0.002},
 	} {
 		random := rand.New(rand.NewPCG(1, 2))
@@ -31,12 +31,16 @@ func TestEachBackendGetsItsShareWhateverItsPodCount(t *testing.T) {
 				shares, endpoints, asked = append(shares, b), append(endpoints, e), asked+float64(b.Weight)
 			}
 			got := map[*konglet.Source]float64{}
-			for _, target := range weigh(shares, endpoints) {
+			targets := weigh(shares, endpoints)
+			for _, target := range targets {
 				if target.weight < 1 || target.weight > maxWeight {
 					t.Fatalf("%s: a ready pod has weight %d", name, target.weight)
 				}
 				got[target.source] += float64(target.weight)
 				given += float64(target.weight)
+			}
+			if given > float64(max(maxWeight, 100*len(targets))+len(targets)) {
+				t.Fatalf("%s: Kong's round robin would have %v slots", name, given)
 			}
 			for _, b := range shares {
 				if got, want := got[&b.Source]/given, float64(b.Weight)/asked; math.Abs(got-want) > c.tolerance {
