@@ -16,8 +16,8 @@ type listeners struct {
 	hostnames map[konglet.ProxyPort][]string
 	// manyPorts holds the protocols whose listeners differ in port.
 	manyPorts map[gatewayv1.ProtocolType]bool
-	// plainStreams reports a TCP or UDP route.
-	plainStreams bool
+	// plainStreams reports a TCP or UDP route, and wildStreams a wildcard server name.
+	plainStreams, wildStreams bool
 }
 
 func listenersOf(s *konglet.Snapshot) listeners {
@@ -37,10 +37,17 @@ func listenersOf(s *konglet.Snapshot) listeners {
 		slices.Sort(names)
 		ls.hostnames[key] = slices.Compact(names)
 	}
-	ls.plainStreams = slices.ContainsFunc(s.Routes, func(r *konglet.Route) bool {
-		return isStream(r) && r.Source.Kind != "TLSRoute"
-	})
+	for _, r := range s.Routes {
+		if isStream(r) {
+			ls.plainStreams = ls.plainStreams || r.Source.Kind != "TLSRoute"
+			ls.wildStreams = ls.wildStreams || slices.ContainsFunc(r.Bindings, hasWildcard)
+		}
+	}
 	return ls
+}
+
+func hasWildcard(b konglet.Binding) bool {
+	return slices.ContainsFunc(hostsOf(&b, nil), func(host string) bool { return strings.Contains(host, "*") })
 }
 
 // covers reports whether all that inner matches, outer matches too.

@@ -167,7 +167,8 @@ func (b partBuilder) setStreamMatch(route *routeEntity, d streamDraft) {
 	// That router also needs the port with an exact name: nothing else ranks it above
 	// a wildcard, and before 3.7 a route without one is read as HTTP and takes any name.
 	ls := b.setting.listeners
-	needsPort := d.names[0] == "" || b.profile.flavor == TraditionalCompatible && hostRank(d.names[0]) == exactHostRank
+	needsPort := d.names[0] == "" ||
+		b.profile.flavor == TraditionalCompatible && hostRank(d.names[0]) == exactHostRank && (ls.wildStreams || !b.profile.since(7))
 	if !needsPort && len(d.protocols) == 1 && !ls.manyPorts[gatewayv1.TLSProtocolType] && !ls.plainStreams {
 		d.ports = nil
 	}

@@ -16,6 +16,11 @@
   routes:
   - {source: {kind: TLSRoute}, bindings: [{protocol: TLS, port: 9443, hostnames: ["*.example", a.test]}]}
 
+- name: before 3.7 a server name is tested only beside a port
+  kongs: [traditional_compatible 3.6, traditional_compatible 3.7]
+  routes:
+  - {source: {kind: TLSRoute}, bindings: [{protocol: TLS, port: 9443, hostnames: [a.example]}]}
+
 - name: TLS beside TCP tests the port, with and without port_maps
   kongs: ["traditional_compatible 443:9443"]
   routes:
