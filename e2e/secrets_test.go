@@ -85,6 +85,17 @@ func TestSecretThatCannotBeReadJustNowIsNotTakenForMissing(t *testing.T) {
 	s.await("the new one follows", p.kong.presents("shop.example.com", renewed))
 }
 
+// The server keeps the generation that a copied manifest brings, and never raises it.
+func TestSecretWithAGenerationIsStillRenewed(t *testing.T) {
+	s := newExampleSite(t)
+	s.terminateTLS("shop")
+	s.Apply(t, strings.Replace(newKeyPair(t, time.Hour).secret("shop"), "metadata: {", "metadata: {generation: 1, ", 1))
+	p, renewed := s.readyPod(), newKeyPair(t, time.Hour)
+	s.patch("Secret default/shop", fmt.Sprintf("stringData: {tls.crt: %q, tls.key: %q}", renewed.cert, renewed.key))
+	must(t, equal("its generation", []int64{s.get("Secret default/shop").Generation}, []int64{1}))
+	s.await("the new certificate is served", p.kong.presents("shop.example.com", renewed))
+}
+
 func TestCertificateStaysWhileItsListenerIsNotProgrammed(t *testing.T) {
 	s := newExampleSite(t)
 	pair := newKeyPair(t, time.Hour)
