@@ -69,7 +69,8 @@ func TestBrokenPluginFailsOnlyItsRoutesOnEveryReplica(t *testing.T) {
 			s.await("the plugin works at first", p.kong.has("plugins", guardPlugin), s.status(guardPlugin, "Programmed=True"))
 
 			s.remove(guardPlugin)
-			s.await("a missing plugin fails closed", p.kong.fails(guardedRoute), s.explains(guardedRoute, "guard"))
+			s.await("a missing plugin fails closed", p.kong.fails(guardedRoute),
+				s.status(guardedRoute, "ResolvedRefs=False"), s.explains(guardedRoute, "guard"), s.warned(guardedRoute, "guard"))
 			s.guard(test.plugin, test.config)
 			s.await("the plugin is set aside and told why", p.kong.fails(guardedRoute), p.servesExample(), p.Ready,
 				s.status(guardPlugin, "Programmed=False"), s.explains(guardPlugin, test.reason), s.warned(guardPlugin, test.reason))
@@ -131,7 +132,7 @@ func TestBadRouteIsReportedAndItsNeighbourGetsItsAddress(t *testing.T) {
 	p.kong.expectRefusals()
 	p.start()
 	s.await("the rest is served", p.Ready, p.servesExample(), p.kong.has("routes", shopIngress),
-		s.addressed(shopIngress, publishAddress), s.warned(bad), not(p.kong.has("routes", bad)))
+		s.addressed(shopIngress, publishAddress), s.warned(bad), p.kong.mentions("/sound"), not(p.kong.mentions("unclosed")))
 	s.atRest(p)
 }
 
@@ -226,6 +227,18 @@ func TestOlderObjectWinsADuplicateAndTheOtherIsTold(t *testing.T) {
 		s.status(sameName, "Programmed=True"), s.status(sameKey, "Programmed=True"))
 }
 
+func TestListenersWithNoHostnameHaveAStableDefaultCertificate(t *testing.T) {
+	s := newExampleSite(t)
+	first, second := newKeyPair(t, time.Hour), newKeyPair(t, time.Hour)
+	s.Apply(t, first.secret("first")+second.secret("second"))
+	s.apply("second-gateway.yaml")
+	const hostless = "spec: {listeners: [{name: https, protocol: HTTPS, port: 443, tls: {certificateRefs: [{name: %s}]}}]}"
+	s.patch("Gateway default/inner", fmt.Sprintf(hostless, "second"))
+	s.patch(edgeGateway, fmt.Sprintf(hostless, "first"))
+	p, replica := s.readyPod(), s.readyPod()
+	s.await("the older Gateway wins and the other is told", p.kong.presents("*", first), sameConfig(p, replica), s.warned("Gateway default/inner"))
+}
+
 func TestMismatchedKeyPairCostsOnlyItsListener(t *testing.T) {
 	s := newExampleSite(t)
 	good, other := newKeyPair(t, time.Hour), newKeyPair(t, time.Hour)
@@ -252,6 +265,7 @@ func TestExpiredCACostsOnlyWhatTrustsIt(t *testing.T) {
 
 	<-expired
 	s.await("other changes flow once the CA has expired", p.kong.sends(cartRoute, s.moveCart("192.0.2.21")), p.kong.fails(route))
+	s.await("the route is told", s.status(route, "Programmed=False"), s.explains(route, "expired"))
 	trust(time.Hour)
 	s.await("a renewed CA is taken", p.kong.sends(route, "verified.example.com:443"))
 }

@@ -80,7 +80,7 @@ func TestSidecarRidesOutALostLink(t *testing.T) {
 				caughtUp = s.changeMuch(p.kong)
 			}
 			s.within(afterOutage-time.Since(restored), "Kong has caught up", caughtUp)
-			s.await("status is written again", s.status("HTTPRoute default/more", "Accepted=True"), s.attached(edgeGateway, 2))
+			s.await("status is written again", s.status("HTTPRoute default/more", "Accepted=True"), s.attached(2))
 			s.expect("no config lacked the route", p.kong.alwaysSent(cartRoute))
 		})
 	}

@@ -131,9 +131,9 @@ func (s *site) warned(ref string, words ...string) check {
 	}
 }
 
-// attached wants the attachedRoutes of each of a Gateway's listeners.
-func (s *site) attached(ref string, want ...int32) check {
-	return s.inspect(ref, func(o *object) error {
+// attached wants the attachedRoutes of each listener of the example's Gateway.
+func (s *site) attached(want ...int32) check {
+	return s.inspect(edgeGateway, func(o *object) error {
 		var got []int32
 		for _, listener := range o.Status.Listeners {
 			got = append(got, listener.AttachedRoutes)

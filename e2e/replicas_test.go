@@ -34,7 +34,7 @@ func TestReplicasReachOneConfigAndOnlyOneWrites(t *testing.T) {
 
 	before := len(leader.link.Writes())
 	s.Apply(t, routeTo("more", "edge"))
-	s.await("a change reaches every Kong", s.status("HTTPRoute default/more", "Accepted=True"), s.attached(edgeGateway, 3),
+	s.await("a change reaches every Kong", s.status("HTTPRoute default/more", "Accepted=True"), s.attached(3),
 		leader.kong.has("routes", "HTTPRoute default/more"), sameConfig(leader, followers[0], followers[1]))
 	s.atRest(leader, followers[0], followers[1])
 	writes := slices.Concat(leader.link.Writes()[before:], followers[0].link.Writes(), followers[1].link.Writes())

@@ -93,7 +93,7 @@ func TestAttachedRoutesAreCountedExactlyAndThenLeftAlone(t *testing.T) {
 		}
 		s.Apply(t, routeTo(fmt.Sprint("route-", i), gateway))
 	}
-	s.await("every route has its status", s.attached(edgeGateway, 100), func() error {
+	s.await("every route has its status", s.attached(100), func() error {
 		routes, err := cluster.List[object](t, s.Cluster, "HTTPRoute")
 		routes = slices.DeleteFunc(routes, func(o object) bool { return !meta.IsStatusConditionTrue(o.conditions(""), "Accepted") })
 		if len(routes) != 100 {
@@ -102,7 +102,7 @@ func TestAttachedRoutesAreCountedExactlyAndThenLeftAlone(t *testing.T) {
 		return nil
 	})
 	s.atRest(p)
-	s.expect("the count is steady", s.attached(edgeGateway, 100))
+	s.expect("the count is steady", s.attached(100))
 	if writes := p.link.Requests(func(r cluster.Request) bool { return r.IsWrite() && r.Resource == "httproutes" }); len(writes) != 100 {
 		t.Errorf("100 routes took %d writes", len(writes))
 	}
@@ -118,7 +118,7 @@ func TestManyListenersKeepTheirOrderAndTimesAcrossARestart(t *testing.T) {
 	s.patch(cartRoute, "spec: {hostnames: [h1.example.com]}")
 	s.Apply(t, routeTo("everywhere", "edge"))
 	p := s.readyPod()
-	s.await("all is served", p.servesExample(), s.attached(edgeGateway, 1, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1))
+	s.await("all is served", p.servesExample(), s.attached(1, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1))
 	s.atRest(p)
 
 	unwritten := all(s.untouched(kongClass), s.untouched(edgeGateway), s.untouched(cartRoute))
@@ -128,7 +128,7 @@ func TestManyListenersKeepTheirOrderAndTimesAcrossARestart(t *testing.T) {
 
 	before := s.get(edgeGateway)
 	s.remove(cartRoute)
-	s.await("the count drops", s.attached(edgeGateway, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1))
+	s.await("the count drops", s.attached(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1))
 	before.Status.Listeners[1].AttachedRoutes = 1
 	if after := s.get(edgeGateway); !reflect.DeepEqual(before.Status, after.Status) {
 		t.Errorf("more than the count changed:\n%+v\n%+v", before.Status, after.Status)
@@ -139,7 +139,7 @@ func TestErasedStatusIsWrittenAgain(t *testing.T) {
 	s, p := settledExample(t)
 	s.patch(cartRoute, "status: {parents: []}", "status")
 	s.patch(edgeGateway, "status: {addresses: [], listeners: []}", "status")
-	s.await("it is back", p.servesExample(), s.attached(edgeGateway, 1), s.addressed(edgeGateway, publishAddress))
+	s.await("it is back", p.servesExample(), s.attached(1), s.addressed(edgeGateway, publishAddress))
 }
 
 func TestAddressesFollowThePublishService(t *testing.T) {

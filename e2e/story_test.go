@@ -42,11 +42,11 @@ func TestFromNoCRDsToAConfiguredKong(t *testing.T) {
 		s.within(afterCRD, "HTTPRoutes are read", not(unread))
 		s.applyExample()
 		s.await("the example is served", p.servesExample(), p.fileHoldsWhatKongDoes,
-			s.attached(edgeGateway, 1), s.addressed(edgeGateway, publishAddress))
+			s.attached(1), s.addressed(edgeGateway, publishAddress))
 		s.atRest(p)
 
 		s.RemoveCRDs(t, "HTTPRoute")
-		s.await("the route is gone", p.kong.lacks(cartRoute), s.attached(edgeGateway, 0))
+		s.await("the route is gone", p.kong.lacks(cartRoute), s.attached(0))
 		s.await("the watch has stopped", func() error {
 			unread := nothingNew("reads", func() []cluster.Request { return p.reads("httproutes") })
 			time.Sleep(quietPeriod)

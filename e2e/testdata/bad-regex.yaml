@@ -7,3 +7,4 @@ spec:
     - http:
         paths:
           - {path: "/~/(unclosed", pathType: ImplementationSpecific, backend: {service: {name: cart, port: {number: 80}}}}
+          - {path: /sound, pathType: Prefix, backend: {service: {name: cart, port: {number: 80}}}}
