@@ -28,10 +28,11 @@ func findParent(v *view, namespace string, ref gatewayv1.ParentReference) (paren
 	}
 	gateway := parent
 	if parent.Kind == kindListenerSet {
-		set, ok := get[*gatewayv1.ListenerSet](v, parent), false
+		set := get[*gatewayv1.ListenerSet](v, parent)
 		if set == nil {
 			return parent, nil, !v.watches(parent.Namespace)
 		}
+		var ok bool
 		if gateway, ok = gatewayOfSet(set); !ok {
 			return parent, nil, false
 		}

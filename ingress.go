@@ -210,10 +210,11 @@ func (s addressStatus) mergeInto(obj Object, m merge) {
 		live = &obj.Status.LoadBalancer
 	}
 	// Instances that are bound to different Gateways all serve it, each at its
-	// own addresses.
-	if !m.bound() {
-		live.Ingress = nil
-	}
+	// own addresses, and each removes only those that it has had.
+	had, _ := m.superseded.(addressStatus)
+	live.Ingress = slices.DeleteFunc(live.Ingress, func(entry networkingv1.IngressLoadBalancerIngress) bool {
+		return !m.bound() || slices.Contains(had, cmp.Or(entry.IP, entry.Hostname))
+	})
 	for _, address := range s {
 		if slices.ContainsFunc(live.Ingress, func(has networkingv1.IngressLoadBalancerIngress) bool {
 			return has.IP == address || has.Hostname == address

@@ -37,16 +37,8 @@ func (s programmedStatus) mergeInto(obj Object, m merge) {
 }
 
 // defers reports whether the conditions of a Kong object are to stay as they
-// are. Instances that are bound to different Gateways share such an object, and
-// agree on its faults, but their proxies may differ. So that they do not fight,
-// none writes Pending, and a proxy's refusal replaces no verdict.
+// are. Bound instances share such an object, so none of them writes Pending.
 func (m merge) defers(live, wanted []metav1.Condition) bool {
-	switch {
-	case !slices.Contains(wanted, upToProxy()):
-		return false
-	case m.refusal != "":
-		return m.leavesShared(live)
-	default:
-		return m.leaves(live, wanted) || m.bound() && !m.accepted
-	}
+	pending := slices.Contains(wanted, upToProxy()) && !m.accepted && m.refusal == ""
+	return m.leaves(live, wanted) || m.leavesShared(live) || m.bound() && pending
 }

@@ -23,6 +23,10 @@ func TestInstancesDoNotFightOverProgrammed(t *testing.T) {
 		accepted = outcome{accepted: true}
 		refused  = outcome{accepted: true, refusal: "no"}
 	)
+	// after is acceptance by an instance that last found these faults.
+	after := func(faults ...string) outcome {
+		return outcome{accepted: true, superseded: judged(&result{}, faults).status}
+	}
 	tests := []struct {
 		name       string
 		live       string
@@ -39,14 +43,22 @@ func TestInstancesDoNotFightOverProgrammed(t *testing.T) {
 		{"a bound instance never writes Pending", conditionProgrammed, 1, true, waiting, nil, conditionProgrammed},
 		{"its refusal leaves another's verdict", conditionProgrammed, 2, true, refused, nil, conditionProgrammed},
 		{"but is the first on a new generation", conditionProgrammed, 1, true, refused, nil, reasonInvalid},
-		{"it tells when a Secret goes", conditionProgrammed, 2, true, accepted, []string{"fault"}, reasonInvalid},
-		{"and when the Secret comes back", reasonInvalid, 2, true, accepted, nil, conditionProgrammed},
+		{"its fault leaves another's verdict", conditionProgrammed, 2, true, accepted, []string{"fault"}, conditionProgrammed},
+		{"so does its acceptance", reasonInvalid, 2, true, accepted, nil, reasonInvalid},
+		{"it tells when a Secret goes", conditionProgrammed, 2, true, after(), []string{"fault"}, reasonInvalid},
+		{"and when the Secret comes back", reasonInvalid, 2, true, after("fault"), nil, conditionProgrammed},
+		{"but does not repeat itself", conditionProgrammed, 2, true, after("fault"), []string{"fault"}, conditionProgrammed},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			consumer := &kongConsumer{}
 			consumer.Status.Conditions = []metav1.Condition{{Type: conditionProgrammed, Reason: test.live, ObservedGeneration: test.generation}}
-			judged(&result{}, test.faults).status.mergeInto(consumer, mergeFor(test.bound, test.outcome))
+			var n notice
+			v := &verdict{status: judged(&result{}, test.faults).status, outcome: test.outcome}
+			if v.superseded != nil {
+				n.concluded, v.superseded = &verdict{status: v.superseded}, nil
+			}
+			v.status.mergeInto(consumer, mergeFor(test.bound, n.inLightOfLast(*v).outcome))
 			if got := consumer.Status.Conditions; len(got) != 1 || got[0].Reason != test.want {
 				t.Errorf("got %+v, want the reason %s", got, test.want)
 			}
@@ -67,6 +79,7 @@ func TestIngressAddressChangesOnlyOnceAccepted(t *testing.T) {
 		{"refused", false, outcome{accepted: true, refusal: "no"}, []string{before}},
 		{"accepted", false, outcome{accepted: true}, []string{ours}},
 		{"accepted by a bound instance", true, outcome{accepted: true}, []string{before, ours}},
+		{"whose address has moved", true, outcome{accepted: true, superseded: addressStatus{before}}, []string{ours}},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

@@ -66,7 +66,7 @@ func (c collection) objectPage(ctx context.Context, list *metainternalversion.Li
 	if err != nil {
 		return err
 	}
-	defer body.Close() //nolint:errcheck // Only read.
+	defer body.Close()
 	list.ListMeta = metav1.ListMeta{}
 	stream := newJSONStream(body)
 	err = stream.eachField(func(name string) error {

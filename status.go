@@ -54,6 +54,8 @@ type outcome struct {
 	// cold means that this process has a data plane, which has yet to accept
 	// anything: other replicas, or an earlier run, know better.
 	cold bool
+	// superseded is what this instance last concluded, if it has changed its mind.
+	superseded wantedStatus
 }
 
 // A merge is the setting in which a wanted status meets a live one.
@@ -110,9 +112,10 @@ func (m merge) leaves(live, wanted []metav1.Condition) bool {
 }
 
 // leavesShared is for objects that instances bound to different Gateways share.
-// They may disagree, so the first to reach a verdict on a generation stands.
+// They may disagree, so none undoes another's verdict on a generation. One whose
+// own verdict changes, as when a Secret arrives, says so once.
 func (m merge) leavesShared(live []metav1.Condition) bool {
-	return m.bound() && (m.decided(live, conditionProgrammed) ||
+	return m.bound() && m.superseded == nil && (m.decided(live, conditionProgrammed) ||
 		m.decided(live, conditionAccepted) && meta.FindStatusCondition(live, conditionProgrammed) == nil)
 }
 

@@ -2,6 +2,7 @@ package konglet
 
 import (
 	"context"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -78,6 +79,8 @@ type notice struct {
 	// Only the worker that has the object's key touches these.
 	faults, refusal string // As last reported in Events.
 	written         time.Time
+	// concluded is the last verdict that was dealt with and was not a wait.
+	concluded *verdict
 	// wrote is the verdict last written, and repairs how often it was written again.
 	wrote   *verdict
 	repairs int
@@ -96,6 +99,14 @@ func (n *notice) gap(row kindRow, v *verdict) (gap time.Duration) {
 		gap = max(gap, Backoff{}.after(n.repairs))
 	}
 	return gap
+}
+
+// inLightOfLast marks a verdict that differs from the last conclusion.
+func (n *notice) inLightOfLast(v verdict) *verdict {
+	if last := n.concluded; last != nil && (last.refusal != v.refusal || !reflect.DeepEqual(last.status, v.status)) {
+		v.superseded = last.status
+	}
+	return &v
 }
 
 func (n *notice) noteWrite(v *verdict) {
@@ -205,9 +216,13 @@ func (b *statusBoard) reconcile(ctx context.Context, row kindRow, s *store, key 
 	if row.Name == kindGatewayClass {
 		recode = featuresAsStrings
 	}
-	wrote, err := s.updateStatus(ctx, key, func(obj Object) { v.mergeInto(obj, b.config, metav1.Now()) }, recode)
+	current := n.inLightOfLast(*v)
+	wrote, err := s.updateStatus(ctx, key, func(obj Object) { current.mergeInto(obj, b.config, metav1.Now()) }, recode)
 	if err != nil && !IsPermanent(err) && ctx.Err() == nil {
 		return Result{RequeueAfter: n.noteFailure(logr.FromContextOrDiscard(ctx), err)}, nil
+	}
+	if v.accepted || v.refusal != "" || len(v.faults) > 0 {
+		n.concluded = v
 	}
 	if n.failures = 0; wrote {
 		n.noteWrite(v)

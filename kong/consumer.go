@@ -100,6 +100,12 @@ func (b partBuilder) groups(groups []*konglet.ConsumerGroup) map[string]string {
 func (b partBuilder) consumer(c *konglet.Consumer) {
 	h := consumerHolder(c)
 	plugins, err := b.holderAttachments(&c.Source, h, c.Plugins, b.pairing)
+	for _, name := range c.Groups {
+		// Open-source Kong has no groups at all, and their members carry on.
+		if err == nil && b.profile.enterprise && b.setting.groups[name] == "" {
+			err = fmt.Errorf("it would escape the plugins of its group %q, which is refused", name)
+		}
+	}
 	if err != nil {
 		b.refuse(c.Source.ObjectRef, err)
 		return

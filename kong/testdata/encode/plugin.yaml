@@ -72,6 +72,13 @@
   routes:
   - rules: [{plugins: [*gold]}]
 
+- name: the members of a refused group do not escape its plugins
+  kongs: [traditional enterprise]
+  consumerGroups:
+  - {name: limited, plugins: [{name: rate-limiting, source: {name: one}}, {name: rate-limiting, source: {name: two}}]}
+  consumers:
+  - {username: member, groups: [limited]}
+
 - name: the plugin of a consumer that the controller left out does not spread
   kongs: [traditional]
   withheldPlugins: [&held {name: request-termination, source: {kind: KongPlugin, namespace: ns, name: ban}}]
