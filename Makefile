@@ -41,7 +41,8 @@ footprint:
 # KEEP=1 leaves the cluster up and prints its kubeconfig.
 .PHONY: demo
 demo:
-	@go run -C e2e ./demo $(if $(filter-out 0,$(KEEP)),-keep)
+	@go build -C e2e -o ../.tools/ ./demo
+	@.tools/demo $(if $(filter-out 0,$(KEEP)),-keep)
 
 # docs/performance.md has the method. BENCH_FLAGS=-scale=0 leaves out the slowest part.
 .PHONY: bench

@@ -18,6 +18,19 @@ spec:
       protocol: HTTP
       port: 80
 ---
+apiVersion: v1
+kind: Service
+metadata:
+  name: cart
+  namespace: default
+spec:
+  selector:
+    app: cart
+  ports:
+    - name: http
+      port: 80
+      targetPort: 8080
+---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
 metadata:
@@ -36,16 +49,3 @@ spec:
       backendRefs:
         - name: cart
           port: 80
----
-apiVersion: v1
-kind: Service
-metadata:
-  name: cart
-  namespace: default
-spec:
-  selector:
-    app: cart
-  ports:
-    - name: http
-      port: 80
-      targetPort: 8080

@@ -54,7 +54,7 @@ func (d *demo) run(adminURL string) {
 
 	d.step("Building Konglet and starting it, with no CRDs in the cluster")
 	d.sidecar = cluster.StartSidecar(d.t, d.cluster.Config,
-		"--kong-admin-url="+adminURL, "--kong-config-file="+d.configFile, "--publish-status-address=192.0.2.1")
+		"--kong-admin-url="+adminURL, "--kong-config-file="+d.configFile, "--publish-status-address=192.0.2.1", "--log-format=json")
 	d.await("Konglet is ready", d.sidecar.Ready)
 
 	d.step("Installing Gateway API " + cluster.GatewayRelease + " under the running Konglet")
@@ -67,9 +67,7 @@ func (d *demo) run(adminURL string) {
 
 	d.step("Applying examples/endpoints.yaml, as if two pods had become ready")
 	d.cluster.ApplyFile(d.t, filepath.Join(examples, "endpoints.yaml"))
-	applied := time.Now()
 	d.await("the pods are in the config", d.configHas("192.0.2.12:8080"))
-	fmt.Printf("They were in the config within %v.\n", time.Since(applied).Round(time.Millisecond))
 
 	if adminURL == "none" {
 		d.step("Kong's config (set KONG_ADMIN_URL to push it to a DB-less Kong)")
@@ -106,10 +104,24 @@ func (d *demo) await(what string, check func() error) {
 	})
 }
 
+// showLog prints what is new in the sidecar's log. Kinds that are in the same
+// state share a line.
 func (d *demo) showLog() {
 	log := d.sidecar.Log()
+	var messages []string
+	details := map[string][]string{}
 	for line := range strings.Lines(log[d.logShown:]) {
-		fmt.Print("konglet | ", line)
+		var entry struct{ Msg, Loop, Err string }
+		if json.Unmarshal([]byte(line), &entry) != nil {
+			entry.Msg = strings.TrimSpace(line)
+		}
+		if details[entry.Msg] == nil {
+			messages = append(messages, entry.Msg)
+		}
+		details[entry.Msg] = append(details[entry.Msg], strings.TrimSpace(entry.Loop+" "+entry.Err))
+	}
+	for _, message := range messages {
+		fmt.Println("konglet |", strings.TrimSuffix(message+": "+strings.Join(details[message], ", "), ": "))
 	}
 	d.logShown = len(log)
 }
@@ -140,7 +152,7 @@ func (d *demo) showStatuses() error {
 	return errors.Join(uncounted,
 		d.showStatus("GatewayClass kong", class.Status.Conditions, "", "Accepted"),
 		d.showStatus("Gateway default/edge", gateway.Status.Conditions, details, "Programmed"),
-		d.showStatus("HTTPRoute default/cart", routeConditions, "", "Accepted"))
+		d.showStatus("HTTPRoute default/cart", routeConditions, "", "Programmed"))
 }
 
 func (d *demo) showStatus(object string, conditions []metav1.Condition, details, wanted string) error {
