@@ -176,7 +176,7 @@ func TestColdStartServesStoredConfigUntilAFullSync(t *testing.T) {
 
 	release, unwritten := p.delayReads("endpointslices"), p.noMoreWrites()
 	s.StartAPIServer(t)
-	s.await("other kinds have synced", not(nothingNew("reads", func() []cluster.Request { return p.reads("httproutes") })))
+	s.await("other kinds have synced", p.logs("Kind is running", "HTTPRoute"))
 	s.hold(quietPeriod, "a partial sync changes nothing", servesStored, unwritten)
 
 	release()
