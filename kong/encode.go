@@ -24,15 +24,17 @@ type encoder struct {
 
 	setting setting
 	pairing pairing
-	parts   map[any]*part // by the pointer to the item
+	ledger  ledger
+	// common comes before the items' parts, which are kept both in order and by item.
+	common  part
+	ordered []*part
+	parts   map[any]*part
 
 	// The rest is scratch space for one call of encode.
-	pass      uint64
 	started   time.Time
-	ledger    ledger
 	lists     [listCount][]entity
 	refused   map[konglet.ObjectRef]string
-	endpoints map[konglet.ServicePort]*konglet.Endpoints
+	endpoints endpointIndex
 	buf       bytes.Buffer
 	json      *json.Encoder
 }
@@ -53,11 +55,11 @@ type setting struct {
 
 func newEncoder(p profile) *encoder {
 	e := &encoder{
-		profile:   p,
-		now:       time.Now,
-		parts:     map[any]*part{},
-		ledger:    ledger{},
-		endpoints: map[konglet.ServicePort]*konglet.Endpoints{},
+		profile: p,
+		now:     time.Now,
+		parts:   map[any]*part{},
+		ledger:  ledger{},
+		common:  part{place: -1},
 	}
 	e.json = json.NewEncoder(&e.buf)
 	e.json.SetEscapeHTML(false)
@@ -71,7 +73,8 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	e.reset(s, aside)
 
 	// These few items decide the setting, so they are built every time.
-	common := partBuilder{e, &part{}}
+	e.ledger.withdraw(&e.common)
+	common := partBuilder{e, &e.common}
 	previous, previousPairing := e.setting, e.pairing
 	e.setting = setting{aside: maps.Collect(maps.All(aside)), listeners: listenersOf(s), globals: s.Plugins}
 	e.setAsideImpostors(s.Consumers)
@@ -82,30 +85,18 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	common.unmatchedGRPC(s.Routes)
 	e.include(common.part)
 	if !reflect.DeepEqual(e.setting, previous) {
-		clear(e.parts)
+		e.forget(func(*part) bool { return true })
 	} else if !e.pairing.equal(previousPairing) {
-		maps.DeleteFunc(e.parts, func(_ any, p *part) bool { return p.hasPlugins })
+		e.forget(func(p *part) bool { return p.hasPlugins })
 	}
 
-	for _, name := range s.ServerNames {
-		use(e, name, partBuilder.serverName)
-	}
-	for _, c := range s.Consumers {
-		use(e, c, partBuilder.consumer)
-	}
-	var last []*konglet.Route
-	for _, r := range s.Routes {
-		if e.profile.yields(r) {
-			last = append(last, r)
-		} else {
-			use(e, r, partBuilder.route)
+	e.arrange(e.itemsOf(s))
+	for _, p := range e.ordered {
+		if !p.built || p.expired(e.started) || p.suspect && !e.ledger.stands(p) {
+			e.build(p)
 		}
-	}
-	for _, r := range last {
-		use(e, r, partBuilder.route)
-	}
-	if len(e.parts) > len(s.ServerNames)+len(s.Consumers)+len(s.Routes) {
-		maps.DeleteFunc(e.parts, func(_ any, p *part) bool { return p.pass != e.pass })
+		p.suspect = false
+		e.include(p)
 	}
 
 	d := &document{refused: e.refused}
@@ -121,30 +112,81 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 
 // reset readies the scratch space.
 func (e *encoder) reset(s *konglet.Snapshot, aside map[konglet.ObjectRef]string) {
-	e.pass++
 	e.started = e.now()
-	clear(e.ledger)
 	for l := range e.lists {
 		e.lists[l] = slices.Delete(e.lists[l], 0, len(e.lists[l]))
 	}
 	e.refused = map[konglet.ObjectRef]string{}
 	maps.Copy(e.refused, aside)
-	clear(e.endpoints)
-	for _, endpoints := range s.Endpoints {
-		e.endpoints[endpoints.Service] = endpoints
+	e.endpoints = indexEndpoints(s.Endpoints)
+}
+
+// itemsOf lists what gets a part, in the order in which the parts compete.
+func (e *encoder) itemsOf(s *konglet.Snapshot) []any {
+	items := make([]any, 0, len(s.ServerNames)+len(s.Consumers)+len(s.Routes))
+	for _, name := range s.ServerNames {
+		items = append(items, name)
+	}
+	for _, c := range s.Consumers {
+		items = append(items, c)
+	}
+	var last []any
+	for _, r := range s.Routes {
+		if e.profile.yields(r) {
+			last = append(last, r)
+		} else {
+			items = append(items, r)
+		}
+	}
+	return append(items, last...)
+}
+
+// arrange gives each item a part and a place. A part is kept only if it keeps its
+// order among the others, which is the order that the ledger has them in.
+func (e *encoder) arrange(items []any) {
+	old, next := e.ordered, 0
+	var gone []*part
+	e.ordered = make([]*part, len(items))
+	for i, item := range items {
+		at := next
+		if at == len(old) || old[at].item != item {
+			at = -1
+			if p := e.parts[item]; p != nil {
+				at = p.place
+			}
+		}
+		if at < next {
+			e.ordered[i] = &part{item: item}
+			continue
+		}
+		gone, e.ordered[i], next = append(gone, old[next:at]...), old[at], at+1
+	}
+	gone = append(gone, old[next:]...)
+	e.ledger.withdraw(gone...)
+	for _, p := range gone {
+		delete(e.parts, p.item)
+	}
+	for i, p := range e.ordered {
+		p.place = i
 	}
 }
 
-// use adds an item's part to the document, and builds it first if it must.
-func use[T any](e *encoder, item *T, build func(partBuilder, *T)) {
-	p := e.parts[item]
-	if p == nil || p.expired(e.started) || !e.ledger.replay(p.entries) {
-		p = &part{}
-		build(partBuilder{e, p}, item)
-		e.parts[item] = p
+// forget has some parts built again.
+func (e *encoder) forget(stale func(*part) bool) {
+	e.ledger.withdraw(slices.DeleteFunc(slices.Clone(e.ordered), func(p *part) bool { return !stale(p) })...)
+}
+
+func (e *encoder) build(p *part) {
+	e.ledger.withdraw(p)
+	switch b := (partBuilder{e, p}); item := p.item.(type) {
+	case *konglet.ServerName:
+		b.serverName(item)
+	case *konglet.Consumer:
+		b.consumer(item)
+	case *konglet.Route:
+		b.route(item)
 	}
-	p.pass = e.pass
-	e.include(p)
+	p.built, e.parts[p.item] = true, p
 }
 
 // include adds a part to the document. It does all that there is to do with the

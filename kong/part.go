@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -50,15 +49,20 @@ func (l list) String() string {
 // A part is what one item of a Snapshot adds to the document. An entity that
 // several items share belongs to the part of the first.
 type part struct {
+	// item is the pointer in the Snapshot, and place its turn at the ledger.
+	item  any
+	place int
+
 	entities []entity
 	pools    []*pool
 	refusals []objectFault
 
 	// These say when the part must be built again.
-	entries    []ledgerEntry
+	keys       []uint64 // those that it asked the ledger about
+	suspect    bool     // an earlier part has asked or withdrawn one of them since
+	built      bool
 	hasPlugins bool
 	notAfter   time.Time
-	pass       uint64
 }
 
 type objectFault struct {
@@ -68,61 +72,6 @@ type objectFault struct {
 
 func (p *part) expired(now time.Time) bool {
 	return !p.notAfter.IsZero() && now.After(p.notAfter)
-}
-
-// A ledger settles what parts compete for: names, ranks and matches. Parts ask
-// in the Snapshot's order, so the oldest object wins. Keys are digests.
-type ledger map[uint64]uint64
-
-// A ledgerEntry is a question to the ledger, with the answer that it got.
-type ledgerEntry struct {
-	key uint64
-	// holder is who claims the key, or zero to be counted under it.
-	holder uint64
-	answer int
-}
-
-// The answers to a claim.
-const (
-	claimWon    = iota // nobody held the key
-	claimShared        // the same holder has it already
-	claimLost          // another holder has it
-)
-
-func (l ledger) ask(key, holder uint64) int {
-	held := l[key]
-	switch {
-	case holder == 0:
-		l[key]++
-		return int(held)
-	case held == 0:
-		l[key] = holder
-		return claimWon
-	case held == holder:
-		return claimShared
-	}
-	return claimLost
-}
-
-// replay asks a part's questions again and reports whether the answers stand.
-// If they do not, the ledger is left as it was.
-func (l ledger) replay(entries []ledgerEntry) bool {
-	for i, e := range entries {
-		answer := l.ask(e.key, e.holder)
-		if answer == e.answer {
-			continue
-		}
-		e.answer = answer
-		for _, e := range append(slices.Clone(entries[:i]), e) {
-			if e.holder == 0 {
-				l[e.key]--
-			} else if e.answer == claimWon {
-				delete(l, e.key)
-			}
-		}
-		return false
-	}
-	return true
 }
 
 // digest identifies a sequence of strings, and is never zero. The hash is a
@@ -166,10 +115,7 @@ func (e *encoder) setAside(object konglet.ObjectRef) error {
 
 // claim asks for a key on behalf of a holder.
 func (b partBuilder) claim(holder uint64, key ...string) int {
-	e := ledgerEntry{key: digest(key...), holder: holder}
-	e.answer = b.ledger.ask(e.key, holder)
-	b.part.entries = append(b.part.entries, e)
-	return e.answer
+	return b.ledger.ask(b.part, digest(key...), holder)
 }
 
 // count returns how often a key was counted before.

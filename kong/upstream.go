@@ -6,6 +6,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/konglet/konglet"
 )
@@ -103,12 +104,33 @@ func (b partBuilder) upstream(u upstreamPlan, serviceName string) string {
 	return name
 }
 
+// An endpointIndex is a Snapshot's Endpoints. Most are asked about only by pointer.
+type endpointIndex struct {
+	current   map[*konglet.Endpoints]bool
+	byService func() map[konglet.ServicePort]*konglet.Endpoints
+}
+
+func indexEndpoints(all []*konglet.Endpoints) endpointIndex {
+	current := make(map[*konglet.Endpoints]bool, len(all))
+	for _, endpoints := range all {
+		current[endpoints] = true
+	}
+	return endpointIndex{current, sync.OnceValue(func() map[konglet.ServicePort]*konglet.Endpoints {
+		byService := make(map[konglet.ServicePort]*konglet.Endpoints, len(all))
+		for _, endpoints := range all {
+			byService[endpoints.Service] = endpoints
+		}
+		return byService
+	})}
+}
+
 // targetsOf encodes a pool's targets again only if its endpoints changed.
 func (e *encoder) targetsOf(p *pool) []entity {
 	stale := p.targets == nil
-	for i, share := range p.shares {
-		if now := e.endpoints[share.Service]; now != p.endpoints[i] {
-			p.endpoints[i], stale = now, true
+	for i, had := range p.endpoints {
+		if !e.endpoints.current[had] {
+			p.endpoints[i] = e.endpoints.byService()[p.shares[i].Service]
+			stale = stale || p.endpoints[i] != had
 		}
 	}
 	if stale {
