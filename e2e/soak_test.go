@@ -170,10 +170,11 @@ func (s *soak) returnToExample() {
 	for len(s.absent) > 0 {
 		s.toggleCRD()
 	}
+	// A leader has more goroutines, so the steady pod is always measured as one.
+	// Its rival goes first, since Reset deletes the Lease.
+	s.restarted.Kill()
 	s.Reset(s.t)
 	s.applyExample()
-	// A leader has more goroutines, so the steady pod is always measured as one.
-	s.restarted.Kill()
 	s.await("the steady pod leads", s.steady.takesOver())
 	s.restarted.start()
 	s.verify()
