@@ -56,7 +56,8 @@ func TestSoak(t *testing.T) {
 		s.crds[crd.Spec.Names.Kind] = crd
 	}
 	s.applyExample()
-	s.steady, s.restarted = s.newPod(), s.newPod()
+	// The memory of past Events is bounded, but fills slowly, as a leak would.
+	s.steady, s.restarted = s.newPod("--emit-kubernetes-events=false"), s.newPod()
 	s.steady.env = []string{"GOGC=10"} // Frequent collections keep the figure for the live heap fresh.
 	for _, p := range []*pod{s.steady, s.restarted} {
 		p.mayBeForbidden = true
