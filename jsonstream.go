@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,9 @@ import (
 
 	kjson "sigs.k8s.io/json"
 )
+
+// readSize keeps reads large, since HTTP/2 answers each with a packet of its own.
+const readSize = 32 << 10
 
 // A jsonStream decodes objects straight off the wire and keeps the text of the
 // last one. Splitting a reply into raw items first would read every byte twice
@@ -21,7 +25,7 @@ type jsonStream struct {
 
 func newJSONStream(r io.Reader) *jsonStream {
 	s := &jsonStream{}
-	s.Decoder = kjson.NewDecoderCaseSensitivePreserveInts(io.TeeReader(r, &s.tape))
+	s.Decoder = kjson.NewDecoderCaseSensitivePreserveInts(io.TeeReader(bufio.NewReaderSize(r, readSize), &s.tape))
 	return s
 }
 

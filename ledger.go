@@ -81,18 +81,19 @@ func (l *ledger) publish(answerComing, hasDataPlane bool, r *resolver, board *st
 	if len(l.unposted) == 0 {
 		return
 	}
-	kept := map[ObjectRef]struct{}{}
 	for ref := range l.unposted {
 		needed, waiting := l.unaccepted[ref]
 		if waiting && needed > l.answered && answerComing {
-			kept[ref] = struct{}{}
 			continue
 		}
+		delete(l.unposted, ref)
 		v := r.verdictOn(ref, outcome{accepted: !waiting && l.accepted > 0, refusal: l.refused[ref], cold: hasDataPlane && l.accepted == 0})
 		board.post(ref, v)
 		if v == nil || !hasDataPlane {
 			delete(l.unaccepted, ref) // Nothing will come of waiting.
 		}
 	}
-	l.unposted = kept
+	if len(l.unposted) == 0 {
+		l.unposted = map[ObjectRef]struct{}{} // An emptied map keeps its size.
+	}
 }
