@@ -2,8 +2,6 @@ package konglet
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -27,34 +25,32 @@ func (b *routeBuilder) addGRPCRule(index int, spec gatewayv1.GRPCRouteRule) {
 			err = errors.Join(err, addValueMatch(&match.Headers, string(h.Name), h.Value, orElse(h.Type, typeExact), strings.EqualFold))
 		}
 		if err != nil {
-			b.refuse(fmt.Sprintf("Dropped Rule %d, match %d: %v", index, i, err))
+			b.dropMatch(index, i, err)
 		} else {
 			rule.Matches = append(rule.Matches, match)
 		}
 	}
-	var unsupported []string
-	for _, f := range spec.Filters {
-		// gRPC's filters are some of HTTP's, under the same names.
-		problem := b.addFilter(&rule, gatewayv1.HTTPRouteFilter{
+	b.completeRule(rule, asHTTPRule(spec))
+}
+
+// asHTTPRule converts all but the matches. What a gRPC rule can say besides is
+// some of what an HTTP rule can, under the same names.
+func asHTTPRule(spec gatewayv1.GRPCRouteRule) gatewayv1.HTTPRouteRule {
+	rule := gatewayv1.HTTPRouteRule{Filters: asHTTPFilters(spec.Filters), SessionPersistence: spec.SessionPersistence}
+	for _, ref := range spec.BackendRefs {
+		rule.BackendRefs = append(rule.BackendRefs, gatewayv1.HTTPBackendRef{BackendRef: ref.BackendRef, Filters: asHTTPFilters(ref.Filters)})
+	}
+	return rule
+}
+
+func asHTTPFilters(specs []gatewayv1.GRPCRouteFilter) (filters []gatewayv1.HTTPRouteFilter) {
+	for _, f := range specs {
+		filters = append(filters, gatewayv1.HTTPRouteFilter{
 			Type:                   gatewayv1.HTTPRouteFilterType(f.Type),
 			RequestHeaderModifier:  f.RequestHeaderModifier,
 			ResponseHeaderModifier: f.ResponseHeaderModifier,
 			ExtensionRef:           f.ExtensionRef,
 		})
-		if problem != "" {
-			unsupported = append(unsupported, problem)
-		}
 	}
-	for _, ref := range spec.BackendRefs {
-		b.addBackend(&rule, ref.BackendRef)
-		if len(ref.Filters) > 0 && !slices.Contains(unsupported, unsupportedBackendFilters) {
-			unsupported = append(unsupported, unsupportedBackendFilters)
-		}
-	}
-	if spec.SessionPersistence != nil {
-		unsupported = append(unsupported, unsupportedSessions)
-	}
-	if len(rule.Matches) > 0 {
-		b.addRule(rule, unsupported...)
-	}
+	return filters
 }

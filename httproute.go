@@ -38,11 +38,16 @@ func (b *routeBuilder) addHTTPRule(index int, spec gatewayv1.HTTPRouteRule) {
 	rule := Rule{Index: index, Name: orElse(spec.Name, "")}
 	for i, m := range orOneEmpty(spec.Matches) {
 		if match, err := httpMatch(i, m); err != nil {
-			b.refuse(fmt.Sprintf("Dropped Rule %d, match %d: %v", index, i, err))
+			b.dropMatch(index, i, err)
 		} else {
 			rule.Matches = append(rule.Matches, match)
 		}
 	}
+	b.completeRule(rule, spec)
+}
+
+// completeRule adds a rule that has its matches, with the rest of its spec.
+func (b *routeBuilder) completeRule(rule Rule, spec gatewayv1.HTTPRouteRule) {
 	var unsupported []string
 	for _, filter := range spec.Filters {
 		if problem := b.addFilter(&rule, filter); problem != "" {

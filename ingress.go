@@ -56,7 +56,7 @@ func resolveIngress(v *view, ref ObjectRef) *result {
 			for _, i := range rulesOf[host] {
 				for j, path := range ingress.Spec.Rules[i].HTTP.Paths {
 					if match, err := paths.match(j, path); err != nil {
-						b.refuse(fmt.Sprintf("Dropped Rule %d, match %d: %v", i, j, err))
+						b.dropMatch(i, j, err)
 					} else {
 						b.addIngressRule(i, match, path.Backend)
 					}

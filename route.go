@@ -112,7 +112,7 @@ func (b *routeBuilder) addRule(rule Rule, unsupported ...string) {
 		rule.Matches = slices.DeleteFunc(rule.Matches, func(match Match) bool {
 			err := can.CheckMatch(b.route, &match)
 			if err != nil {
-				b.refuse(fmt.Sprintf("Dropped Rule %d, match %d: %v", rule.Index, match.Index, err))
+				b.dropMatch(rule.Index, match.Index, err)
 			}
 			return err != nil
 		})
@@ -132,6 +132,10 @@ func (b *routeBuilder) addRule(rule Rule, unsupported ...string) {
 		b.refuse(fmt.Sprintf("Dropped Rule %d, which now fails its requests: %s", rule.Index, rule.Fault))
 	}
 	b.rules = append(b.rules, rule)
+}
+
+func (b *routeBuilder) dropMatch(rule, match int, err error) {
+	b.refuse(fmt.Sprintf("Dropped Rule %d, match %d: %v", rule, match, err))
 }
 
 func (b *routeBuilder) refuse(message string) {
