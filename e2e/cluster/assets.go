@@ -13,7 +13,10 @@ const advice = `Provide kube-apiserver and etcd in one of these ways:
   - set KUBEBUILDER_ASSETS to a folder that holds both
   - put both on PATH
   - put micromamba on PATH, and they are installed from conda-forge
-  - go install sigs.k8s.io/controller-runtime/tools/setup-envtest@latest`
+  - let setup-envtest reach GitHub, or set ENVTEST_INDEX to a mirror's index`
+
+// setupEnvtest is run with "go run", so it needs no installing.
+const setupEnvtest = "sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3"
 
 // Root returns the top folder of the checkout.
 func Root(t T) string {
@@ -46,6 +49,15 @@ func build(folder string) (string, error) {
 
 type controlPlane struct{ apiServer, etcd string }
 
+// FetchControlPlane downloads the control plane if need be, so that a cluster can
+// later be started with no network.
+func FetchControlPlane(t T) {
+	t.Helper()
+	if _, err := findControlPlane(); err != nil {
+		t.Fatalf("no Kubernetes control plane: %v\n%s", err, advice)
+	}
+}
+
 // findControlPlane tries each source in the order of the advice. A source that
 // is there and fails is an error, not a reason to try the next.
 func findControlPlane() (controlPlane, error) {
@@ -55,17 +67,14 @@ func findControlPlane() (controlPlane, error) {
 	if found, err := controlPlaneIn(""); err == nil {
 		return found, nil
 	}
+	dir, err := root()
+	if err != nil {
+		return controlPlane{}, err
+	}
 	if _, err := exec.LookPath("micromamba"); err == nil {
-		return controlPlaneFromConda()
+		return controlPlaneFromConda(filepath.Join(dir, ".tools", "control-plane"))
 	}
-	if _, err := exec.LookPath("setup-envtest"); err == nil {
-		dir, err := output("", "setup-envtest", "use", "1.34.x", "-p", "path")
-		if err != nil {
-			return controlPlane{}, err
-		}
-		return controlPlaneIn(dir)
-	}
-	return controlPlane{}, errors.New("none is installed")
+	return controlPlaneFromEnvtest(filepath.Join(dir, ".tools", "envtest"))
 }
 
 // controlPlaneIn looks in dir, or on PATH if dir is empty.
@@ -75,20 +84,32 @@ func controlPlaneIn(dir string) (controlPlane, error) {
 	return controlPlane{apiServer, etcd}, errors.Join(apiErr, etcdErr)
 }
 
-func controlPlaneFromConda() (controlPlane, error) {
-	dir, err := root()
-	if err != nil {
-		return controlPlane{}, err
-	}
-	prefix := filepath.Join(dir, ".tools", "control-plane")
+func controlPlaneFromConda(prefix string) (controlPlane, error) {
 	if found, err := controlPlaneIn(filepath.Join(prefix, "bin")); err == nil {
 		return found, nil
 	}
 	fmt.Fprintln(os.Stderr, "Installing kube-apiserver and etcd from conda-forge into", prefix)
-	_, err = output("", "micromamba", "create", "--yes", "--quiet", "--prefix", prefix,
+	_, err := output("", "micromamba", "create", "--yes", "--quiet", "--prefix", prefix,
 		"--override-channels", "--channel", "conda-forge", "kubernetes-server=1.34.3", "etcd")
 	if err != nil {
 		return controlPlane{}, err
 	}
 	return controlPlaneIn(filepath.Join(prefix, "bin"))
+}
+
+func controlPlaneFromEnvtest(store string) (controlPlane, error) {
+	// "go run" asks the module proxy every time, so an earlier download is looked
+	// for without it.
+	if stored, _ := filepath.Glob(filepath.Join(store, "k8s", "1.34.*")); len(stored) > 0 {
+		if found, err := controlPlaneIn(stored[0]); err == nil {
+			return found, nil
+		}
+	}
+	fmt.Fprintln(os.Stderr, "Downloading kube-apiserver and etcd with setup-envtest into", store)
+	stored, err := output("", "go", "run", setupEnvtest, "use", "1.34.x",
+		"--bin-dir="+store, "--print=path", "--index="+os.Getenv("ENVTEST_INDEX")) // Empty is the default.
+	if err != nil {
+		return controlPlane{}, err
+	}
+	return controlPlaneIn(stored)
 }

@@ -40,7 +40,7 @@ type Cluster struct {
 	certPEM, keyPEM []byte
 	http            *http.Client
 	apiCommand      []string
-	apiServer, etcd *process
+	apiServer, etcd *Process
 
 	mu        sync.Mutex // guards resources
 	resources []resource
@@ -70,7 +70,7 @@ func (c *Cluster) start(t T, options Options) {
 	must(t, err)
 
 	etcdURL, peerURL := "http://"+FreeAddress(t), "http://"+FreeAddress(t)
-	c.etcd, err = spawn(exec.Command(programs.etcd,
+	c.etcd, err = Spawn(exec.Command(programs.etcd,
 		"--data-dir="+filepath.Join(c.dir, "etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL,
 		"--listen-peer-urls="+peerURL, "--initial-advertise-peer-urls="+peerURL,
@@ -122,14 +122,14 @@ func writeFile(t T, dir, name string, content []byte) string {
 }
 
 func (c *Cluster) stop() {
-	c.apiServer.kill()
-	c.etcd.kill()
+	c.apiServer.Kill()
+	c.etcd.Kill()
 	_ = os.RemoveAll(c.dir) // At worst a temporary folder is left.
 }
 
 // StopAPIServer kills the API server. etcd keeps the objects.
 func (c *Cluster) StopAPIServer() {
-	c.apiServer.kill()
+	c.apiServer.Kill()
 	c.apiServer = nil
 }
 
@@ -140,14 +140,14 @@ func (c *Cluster) StartAPIServer(t T) {
 	if c.apiServer != nil {
 		return
 	}
-	started, err := spawn(exec.Command(c.apiCommand[0], c.apiCommand[1:]...))
+	started, err := Spawn(exec.Command(c.apiCommand[0], c.apiCommand[1:]...))
 	must(t, err)
 	c.apiServer = started
 	Eventually(t, "the API server is ready", func() error {
-		must(t, c.etcd.alive())
-		must(t, c.apiServer.alive())
+		must(t, c.etcd.Alive())
+		must(t, c.apiServer.Alive())
 		if _, err := fetch(t.Context(), c.http, c.Config.Host+"/readyz", ""); err != nil {
-			return fmt.Errorf("%w\n%s", err, c.apiServer.output.tail())
+			return fmt.Errorf("%w\n%s", err, c.apiServer.Tail())
 		}
 		return nil
 	})

@@ -12,16 +12,6 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-func TestMissingControlPlaneIsAnError(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	for _, assets := range []string{"", t.TempDir()} {
-		t.Setenv("KUBEBUILDER_ASSETS", assets)
-		if found, err := findControlPlane(); err == nil {
-			t.Errorf("KUBEBUILDER_ASSETS=%q: found %v", assets, found)
-		}
-	}
-}
-
 // The other tests trust the harness to count writes and to cause faults.
 func TestHarnessDoesWhatTestsRelyOn(t *testing.T) {
 	c := Start(t, Options{})

@@ -11,17 +11,18 @@ import (
 	"sync"
 )
 
-// A process is a child whose output is kept.
-type process struct {
+// A Process is a child whose output is kept.
+type Process struct {
 	cmd    *exec.Cmd
 	output logBuffer
 	exited chan struct{}
 }
 
-func spawn(cmd *exec.Cmd) (*process, error) {
-	p := &process{cmd: cmd, exited: make(chan struct{})}
+// Spawn starts a command that does not outlive this program.
+func Spawn(cmd *exec.Cmd) (*Process, error) {
+	p := &Process{cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &p.output, &p.output
-	cmd.SysProcAttr = childAttributes()
+	tieToParent(cmd)
 	started := make(chan error)
 	go func() {
 		// The parent whose death kills the child is this thread, not the process.
@@ -33,29 +34,42 @@ func spawn(cmd *exec.Cmd) (*process, error) {
 			_ = cmd.Wait() // ProcessState has the outcome.
 		}
 	}()
-	return p, <-started
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
-func (p *process) kill() {
+// Kill ends the process and waits for it. It does nothing to a nil Process.
+func (p *Process) Kill() {
 	if p != nil {
 		_ = p.cmd.Process.Kill() // It may have exited already.
 		<-p.exited
 	}
 }
 
-// alive returns an error, with the last of the output, if the process has exited.
-func (p *process) alive() error {
+// Alive returns an error, with the last of the output, if the process has exited.
+func (p *Process) Alive() error {
 	select {
 	case <-p.exited:
-		return fmt.Errorf("%s ended with %v:\n%s", p.cmd.Path, p.cmd.ProcessState, p.output.tail())
+		return fmt.Errorf("%s ended with %v:\n%s", p.cmd.Path, p.cmd.ProcessState, p.Tail())
 	default:
 		return nil
 	}
 }
 
+// Output returns all that the process has printed.
+func (p *Process) Output() string { return p.output.String() }
+
+// Tail returns the last lines of the output.
+func (p *Process) Tail() string {
+	lines := strings.SplitAfter(p.Output(), "\n")
+	return strings.Join(lines[max(0, len(lines)-60):], "")
+}
+
 type logBuffer struct {
 	mu   sync.Mutex
-	text bytes.Buffer
+	text strings.Builder
 }
 
 func (b *logBuffer) Write(p []byte) (int, error) {
@@ -68,11 +82,6 @@ func (b *logBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.String()
-}
-
-func (b *logBuffer) tail() string {
-	lines := strings.SplitAfter(b.String(), "\n")
-	return strings.Join(lines[max(0, len(lines)-60):], "")
 }
 
 // FreeAddress returns a loopback host:port that nothing listens on. The port is

@@ -1,9 +1,14 @@
 package cluster
 
-import "syscall"
+import (
+	"cmp"
+	"os/exec"
+	"syscall"
+)
 
-// childAttributes keep a terminal's interrupt from the child, so that cleanup
-// runs in order, and kill the child if its parent dies without cleaning up.
-func childAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+// tieToParent keeps a terminal's interrupt from the child, so that cleanup runs
+// in order, and kills the child if its parent dies without cleaning up.
+func tieToParent(cmd *exec.Cmd) {
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, new(syscall.SysProcAttr))
+	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pdeathsig = true, syscall.SIGKILL
 }

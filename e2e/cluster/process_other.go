@@ -2,8 +2,8 @@
 
 package cluster
 
-import "syscall"
+import "os/exec"
 
-// childAttributes leave the child in our process group, where a terminal's
+// tieToParent leaves the child in our process group, where a terminal's
 // interrupt reaches it. Only Linux can tie a child's life to its parent's.
-func childAttributes() *syscall.SysProcAttr { return nil }
+func tieToParent(*exec.Cmd) {}

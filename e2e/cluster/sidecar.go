@@ -20,7 +20,7 @@ func Binary(t T) string {
 // A Sidecar is a running konglet binary.
 type Sidecar struct {
 	t               T
-	process         *process
+	process         *Process
 	health, metrics string
 }
 
@@ -44,12 +44,12 @@ func StartSidecarEnv(t T, config *rest.Config, env []string, flags ...string) *S
 		"CONTROLLER_METRICS_BIND_ADDRESS=" + s.metrics,
 	}, env...)
 	var err error
-	s.process, err = spawn(cmd)
+	s.process, err = Spawn(cmd)
 	must(t, err)
 	t.Cleanup(func() {
 		s.Kill()
 		if t.Failed() {
-			t.Logf("The log of sidecar %d ends with:\n%s", s.PID(), s.process.output.tail())
+			t.Logf("The log of sidecar %d ends with:\n%s", s.PID(), s.process.Tail())
 		}
 	})
 	return s
@@ -59,7 +59,7 @@ func StartSidecarEnv(t T, config *rest.Config, env []string, flags ...string) *S
 func (s *Sidecar) PID() int { return s.process.cmd.Process.Pid }
 
 // Log returns all that the sidecar has printed.
-func (s *Sidecar) Log() string { return s.process.output.String() }
+func (s *Sidecar) Log() string { return s.process.Output() }
 
 // Probe returns the body of a path such as "/readyz", and an error as well
 // unless the status is 200. The test fails if the sidecar has exited.
@@ -76,7 +76,7 @@ func (s *Sidecar) Metrics() (string, error) {
 
 func (s *Sidecar) get(target string) (string, error) {
 	s.t.Helper()
-	must(s.t, s.process.alive())
+	must(s.t, s.process.Alive())
 	return fetch(s.t.Context(), http.DefaultClient, "http://"+target, "")
 }
 
@@ -112,4 +112,4 @@ func (s *Sidecar) Wait() int {
 }
 
 // Kill ends the sidecar as a crash would.
-func (s *Sidecar) Kill() { s.process.kill() }
+func (s *Sidecar) Kill() { s.process.Kill() }

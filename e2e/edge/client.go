@@ -1,0 +1,161 @@
+package edge
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strconv"
+	"sync/atomic"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	pb "sigs.k8s.io/gateway-api/conformance/echo-basic/grpcechoserver"
+	"sigs.k8s.io/gateway-api/conformance/utils/roundtripper"
+)
+
+// A Request is sent on a connection of its own.
+type Request struct {
+	// URL's scheme is http, https, grpc, grpcs or udp. Its host is only named, never
+	// looked up, and its path and query are sent exactly as written.
+	URL     string
+	Method  string
+	Headers map[string]string
+	// Port is the one to dial, if it is not the URL's.
+	Port int32
+}
+
+// An Answer is what came of a Request.
+type Answer struct {
+	// Status is that of HTTP, such as "404", or of gRPC, such as "Unimplemented".
+	// It is "OK" if a datagram was answered.
+	Status string
+	Header http.Header
+	Body   string
+	// Certificate is the first name in the one that an HTTPS server showed.
+	Certificate string
+	// Seen is what the pod says of the request. It is zero if no pod answered.
+	Seen roundtripper.CapturedRequest
+}
+
+// ErrClosed marks an HTTP request whose connection was taken and then ended, with
+// no answer. That is how Kong turns a stream away.
+var ErrClosed = errors.New("the connection was closed")
+
+// A URL parser would mend or refuse what a test may need to send.
+var urlParts = regexp.MustCompile(`^(https?|grpcs?|udp)://(([^/:]*)(?::(\d+))?)(/[^?]*)?(\?.*)?$`)
+
+// A target is a Request's URL in pieces, and the address to dial for it.
+type target struct {
+	scheme, authority, path, query string
+	address                        string
+	// secure is nil for a scheme without TLS.
+	secure *tls.Config
+}
+
+// Send sends a request to a proxy's address. An error means that nothing answered.
+func Send(ctx context.Context, to netip.Addr, r Request) (Answer, error) {
+	parts := urlParts.FindStringSubmatch(r.URL)
+	if parts == nil {
+		return Answer{}, fmt.Errorf("cannot send %q", r.URL)
+	}
+	t := target{scheme: parts[1], authority: parts[2], path: cmp.Or(parts[5], "/"), query: parts[6]}
+	defaultPort := int32(80)
+	if t.scheme == "https" || t.scheme == "grpcs" {
+		// The Answer says which certificate was shown, for the test to judge.
+		defaultPort, t.secure = 443, &tls.Config{ServerName: parts[3], InsecureSkipVerify: true}
+	}
+	port, _ := strconv.Atoi(parts[4])
+	t.address = join(to, cmp.Or(r.Port, int32(port), defaultPort))
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	switch t.scheme {
+	case "udp":
+		return sendDatagram(ctx, t)
+	case "grpc", "grpcs":
+		return call(ctx, t, r)
+	}
+	return sendHTTP(ctx, t, r)
+}
+
+func sendHTTP(ctx context.Context, t target, r Request) (Answer, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, "", nil)
+	if err != nil {
+		return Answer{}, err
+	}
+	request.URL, request.Host = &url.URL{Scheme: t.scheme, Host: t.address, Opaque: t.path + t.query}, t.authority
+	for name, value := range r.Headers {
+		request.Header.Set(name, value)
+	}
+	var connected atomic.Bool
+	transport := &http.Transport{
+		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
+			conn, err := DialTCP(ctx, address)
+			connected.Store(err == nil)
+			return conn, err
+		},
+		TLSClientConfig: t.secure, DisableCompression: true,
+	}
+	defer transport.CloseIdleConnections()
+	response, err := transport.RoundTrip(request)
+	if err != nil && connected.Load() && ctx.Err() == nil {
+		return Answer{}, fmt.Errorf("%w: %w", ErrClosed, err)
+	} else if err != nil {
+		return Answer{}, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	answer := Answer{Status: strconv.Itoa(response.StatusCode), Header: response.Header, Body: string(body)}
+	if response.TLS != nil {
+		shown := response.TLS.PeerCertificates[0]
+		answer.Certificate = append(shown.DNSNames, shown.Subject.CommonName)[0]
+	}
+	_ = json.Unmarshal(body, &answer.Seen) // Kong's own answers need not be JSON.
+	return answer, err
+}
+
+func call(ctx context.Context, t target, r Request) (Answer, error) {
+	security := insecure.NewCredentials()
+	if t.secure != nil {
+		t.secure.ServerName = "" // gRPC takes it from the authority.
+		security = credentials.NewTLS(t.secure)
+	}
+	conn, err := grpc.NewClient("passthrough:///"+t.address,
+		grpc.WithContextDialer(DialTCP), grpc.WithAuthority(t.authority), grpc.WithTransportCredentials(security))
+	if err != nil {
+		return Answer{}, err
+	}
+	defer conn.Close()
+	var reply pb.EchoResponse
+	outcome := status.Convert(conn.Invoke(metadata.NewOutgoingContext(ctx, metadata.New(r.Headers)), t.path, new(pb.EchoRequest), &reply))
+	seen := reply.GetAssertions()
+	return Answer{Status: outcome.Code().String(), Body: outcome.Message(), Seen: roundtripper.CapturedRequest{
+		Path: seen.GetFullyQualifiedMethod(), Namespace: seen.GetContext().GetNamespace(), Pod: seen.GetContext().GetPod(),
+	}}, nil
+}
+
+func sendDatagram(ctx context.Context, t target) (Answer, error) {
+	conn, err := Dial(ctx, "udp", t.address)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer conn.Close()
+	reply, err := exchangeDatagrams(conn, []byte(t.path), patience)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{Status: "OK", Body: string(reply)}
+	return answer, json.Unmarshal(reply, &answer.Seen)
+}
