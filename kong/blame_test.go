@@ -114,7 +114,7 @@ func TestObjectSetAsideIsTriedAgain(t *testing.T) {
 	changes := r.changes()
 	k.Restart(func(o *kongtest.Options) { o.Version, o.Check = "3.9.4", nil })
 	r.await("an upgraded Kong has it, and the controller is told", func() bool {
-		return strings.Contains(string(k.Config()), `"note":"bad"`) && r.changes() > changes
+		return strings.Contains(string(k.Config()), `"note":"bad"`) && r.changes() > changes && r.state().Err == nil
 	})
 	if refused := r.apply(noted("bad")); len(refused) > 0 {
 		t.Errorf("refused %q", refused)
@@ -135,8 +135,7 @@ func TestBrokenGlobalPluginHoldsBackPushes(t *testing.T) {
 		}
 	}
 	wantAttempts(t, k, 2)
-	k.Restart()
-	r.await("Kong has the last accepted config", serves(k, 1))
+	r.restart(k, 1)
 	if refused := r.apply(shopAt(4)); len(refused) > 0 || !serves(k, 4)() {
 		t.Errorf("refused %q, and Kong holds %s", refused, k.Config())
 	}
@@ -147,9 +146,13 @@ func TestRefusalWithNobodyToBlameLeavesKongAsItIs(t *testing.T) {
 	k := kongtest.New(t, kongtest.Options{})
 	target, _ := url.Parse(k.URL)
 	var pushFails, allFails atomic.Bool
-	var probes atomic.Int32
+	var failedPushes, probes atomic.Int32
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix(r.URL.Path, "/schemas/") {
+		if r.URL.Path == "/config" && pushFails.Load() {
+			failedPushes.Add(1)
+		}
+		// Each retry searches again, so only the first search is counted.
+		if strings.HasPrefix(r.URL.Path, "/schemas/") && failedPushes.Load() == 1 {
 			probes.Add(1)
 		}
 		if r.Method == http.MethodPost && allFails.Load() || r.URL.Path == "/config" && pushFails.Load() {

@@ -159,6 +159,20 @@ func serves(k *kongtest.Server, port int32) func() bool {
 	return func() bool { return strings.Contains(string(k.Config()), fmt.Sprintf(`"192.0.2.1:%d"`, port)) }
 }
 
+// restart empties a Kong, and waits until it serves that port again and is known
+// to be back. Until then, Apply may rightly report the outage.
+func (r *rig) restart(k *kongtest.Server, port int32) {
+	r.t.Helper()
+	k.Restart()
+	r.await("the restarted Kong has its config", func() bool { return serves(k, port)() && r.state().Err == nil })
+}
+
+// always scripts a reply for more pushes than a test can make, so that no retry
+// succeeds before the test has seen the failure.
+func always(reply kongtest.Reply) []kongtest.Reply {
+	return slices.Repeat([]kongtest.Reply{reply}, 100)
+}
+
 func wantError(t *testing.T, err error, permanent bool, words ...string) {
 	t.Helper()
 	if err == nil || konglet.IsPermanent(err) != permanent {

@@ -41,7 +41,7 @@ func TestFileHoldsOnlyWhatKongAccepted(t *testing.T) {
 	}
 	r := newRig(t, kong.Config{ConfigFile: path}, k)
 	r.apply(shopAt(1, routeOf("cart", badLimit())))
-	k.Script(kongtest.Reply{Status: 413})
+	k.Script(always(kongtest.Reply{Status: 413})...)
 	_, err := r.try(shopAt(2))
 	wantError(t, err, true)
 	r.stop()
@@ -109,16 +109,22 @@ func TestColdStart(t *testing.T) {
 				earlier.stop()
 			}
 			r := newRig(t, kong.Config{ConfigFile: path}, k)
-			time.Sleep(severalPolls)
-			if c.after == 0 && k.Config() != nil || c.after != 0 && !serves(k, c.after)() || r.state().Stored != c.stored || !r.heard(c.logged) {
+			asExpected := func() bool {
+				holds := serves(k, c.after)()
+				if c.after == 0 {
+					holds = k.Config() == nil
+				}
+				return holds && r.state().Stored == c.stored && r.heard(c.logged)
+			}
+			r.await("the file has been dealt with", asExpected)
+			if time.Sleep(severalPolls); !asExpected() {
 				t.Errorf("Kong holds %s, in state %+v", k.Config(), r.state())
 			}
 			if c.logged == "damaged" && c.before == 0 {
 				wantAttempts(t, k, 0)
 			}
 			if c.stored {
-				k.Restart()
-				r.await("a restarted Kong has the stored config", serves(k, 1))
+				r.restart(k, 1)
 			}
 
 			r.apply(shopAt(3))

@@ -23,7 +23,7 @@ func TestSlowOrDeadKongDelaysNoOther(t *testing.T) {
 		t.Errorf("one Kong is well, but the state is %v", err)
 	}
 
-	well.Script(kongtest.Reply{Status: 413}, kongtest.Reply{Status: 413}, kongtest.Reply{Status: 413}, kongtest.Reply{Status: 413})
+	well.Script(always(kongtest.Reply{Status: 413})...)
 	_, err := r.try(shopAt(4))
 	wantError(t, err, true, "413")
 

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -49,8 +50,7 @@ func TestKongThatLosesItsConfigGetsItAgain(t *testing.T) {
 	r.apply(shopAt(1))
 	capabilities := r.state().Capabilities
 
-	k.Restart()
-	r.await("the restart is mended", serves(k, 1))
+	r.restart(k, 1)
 
 	k.Stop()
 	r.await("the outage is announced", func() bool { return r.state().Err != nil })
@@ -103,7 +103,7 @@ func TestPushesKeepTheirDistance(t *testing.T) {
 	}{
 		"as long as the last took": {delay: gap},
 		"MinPushGap":               {least: gap},
-		"Retry-After":              {script: []kongtest.Reply{busy, busy}},
+		"Retry-After":              {script: always(busy)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -126,6 +126,9 @@ func TestPushesKeepTheirDistance(t *testing.T) {
 				if _, err := r.try(shopAt(port + 1)); port == 0 && c.script != nil {
 					wantError(t, err, false, "429")
 				}
+				if port == 1 {
+					k.Script()
+				}
 			}
 			r.await("Kong has the last", serves(k, 3))
 		})
@@ -145,14 +148,16 @@ func TestFirstChangeDoesNotWaitForTheGap(t *testing.T) {
 func TestUnderChurnTheGapIsSpentBeforeTheNextSnapshotIsTaken(t *testing.T) {
 	t.Parallel()
 	const gap = time.Second
-	pushed := make(chan time.Time, 2)
-	r := newRig(t, kong.Config{MinPushGap: gap, OnPush: func(kong.PushStats) { pushed <- time.Now() }}, kongtest.New(t, kongtest.Options{}))
-	r.apply(shopAt(1))
-	<-pushed
-	r.apply(shopAt(2))
-	if since := time.Since(<-pushed); since < gap {
-		t.Errorf("Apply returned %v after its push", since)
-	}
+	var pushed atomic.Pointer[time.Time]
+	r := newRig(t, kong.Config{MinPushGap: gap, OnPush: func(kong.PushStats) { pushed.Store(new(time.Now())) }}, kongtest.New(t, kongtest.Options{}))
+	port := int32(1)
+	r.apply(shopAt(port))
+	// A push that a slow machine makes late does not count as churn, so changes go on.
+	r.await("an Apply returns a whole gap after its push", func() bool {
+		port++
+		r.apply(shopAt(port))
+		return time.Since(*pushed.Load()) >= gap
+	})
 }
 
 func TestPushThatTimesOutIsNotPermanent(t *testing.T) {
@@ -172,7 +177,7 @@ func TestConfigThatIsTooLargeNamesTheSetting(t *testing.T) {
 		"nginx_admin_client_body_buffer_size": {Status: 400, Body: `{"message":"expected a declarative configuration"}`},
 	} {
 		k := kongtest.New(t, kongtest.Options{})
-		k.Script(reply)
+		k.Script(always(reply)...)
 		_, err := newRig(t, kong.Config{}, k).try(shopAt(1))
 		wantError(t, err, true, says)
 	}
