@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -62,5 +64,35 @@ func TestHarnessDoesWhatTestsRelyOn(t *testing.T) {
 	c.RemoveCRDs(t)
 	if left := c.installedCRDs(t); len(left) > 0 {
 		t.Errorf("CRDs are left: %v", left)
+	}
+}
+
+func TestEndedWatchesCarryNoLaterChange(t *testing.T) {
+	const rounds, watches = 50, 25
+	c := Start(t, Options{})
+	c.Apply(t, "apiVersion: v1\nkind: ConfigMap\nmetadata: {namespace: shop, name: a}")
+	proxy := c.Proxy(t)
+	client, err := rest.HTTPClientFor(proxy.Config(c.Config))
+	must(t, err)
+	for round := range rounds {
+		var streams []io.ReadCloser
+		for range watches {
+			response, err := client.Get(proxy.url + "/api/v1/namespaces/shop/configmaps?watch=true&resourceVersion=0") //nolint:bodyclose // It is closed below.
+			must(t, err)
+			streams = append(streams, response.Body)
+		}
+		proxy.EndWatches()
+		if open := proxy.Requests(func(r Request) bool { return !r.Done }); len(open) > 0 {
+			t.Fatalf("in round %d, %d watches are still open", round, len(open))
+		}
+		mark := fmt.Sprintf("round-%d.", round)
+		c.Patch(t, "ConfigMap", "shop/a", "data: {mark: "+mark+"}")
+		for i, stream := range streams {
+			// A watch that is broken off ends with an error.
+			if events, _ := io.ReadAll(stream); strings.Contains(string(events), mark) {
+				t.Errorf("in round %d, watch %d carried a change made after it was ended", round, i)
+			}
+			must(t, stream.Close())
+		}
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -28,6 +30,10 @@ type Request struct {
 	URL      *url.URL
 	// MetadataOnly is set if the client asks for no more than objects' metadata.
 	MetadataOnly bool
+	// Status is that of the reply, or zero if none has come.
+	Status int
+	// Done is set once the reply has ended, or the request was broken off.
+	Done bool
 }
 
 func (r Request) String() string { return r.Verb + " " + r.URL.RequestURI() }
@@ -35,6 +41,16 @@ func (r Request) String() string { return r.Verb + " " + r.URL.RequestURI() }
 // IsWrite reports whether the request asks for a change.
 func (r Request) IsWrite() bool {
 	return slices.Contains([]string{"create", "update", "patch", "delete"}, r.Verb)
+}
+
+// IsRead reports whether the request is a list or a watch.
+func (r Request) IsRead() bool { return r.Verb == "list" || r.Verb == "watch" }
+
+// Handled reports whether the server has carried the request out or refused it.
+// A client is right to repeat one that was broken off, or that the server was
+// too busy for, so a test that counts requests should count only those handled.
+func (r Request) Handled() bool {
+	return r.Status != 0 && r.Status != http.StatusTooManyRequests && r.Status < http.StatusInternalServerError
 }
 
 func describe(r *http.Request) Request {
@@ -66,23 +82,24 @@ func describe(r *http.Request) Request {
 }
 
 // A Fault sees a request before the API server does. It returns the error to
-// answer with, or nil to let the request through. It may block until ctx ends.
+// answer with, or nil to let the request through. It may block, but must return
+// when ctx ends.
 type Fault func(ctx context.Context, r Request) *apierrors.StatusError
 
 // A Proxy stands between one client and the API server, speaking HTTP/2 over
 // TLS as the server does. It records requests and injects faults.
 type Proxy struct {
 	url     string
-	forward http.Handler
+	forward httputil.ReverseProxy
 	link    *link
 
 	mu        sync.Mutex // guards the rest
 	requests  []Request
 	forbidden []Request
 	fault     Fault
-	// watches ends when the open watches should.
-	watches    context.Context
-	endWatches context.CancelFunc
+	// reads has a function for each open list or watch, by its index in requests,
+	// that breaks it off and waits until it has ended.
+	reads map[int]func()
 }
 
 // Proxy starts one that lasts until the test ends.
@@ -96,15 +113,13 @@ func (c *Cluster) Proxy(t T) *Proxy {
 	must(t, err)
 	quiet := log.New(io.Discard, "", 0)
 
-	p := new(Proxy)
-	p.forward = &httputil.ReverseProxy{
-		ModifyResponse: p.noteReply,
-		Rewrite:        func(r *httputil.ProxyRequest) { r.SetURL(target) },
-		Transport:      transport, FlushInterval: -1, ErrorLog: quiet,
+	p := &Proxy{reads: map[int]func(){}}
+	p.forward = httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Transport: transport, FlushInterval: -1, ErrorLog: quiet,
 		// A server that is down gives no answer, so a 502 would be unlike it.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}
-	p.watches, p.endWatches = context.WithCancel(context.Background())
 	server := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	p.link = newLink(server.Listener)
 	server.Listener, server.EnableHTTP2, server.Config.ErrorLog = p.link, true, quiet
@@ -126,33 +141,47 @@ func (p *Proxy) Config(config *rest.Config) *rest.Config {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	request := describe(r)
-	p.mu.Lock()
-	p.requests = append(p.requests, request)
-	fault, watches := p.fault, p.watches
-	p.mu.Unlock()
-
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	if request.Verb == "watch" {
-		defer context.AfterFunc(watches, cancel)()
+	request, ended := describe(r), make(chan struct{})
+	p.mu.Lock()
+	i, fault := len(p.requests), p.fault
+	p.requests = append(p.requests, request)
+	if request.IsRead() {
+		p.reads[i] = func() {
+			cancel()
+			<-ended
+		}
 	}
+	p.mu.Unlock()
+	defer func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.requests[i].Done = true
+		delete(p.reads, i)
+		close(ended)
+	}()
+
 	if fault != nil {
 		if refusal := fault(ctx, request); refusal != nil {
+			p.mu.Lock()
+			p.requests[i].Status = int(refusal.ErrStatus.Code)
+			p.mu.Unlock()
 			refuse(w, request, refusal.ErrStatus)
 			return
 		}
 	}
-	p.forward.ServeHTTP(w, r.WithContext(ctx))
-}
-
-func (p *Proxy) noteReply(reply *http.Response) error {
-	if reply.StatusCode == http.StatusForbidden {
+	forward := p.forward
+	forward.ModifyResponse = func(reply *http.Response) error {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.forbidden = append(p.forbidden, describe(reply.Request))
+		p.requests[i].Status = reply.StatusCode
+		if reply.StatusCode == http.StatusForbidden {
+			p.forbidden = append(p.forbidden, request)
+		}
+		return nil
 	}
-	return nil
+	forward.ServeHTTP(w, r.WithContext(ctx))
 }
 
 // Forbidden returns the requests so far that the server answered with 403.
@@ -185,12 +214,15 @@ func (p *Proxy) SetFault(fault Fault) {
 	p.fault = fault
 }
 
-// EndWatches breaks the open watches, so that their successors meet the Fault.
+// EndWatches breaks off the open watches and lists, so that their successors meet
+// the Fault. It returns once they have ended, so none can carry a later change.
 func (p *Proxy) EndWatches() {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.endWatches()
-	p.watches, p.endWatches = context.WithCancel(context.Background())
+	reads := maps.Clone(p.reads)
+	p.mu.Unlock()
+	for _, end := range reads {
+		end()
+	}
 }
 
 // DropPackets silences the link, closing nothing, until restore is called.
@@ -209,4 +241,16 @@ func (p *Proxy) Requests(match func(Request) bool) []Request {
 // those to Leases, which go on for as long as there is an election.
 func (p *Proxy) Writes() []Request {
 	return p.Requests(func(r Request) bool { return r.IsWrite() && r.Resource != "leases" })
+}
+
+// Watching returns nil if the newest read of the resource is a watch that the
+// server has taken up and that is still open.
+func (p *Proxy) Watching(resource string) error {
+	reads := p.Requests(func(r Request) bool { return r.Resource == resource && r.IsRead() })
+	if len(reads) > 0 {
+		if last := reads[len(reads)-1]; last.Verb == "watch" && last.Status == http.StatusOK && !last.Done {
+			return nil
+		}
+	}
+	return fmt.Errorf("no watch of %s is open after %v", resource, reads)
 }
