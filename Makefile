@@ -2,7 +2,7 @@
 
 MODULES := $(dir $(shell git ls-files --cached --others --exclude-standard go.mod '*/go.mod'))
 
-# Packages run one at a time, because some tests hold Konglet to a time limit.
+# Packages run one at a time, because they build and install into the same .tools/.
 E2E_TEST := go test -C e2e -count=1 -p=1 -timeout=40m
 
 .PHONY: build
@@ -15,14 +15,38 @@ lint:
 		test -z "$$unformatted" || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
 	for module in $(MODULES); do (cd $$module && go vet -tags=conformance ./... && golangci-lint run ./...) || exit 1; done
 
-.PHONY: test unit e2e
-test: unit e2e
+.PHONY: test unit smoke e2e
+test: unit smoke
 
+# The race detector needs cgo, and so a C compiler.
 unit:
-	go test -race ./...
+	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) ./...
+
+# These tell the main story on a real API server. make e2e runs all the others.
+SMOKE := \
+	TestFromNoCRDsToAConfiguredKong \
+	TestOnlyOurClassesAreAccepted \
+	TestErasedStatusIsWrittenAgain \
+	TestEndpointChangesReachKongWithNoWrite \
+	TestSecretIsReadOnlyWhileSomethingRefersToIt \
+	TestEachOfKongsKindsIsServedOrSaysWhyNot \
+	TestBadRouteIsReportedAndItsNeighbourGetsItsAddress \
+	TestLeaseIsHandedOverOnShutdown \
+	TestExpiredWatchIsMadeGoodByAList \
+	TestExampleSidecarConfiguresKong \
+	TestTwoControllersInOneProcess
+SMOKE_PATTERN := ^($(shell echo $(SMOKE) | tr ' ' '|'))$$
+
+# go test would pass over a name that matches nothing, so each is looked up first.
+# The tests mostly wait, so more of them run at once than there may be cores.
+smoke:
+	@for name in $(SMOKE); do \
+		grep -q "^func $$name(" e2e/*_test.go e2e/embedding/*_test.go || { echo "SMOKE names $$name, which is no test"; exit 1; }; \
+	done
+	$(E2E_TEST) -parallel=3 -run='$(SMOKE_PATTERN)' . ./embedding
 
 e2e:
-	$(E2E_TEST) ./...
+	$(E2E_TEST) -parallel=4 -skip='$(SMOKE_PATTERN)' ./...
 
 # Gateway API's suite and the precedence property, on Kong's router and a model of its proxy.
 .PHONY: conformance
@@ -45,10 +69,14 @@ demo:
 	@.tools/demo $(if $(filter-out 0,$(KEEP)),-keep)
 
 # docs/performance.md has the method. BENCH_FLAGS=-scale=0 leaves out the slowest part.
-.PHONY: bench
-bench:
+.PHONY: bench bench-promises
+bench: bench-promises
 	go test -run='^$$' -bench=OneChange .
 	go run -C e2e ./bench $(BENCH_FLAGS)
+
+# Fails if a delay that the docs promise is missed, so it needs an idle machine.
+bench-promises:
+	$(E2E_TEST) -run='^$$' -bench=Promises -benchtime=1x . ./embedding
 
 .PHONY: apidiff
 apidiff:

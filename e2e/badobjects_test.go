@@ -56,6 +56,7 @@ func sameConfig(pods ...*pod) check {
 }
 
 func TestBrokenPluginFailsOnlyItsRoutesOnEveryReplica(t *testing.T) {
+	t.Parallel()
 	tests := []struct{ name, plugin, config, reason string }{
 		{"unknown field", "key-auth", "{no_such_field: 1}", "no_such_field"},
 		{"not installed", "no-such-plugin", "{}", "no-such-plugin"},
@@ -94,6 +95,7 @@ func TestBrokenPluginFailsOnlyItsRoutesOnEveryReplica(t *testing.T) {
 }
 
 func TestRefusedObjectIsTriedAgainWhenKongChanges(t *testing.T) {
+	t.Parallel()
 	tooNew := func(list string, e kongtest.Entity) string {
 		if list == "plugins" && e["name"] == "cors" {
 			return "unknown field"
@@ -137,6 +139,7 @@ func TestBadRouteIsReportedAndItsNeighbourGetsItsAddress(t *testing.T) {
 }
 
 func TestRefusalThatNobodyCausedLeavesKongAsItIs(t *testing.T) {
+	t.Parallel()
 	for _, status := range []int{http.StatusBadRequest, http.StatusInternalServerError} {
 		t.Run(http.StatusText(status), func(t *testing.T) {
 			s, p := settledExample(t, "--log-format=json")
@@ -254,20 +257,29 @@ func TestExpiredCACostsOnlyWhatTrustsIt(t *testing.T) {
 	const route = "HTTPRoute default/verified"
 	s, p := settledExample(t)
 	p.kong.expectRefusals()
-	trust := func(life time.Duration) {
-		s.Apply(t, fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ca}\ndata: {ca.crt: %q}", newKeyPair(t, life).cert))
+	trust := func(life time.Duration) (served check) {
+		ca := newKeyPair(t, life).cert
+		s.Apply(t, fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ca}\ndata: {ca.crt: %q}", ca))
+		// This line of the PEM holds the serial number, which tells one CA from another.
+		return all(p.kong.sends(route, "verified.example.com:443"), p.kong.mentions(strings.Split(ca, "\n")[1]))
 	}
 	s.apply("verified-backend.yaml")
-	const life = 8 * time.Second
-	trust(life)
-	expired := time.After(life + time.Second)
-	s.await("the backend is served", p.kong.sends(route, "verified.example.com:443"))
+	// A slow machine may not serve the CA before it expires, and then gets a longer one.
+	life := 2 * time.Second
+	s.await("the backend was served while its CA was valid", func() error {
+		life *= 2
+		served := trust(life)
+		expired, err := time.Now().Add(life+time.Second), served()
+		for ; err != nil && time.Now().Before(expired); err = served() {
+			time.Sleep(50 * time.Millisecond)
+		}
+		time.Sleep(time.Until(expired))
+		return err
+	})
 
-	<-expired
 	s.await("other changes flow once the CA has expired", p.kong.sends(cartRoute, s.moveCart("192.0.2.21")), p.kong.fails(route))
 	s.await("the route is told", s.status(route, "Programmed=False"), s.explains(route, "expired"))
-	trust(time.Hour)
-	s.await("a renewed CA is taken", p.kong.sends(route, "verified.example.com:443"))
+	s.await("a renewed CA is taken", trust(time.Hour))
 }
 
 func TestUndecodableObjectCostsOnlyItself(t *testing.T) {

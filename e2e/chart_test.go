@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +15,10 @@ import (
 
 func TestHelmChartsDefaultsStartCleanly(t *testing.T) {
 	s := newExampleSite(t)
-	s.ApplyFile(t, "testdata/chart-rbac.yaml", "testdata/chart-objects.yaml")
+	roles, err := os.ReadFile("testdata/chart-rbac.yaml")
+	must(t, err)
+	s.ApplyRoles(t, "chart", "kong", string(roles))
+	s.apply("chart-objects.yaml")
 	s.patch("Service chart/kong-proxy", "status: {loadBalancer: {ingress: [{ip: "+publishAddress+"}]}}", "status")
 
 	k := kongtest.New(t, kongtest.Options{TLS: true, Flavor: "traditional"})
@@ -22,7 +26,7 @@ func TestHelmChartsDefaultsStartCleanly(t *testing.T) {
 	sidecar := cluster.StartSidecarEnv(t, link.Config(s.ServiceAccount(t, "chart", "kong")), []string{
 		"POD_NAME=kong-0",
 		"POD_NAMESPACE=chart",
-		"CONTROLLER_ADMISSION_WEBHOOK_LISTEN=" + cluster.FreeAddress(t),
+		"CONTROLLER_ADMISSION_WEBHOOK_LISTEN=" + cluster.ReserveAddress(t),
 		"CONTROLLER_ELECTION_ID=kong-ingress-controller-leader-kong",
 		"CONTROLLER_INGRESS_CLASS=kong",
 		"CONTROLLER_KONG_ADMIN_TLS_SKIP_VERIFY=true",

@@ -24,13 +24,19 @@ func TestSomeCRDsAreEnoughAndAnAbsentKindIsNamedOnce(t *testing.T) {
 	p := s.readyPod("--cache-sync-timeout=2s")
 	served := all(p.servesExample(), p.kong.has("consumers", aliceConsumer))
 	s.await("the installed kinds are served", served)
+	s.await("the absent kind is named", p.logs("Kind is absent", "KongClusterPlugin"))
 	s.hold(quietPeriod, "the cache timeout changes nothing", p.Ready, served)
-	if lines := p.logLines("KongClusterPlugin"); len(lines) != 1 {
-		t.Errorf("the absent kind is named %d times, want once:\n%s", len(lines), lines)
+	// On a slow machine the timeout may rightly pass before the absence is proved.
+	lines := slices.DeleteFunc(p.logLines("KongClusterPlugin"), func(line string) bool { return strings.Contains(line, "timed out") })
+	if again := p.logLinesAfter([]string{"Kind is absent", "KongClusterPlugin"}, "KongClusterPlugin"); len(lines) != 1 || len(again) > 0 {
+		t.Errorf("the absent kind is named more than once:\n%s", p.logLines("KongClusterPlugin"))
 	}
 }
 
-func TestEachKindWaitsOnlyForWhatItNeeds(t *testing.T) {
+func TestEachKindWaitsOnlyForWhatItNeeds(t *testing.T) { neededCRDArrives(t) }
+
+// neededCRDArrives returns how long after Gateway's CRD the routes were watched.
+func neededCRDArrives(t testing.TB) time.Duration {
 	s := newBareSite(t, gatewayCRDs(t, "HTTPRoute", "GatewayClass")...)
 	s.apply("class.yaml")
 	p := s.readyPod()
@@ -44,9 +50,10 @@ func TestEachKindWaitsOnlyForWhatItNeeds(t *testing.T) {
 	s.expect("routes wait for the Gateway CRD", not(watched))
 
 	s.InstallCRDs(t, gatewayCRDs(t, "Gateway")...)
-	s.within(afterCRD, "routes start", watched)
+	took := s.timed("routes start", watched)
 	s.applyExample()
 	s.await("routes are served with no ReferenceGrant CRD", p.servesExample())
+	return took
 }
 
 func TestUpstreamPolicyNeedsNoGatewayAPI(t *testing.T) {
@@ -86,8 +93,12 @@ func TestStray404FromDiscoveryChangesNothing(t *testing.T) {
 	s.expect("no config lacked the route", p.kong.alwaysSent(cartRoute))
 	s.atRest(p)
 
-	unmoved := all(p.kong.noMorePushes(), p.noMoreWrites(), p.Ready,
-		nothingNew("reads", func() []cluster.Request { return p.reads("grpcroutes") }))
+	// If two polls with a 404 are a second apart, the gate rightly lists one item.
+	informerReads := func() []cluster.Request {
+		return slices.DeleteFunc(p.reads("grpcroutes"), func(r cluster.Request) bool { return r.URL.Query().Get("limit") == "1" })
+	}
+	s.await("the kind is watched", p.watches("grpcroutes"))
+	unmoved := all(p.kong.noMorePushes(), p.noMoreWrites(), p.Ready, nothingNew("reads", informerReads))
 	s.await("a later poll has had a 404", stray(p))
 	s.hold(quietPeriod, "nothing moves", unmoved)
 }
@@ -111,7 +122,10 @@ func serving(crd cluster.CRD, versions ...string) cluster.CRD {
 	return *changed
 }
 
-func TestServedVersionChangesWithNoGapInTheConfig(t *testing.T) {
+func TestServedVersionChangesWithNoGapInTheConfig(t *testing.T) { changeServedVersion(t) }
+
+// changeServedVersion returns the longest wait until routes were read at a new version.
+func changeServedVersion(t testing.TB) (longest time.Duration) {
 	s := newBareSite(t, gatewayCRDs(t, "GatewayClass", "Gateway", "HTTPRoute")...)
 	routes := gatewayCRDs(t, "HTTPRoute")[0]
 	s.applyExample()
@@ -125,9 +139,11 @@ func TestServedVersionChangesWithNoGapInTheConfig(t *testing.T) {
 
 		before := len(p.reads("httproutes"))
 		s.InstallCRDs(t, serving(routes, version))
-		s.within(afterCRD, "routes are read at "+version, func() error {
+		took := s.timed("routes are read at "+version, func() error {
 			return mentions("the reads", fmt.Sprint(p.reads("httproutes")[before:]), "/"+version+"/httproutes")
 		})
+		longest = max(longest, took)
+		s.await("routes are watched again", p.watches("httproutes"))
 		s.hold(time.Second, "the move itself pushes nothing", unpushed)
 
 		host := fmt.Sprintf("shop%d.example.com", i)
@@ -135,6 +151,7 @@ func TestServedVersionChangesWithNoGapInTheConfig(t *testing.T) {
 		s.await("an edit gets config and status", p.kong.mentions(host), p.servesExample())
 	}
 	s.expect("no config lacked the route", p.kong.alwaysSent(cartRoute))
+	return longest
 }
 
 func TestSlowSyncIsReportedByKindAndKeepsTrying(t *testing.T) {
@@ -143,8 +160,11 @@ func TestSlowSyncIsReportedByKindAndKeepsTrying(t *testing.T) {
 	release := p.delayReads("httproutes")
 	p.start()
 	s.await("the slow kind is named", p.logs(`"error"`, "HTTPRoute"), p.unready("HTTPRoute"))
-	if blamed := slices.Concat(p.logLines(`"error"`, "GRPCRoute"), p.logLines(`"error"`, "EndpointSlice")); len(blamed) > 0 {
-		t.Errorf("kinds that did sync are blamed:\n%s", blamed)
+	for _, kind := range []string{"GRPCRoute", "EndpointSlice"} {
+		// On a slow machine these may rightly time out too, but not once they have synced.
+		if blamed := p.logLinesAfter([]string{"Kind is running", kind}, `"error"`, kind); len(blamed) > 0 {
+			t.Errorf("a kind that did sync is blamed:\n%s", blamed)
+		}
 	}
 	release()
 	s.await("it syncs after all", p.Ready, p.servesExample())

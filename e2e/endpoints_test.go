@@ -28,16 +28,20 @@ func TestServicesAsClustersHaveThem(t *testing.T) {
 	}
 }
 
-func TestEndpointChangesReachKongWithNoTickAndNoWrite(t *testing.T) {
+func TestEndpointChangesReachKongWithNoWrite(t *testing.T) { changeEndpoints(t) }
+
+// changeEndpoints returns the longest that a change took to reach Kong.
+func changeEndpoints(t testing.TB) (longest time.Duration) {
 	s, p := settledExample(t)
 	s.atRest(p)
 	unwritten := p.noMoreWrites()
 	for _, address := range []string{"192.0.2.21", "192.0.2.22", "192.0.2.23", "192.0.2.24"} {
-		s.within(time.Second, "the old pod is gone", p.kong.sends(cartRoute, s.moveCart(address)))
+		longest = max(longest, s.timed("the old pod is gone", p.kong.sends(cartRoute, s.moveCart(address))))
 	}
 	s.remove("EndpointSlice default/cart-1")
 	s.await("no pod is left", p.kong.sends(cartRoute))
 	s.expect("no status moved", unwritten)
+	return longest
 }
 
 func TestMissingBackendAnswers500UntilItAppears(t *testing.T) {

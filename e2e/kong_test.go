@@ -21,7 +21,7 @@ import (
 
 // A kong is an Admin API, real or not, behind a proxy that records its pushes.
 type kong struct {
-	t   *testing.T
+	t   testing.TB
 	url string
 	// standIn is nil if the Kong at adminURL is real.
 	standIn  *kongtest.Server
@@ -30,19 +30,20 @@ type kong struct {
 	mu       sync.Mutex // guards the rest
 	stopped  bool
 	answer   int
+	polls    int
 	attempts []int // the status of each push
 	accepted [][]byte
 	held     []byte
 }
 
 // newRealKong empties the Kong at adminURL.
-func newRealKong(t *testing.T, adminURL string) *kong {
+func newRealKong(t testing.TB, adminURL string) *kong {
 	k := record(t, adminURL)
 	k.restartEmpty()
 	return k
 }
 
-func newStandIn(t *testing.T, options kongtest.Options) *kong {
+func newStandIn(t testing.TB, options kongtest.Options) *kong {
 	options.Flavor = cmp.Or(options.Flavor, "expressions")
 	standIn := kongtest.New(t, options)
 	k := record(t, standIn.URL)
@@ -50,7 +51,7 @@ func newStandIn(t *testing.T, options kongtest.Options) *kong {
 	return k
 }
 
-func record(t *testing.T, adminURL string) *kong {
+func record(t testing.TB, adminURL string) *kong {
 	target, err := url.Parse(adminURL)
 	must(t, err)
 	k := &kong{t: t, adminURL: adminURL}
@@ -67,6 +68,9 @@ func (k *kong) serve(w http.ResponseWriter, r *http.Request, target *url.URL) {
 	// One request at a time, so that the record is in Kong's order.
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if r.URL.Path == "/status" {
+		k.polls++
+	}
 	if err != nil || k.stopped {
 		panic(http.ErrAbortHandler)
 	}
@@ -146,6 +150,15 @@ func (k *kong) noMorePushes() check {
 	return nothingNew("pushes, by status", func() (attempts []int) {
 		k.locked(func() { attempts = k.attempts })
 		return attempts
+	})
+}
+
+// isPolled holds once the sidecar has asked Kong what it holds, has acted on the
+// answer or the lack of one, and has asked again.
+func (k *kong) isPolled() check {
+	return twoMore("polls of Kong", func() (polls int) {
+		k.locked(func() { polls = k.polls })
+		return polls
 	})
 }
 

@@ -131,16 +131,17 @@ func TestStartingReplicaLeavesAddressAndProgrammedAlone(t *testing.T) {
 	s := newKongKindsSite(t)
 	first := s.readyPod(facadeGate)
 	s.await("all is programmed", s.addressed(guardedIngress, publishAddress), s.programmed(patchedPlugin, hashPolicy, goldMember))
-	first.Terminate()
+	s.atRest(first)
+	first.terminate()
 	untouched := all(s.untouched(guardedIngress), s.untouched(patchedPlugin), s.untouched(hashPolicy), s.untouched(goldMember))
 
 	second := s.newPod(facadeGate)
 	second.kong.stop()
 	second.start()
-	s.await("it has synced", second.unready("data plane"))
+	s.await("it has synced", second.unready("data plane"), second.idle)
 	s.hold(quietPeriod, "nothing is downgraded", untouched)
 	second.kong.resume()
-	second.WaitReady()
+	s.await("it takes over", second.Ready, second.leads())
 	s.hold(quietPeriod, "nothing is rewritten", untouched)
 }
 

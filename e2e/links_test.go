@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"sync/atomic"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,8 +18,6 @@ import (
 
 	"github.com/konglet/konglet/e2e/cluster"
 )
-
-const outage = 30 * time.Second
 
 // changeMuch edits, adds and deletes, each in a different kind, and returns what
 // holds of a Kong that has caught up. The site must hold ingress.yaml.
@@ -30,13 +28,16 @@ func (s *site) changeMuch(k *kong) check {
 	return all(k.lacks(shopIngress), k.sends("HTTPRoute default/more", s.moveCart("192.0.2.21")))
 }
 
-func TestSidecarRidesOutALostLink(t *testing.T) {
-	tests := []struct {
-		name string
-		lose func(*site, *pod) (restore func())
-		// serverDown means that changes can only be made afterwards.
-		serverDown bool
-	}{
+// A linkLoss is one way to lose the API server.
+type linkLoss struct {
+	name string
+	lose func(*site, *pod) (restore func())
+	// serverDown means that changes can only be made afterwards.
+	serverDown bool
+}
+
+func linkLosses() []linkLoss {
+	return []linkLoss{
 		{name: "API server down", serverDown: true, lose: func(s *site, _ *pod) func() {
 			s.StopAPIServer()
 			return func() { s.StartAPIServer(s.t) }
@@ -49,40 +50,55 @@ func TestSidecarRidesOutALostLink(t *testing.T) {
 		}},
 		{name: "token revoked and then rotated", lose: revokeToken},
 	}
-	for _, test := range tests {
-		t.Run(test.name, func(t *testing.T) {
-			s := newExampleSite(t)
-			s.apply("ingress.yaml")
-			p := s.newPod()
-			if test.serverDown {
-				p.user.Host = s.Config.Host // The proxy would hide refused connections.
-			}
-			p.user.BearerTokenFile = filepath.Join(t.TempDir(), "token")
-			must(t, os.WriteFile(p.user.BearerTokenFile, []byte(p.user.BearerToken), 0o600))
-			p.user.BearerToken = ""
-			p.start()
-			s.await("all is served", p.Ready, p.servesExample(), p.kong.has("routes", shopIngress))
+}
 
-			unpushed, logged := p.kong.noMorePushes(), len(p.logLines())
-			restore := test.lose(s, p)
-			var caughtUp check
-			if !test.serverDown {
-				caughtUp = s.changeMuch(p.kong)
-			}
-			s.hold(outage, "the sidecar is ready and pushes nothing", p.Ready, unpushed)
-			if lines := len(p.logLines()) - logged; lines == 0 || lines > 100 {
-				t.Errorf("the outage took %d lines of the log, want it told and not repeated", lines)
-			}
+// rideOut keeps the link down for at least the outage, and until the sidecar's
+// term as leader has lapsed. It returns how long Kong then took to catch up.
+func (l linkLoss) rideOut(t testing.TB, outage time.Duration) time.Duration {
+	s := newExampleSite(t)
+	s.apply("ingress.yaml")
+	p := s.newPod()
+	if l.serverDown {
+		p.user.Host = s.Config.Host // The proxy would hide refused connections.
+	}
+	p.user.BearerTokenFile = filepath.Join(t.TempDir(), "token")
+	must(t, os.WriteFile(p.user.BearerTokenFile, []byte(p.user.BearerToken), 0o600))
+	p.user.BearerToken = ""
+	p.start()
+	s.await("all is served", p.Ready, p.leads(), p.servesExample(), p.kong.has("routes", shopIngress))
 
-			restore()
-			restored := time.Now()
-			if test.serverDown {
-				caughtUp = s.changeMuch(p.kong)
-			}
-			s.within(afterOutage-time.Since(restored), "Kong has caught up", caughtUp)
-			s.await("status is written again", s.status("HTTPRoute default/more", "Accepted=True"), s.attached(2))
-			s.expect("no config lacked the route", p.kong.alwaysSent(cartRoute))
-		})
+	unpushed, logged := p.kong.noMorePushes(), len(p.logLines())
+	restore := l.lose(s, p)
+	lost := time.Now()
+	var caughtUp check
+	if !l.serverDown {
+		caughtUp = s.changeMuch(p.kong)
+	}
+	s.hold(outage, "the sidecar is ready and pushes nothing", p.Ready, unpushed)
+	s.await("the outage is told, and the term has lapsed", p.logs("Kind is unreachable"), p.logs("No longer leading"))
+	s.expect("the sidecar is still ready and has pushed nothing", p.Ready, unpushed)
+	// Each kind has a line. One for each of its retries would be far over the limit.
+	if lines, limit := len(p.logLines())-logged, min(100, 40+2*int(time.Since(lost).Seconds())); lines > limit {
+		t.Errorf("the outage took %d lines of the log, want at most %d", lines, limit)
+	}
+
+	restore()
+	restored := time.Now()
+	if l.serverDown {
+		caughtUp = s.changeMuch(p.kong)
+	}
+	s.await("Kong has caught up", caughtUp)
+	took := time.Since(restored)
+	s.await("status is written again", s.status("HTTPRoute default/more", "Accepted=True"), s.attached(2))
+	s.expect("no config lacked the route", p.kong.alwaysSent(cartRoute))
+	return took
+}
+
+func TestSidecarRidesOutALostLink(t *testing.T) {
+	t.Parallel()
+	for _, l := range linkLosses() {
+		// This outlasts the sidecar's 10 s limit on a request.
+		t.Run(l.name, func(t *testing.T) { l.rideOut(t, 12*time.Second) })
 	}
 }
 
@@ -109,43 +125,58 @@ func revokeToken(s *site, p *pod) (rotate func()) {
 	}
 }
 
-func TestExpiredWatchIsMadeGoodByAList(t *testing.T) {
+func TestExpiredWatchIsMadeGoodByAList(t *testing.T) { expireWatches(t) }
+
+// expireWatches returns how long after the expiry Kong had caught up.
+func expireWatches(t testing.TB) time.Duration {
 	s := newExampleSite(t)
 	s.apply("ingress.yaml")
 	p := s.readyPod()
-	s.await("all is served", p.servesExample(), p.kong.has("routes", shopIngress))
+	s.await("all is served", p.servesExample(), p.kong.has("routes", shopIngress),
+		p.watches("ingresses"), p.watches("httproutes"), p.watches("endpointslices"))
+	unpushed := p.kong.noMorePushes()
+	// client-go resumes a watch only if it has lasted a second, and otherwise lists.
+	s.hold(2*time.Second, "nothing is pushed while the watches age", unpushed)
 
 	// Reads wait until the changes are made. Those that resume a watch then expire.
 	changed, release := context.WithCancel(t.Context())
-	var expired atomic.Int32
-	p.link.SetFault(func(_ context.Context, r cluster.Request) *apierrors.StatusError {
-		resumes := r.Verb == "watch" && !r.URL.Query().Has("sendInitialEvents") && changed.Err() == nil
-		if r.Verb == "watch" || r.Verb == "list" {
-			<-changed.Done()
-		}
-		if !resumes {
+	defer release()
+	var expiring sync.Map
+	p.link.SetFault(func(ctx context.Context, r cluster.Request) *apierrors.StatusError {
+		if !r.IsRead() || changed.Err() != nil {
 			return nil
 		}
-		expired.Add(1)
-		return apierrors.NewResourceExpired("too old resource version")
+		var refusal *apierrors.StatusError
+		if r.Verb == "watch" && !r.URL.Query().Has("sendInitialEvents") {
+			expiring.Store(r.Resource, true)
+			refusal = apierrors.NewResourceExpired("too old resource version")
+		}
+		select {
+		case <-changed.Done():
+		case <-ctx.Done():
+		}
+		return refusal
 	})
-	defer release()
-	time.Sleep(2 * time.Second) // client-go lists afresh after a watch that ends at once.
 	p.link.EndWatches()
-	unpushed := p.kong.noMorePushes()
+	s.await("each kind that is to change tries to resume its watch", func() error {
+		for _, resource := range []string{"ingresses", "httproutes", "endpointslices"} {
+			if _, ok := expiring.Load(resource); !ok {
+				return fmt.Errorf("the reads of %s are %v", resource, p.reads(resource))
+			}
+		}
+		return nil
+	})
 	caughtUp := s.changeMuch(p.kong)
 	s.hold(quietPeriod, "the sidecar is ready and pushes nothing", p.Ready, unpushed)
 
 	release()
-	s.within(afterOutage, "Kong has caught up", caughtUp)
-	if expired.Load() == 0 {
-		t.Error("no watch expired")
-	}
+	took := s.timed("Kong has caught up", caughtUp)
 	s.expect("no config lacked the route", p.kong.alwaysSent(cartRoute))
+	return took
 }
 
 // stoppedPod returns one that has served the example, and so has it stored.
-func stoppedPod(t *testing.T) (*site, *pod) {
+func stoppedPod(t testing.TB) (*site, *pod) {
 	t.Helper()
 	s, p := settledExample(t)
 	s.await("the config is stored", p.fileHoldsWhatKongDoes)
@@ -153,7 +184,10 @@ func stoppedPod(t *testing.T) (*site, *pod) {
 	return s, p
 }
 
-func TestColdStartServesStoredConfigUntilAFullSync(t *testing.T) {
+func TestColdStartServesStoredConfigUntilAFullSync(t *testing.T) { coldStart(t) }
+
+// coldStart returns the longest that an empty Kong waited for the stored config.
+func coldStart(t testing.TB) time.Duration {
 	s, p := stoppedPod(t)
 	stored := p.kong.current()
 	s.patch(cartRoute, "status: {parents: []}", "status")
@@ -170,9 +204,9 @@ func TestColdStartServesStoredConfigUntilAFullSync(t *testing.T) {
 		return errors.Join(err, mentions("/readyz", body, "stored"))
 	}
 	p.start()
-	s.within(afterKong, "the stored config is served", servesStored)
+	took := s.timed("the stored config is served", servesStored)
 	p.kong.restartEmpty()
-	s.within(afterKong, "it is served after Kong restarts too", servesStored)
+	took = max(took, s.timed("it is served after Kong restarts too", servesStored))
 
 	release, unwritten := p.delayReads("endpointslices"), p.noMoreWrites()
 	s.StartAPIServer(t)
@@ -184,6 +218,7 @@ func TestColdStartServesStoredConfigUntilAFullSync(t *testing.T) {
 	if body, err := p.Probe("/readyz"); err != nil || mentions("", body, "stored") == nil {
 		t.Errorf("/readyz says %q (%v)", body, err)
 	}
+	return took
 }
 
 func TestStoredConfigNeverReplacesOneThatKongHolds(t *testing.T) {

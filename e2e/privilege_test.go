@@ -27,13 +27,25 @@ func (p *pod) forbid(resource string) (grant func()) {
 		s.patch("ClusterRole "+p.account, string(patch))
 	}
 	var fewer []rbacv1.PolicyRule
+	var group string
 	for _, rule := range role.DeepCopy().Rules {
+		if slices.Contains(rule.Resources, resource) {
+			group = rule.APIGroups[0]
+		}
 		if rule.Resources = slices.DeleteFunc(rule.Resources, func(r string) bool { return r == resource }); len(rule.Resources) > 0 {
 			fewer = append(fewer, rule)
 		}
 	}
 	set(fewer)
+	p.awaitForbidden(group, resource)
 	return func() { set(role.Rules) }
+}
+
+// awaitForbidden waits until the server's cache of roles has lost a permission.
+func (p *pod) awaitForbidden(group, resource string) {
+	p.site.t.Helper()
+	rule := rbacv1.PolicyRule{Verbs: []string{"list"}, APIGroups: []string{group}, Resources: []string{resource}}
+	p.site.AwaitAccess(p.site.t, "konglet", p.account, "", rule, false)
 }
 
 func TestRolesAloneServeIngressInOneNamespace(t *testing.T) {
@@ -44,6 +56,7 @@ func TestRolesAloneServeIngressInOneNamespace(t *testing.T) {
 	p := s.newPod("--watch-namespace=default", "--enable-controller-kongclusterplugin=false")
 	p.mayBeForbidden = true
 	s.remove("ClusterRoleBinding " + p.account)
+	p.awaitForbidden("gateway.networking.k8s.io", "gatewayclasses")
 	p.start()
 	s.await("what can be read is served", p.Ready, p.kong.sends(shopIngress, "192.0.2.11:8080", "192.0.2.12:8080"),
 		s.addressed(shopIngress, publishAddress), s.status(aliceConsumer, "Programmed=True"),
@@ -57,6 +70,7 @@ func TestRolesAloneServeIngressInOneNamespace(t *testing.T) {
 }
 
 func TestForbiddenKindAtStart(t *testing.T) {
+	t.Parallel()
 	tests := []struct {
 		resource string
 		// holdsBack is for kinds without which the config would be wrong, not smaller.
@@ -99,6 +113,7 @@ func TestKindThatTurnsForbiddenKeepsItsCache(t *testing.T) {
 // A restarting API server forbids everything until it has read its roles, and so
 // does one where the roles are applied just after the pod.
 func TestPassing403AtStartLeavesNoKindOut(t *testing.T) {
+	t.Parallel()
 	for _, resource := range []string{"httproutes", "gatewayclasses"} {
 		t.Run(resource, func(t *testing.T) {
 			s := newExampleSite(t)

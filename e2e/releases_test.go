@@ -17,6 +17,7 @@ import (
 const everyRelease = "gatewayclasses gateways httproutes grpcroutes referencegrants"
 
 func TestEveryGatewayAPIRelease(t *testing.T) {
+	t.Parallel()
 	const allAlpha = "backendtlspolicies tcproutes tlsroutes udproutes"
 	tests := []struct {
 		release, channel string

@@ -18,19 +18,22 @@ import (
 	"github.com/konglet/konglet/kong/kongtest"
 )
 
-// Tests share two clusters and never run in parallel, since some are timed.
+// Tests run in parallel, each on a cluster that it borrows from one of these.
 var (
 	// installed has every CRD, and tests must leave them as they are.
-	installed = cluster.Shared{Setup: func(t cluster.T, c *cluster.Cluster) {
+	installed = cluster.Pool{Setup: func(t cluster.T, c *cluster.Cluster) {
 		c.InstallCRDs(t, slices.Concat(gatewayCRDs(t), kongCRDs(t))...)
 	}}
 	// bare is for tests that install their own.
-	bare cluster.Shared
+	bare cluster.Pool
+	// streaming can stream initial lists, which the installed etcd may be too old for.
+	streaming = cluster.Pool{Options: cluster.Options{WatchList: true}}
 )
 
 func TestMain(m *testing.M) {
 	defer installed.Stop()
 	defer bare.Stop()
+	defer streaming.Stop()
 	m.Run()
 }
 
@@ -50,6 +53,8 @@ const (
 	publishAddress = "192.0.2.1"
 	// quietPeriod outlasts two polls of discovery, of Kong and of the Lease.
 	quietPeriod = 2500 * time.Millisecond
+	// restPeriod also outlasts the pauses between a sidecar's tries at a write.
+	restPeriod = 3500 * time.Millisecond
 )
 
 // The objects of examples/gateway.yaml.
@@ -62,25 +67,32 @@ const (
 // A site is one test's cluster.
 type site struct {
 	*cluster.Cluster
-	t *testing.T
+	t testing.TB
 	// pods counts those made so far.
 	pods int
 }
 
-func newSite(t *testing.T) *site {
-	return &site{Cluster: installed.Get(t), t: t}
+// borrowSite also makes the test parallel. A test with subtests calls t.Parallel
+// itself, or they would run beside nothing but each other.
+func borrowSite(t testing.TB, pool *cluster.Pool) *site {
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
+	return &site{Cluster: pool.Get(t), t: t}
 }
 
+func newSite(t testing.TB) *site { return borrowSite(t, &installed) }
+
 // newBareSite has only the given CRDs.
-func newBareSite(t *testing.T, crds ...cluster.CRD) *site {
-	s := &site{Cluster: bare.Get(t), t: t}
+func newBareSite(t testing.TB, crds ...cluster.CRD) *site {
+	s := borrowSite(t, &bare)
 	s.RemoveCRDs(t)
 	s.InstallCRDs(t, crds...)
 	return s
 }
 
 // newExampleSite holds the demo's objects.
-func newExampleSite(t *testing.T) *site {
+func newExampleSite(t testing.TB) *site {
 	s := newSite(t)
 	s.applyExample()
 	return s
@@ -149,9 +161,10 @@ func (s *site) await(what string, checks ...check) {
 	cluster.Eventually(s.t, what, all(checks...))
 }
 
-func (s *site) within(limit time.Duration, what string, checks ...check) {
+// timed is await for a promised delay. It returns the wait, for a benchmark to judge.
+func (s *site) timed(what string, checks ...check) time.Duration {
 	s.t.Helper()
-	cluster.Within(s.t, limit, what, all(checks...))
+	return cluster.Timed(s.t, what, all(checks...))
 }
 
 func (s *site) hold(period time.Duration, what string, checks ...check) {
@@ -166,7 +179,7 @@ func (s *site) expect(what string, checks ...check) {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -233,7 +246,7 @@ func (s *site) readyPod(flags ...string) *pod {
 }
 
 // settledExample returns a site and a pod that has nothing left to do.
-func settledExample(t *testing.T, flags ...string) (*site, *pod) {
+func settledExample(t testing.TB, flags ...string) (*site, *pod) {
 	t.Helper()
 	s := newExampleSite(t)
 	p := s.readyPod(flags...)
@@ -280,6 +293,16 @@ func (p *pod) logLines(words ...string) []string {
 	})
 }
 
+// logLinesAfter is logLines for what follows the first line that has all of mark.
+// It waits for that line.
+func (p *pod) logLinesAfter(mark []string, words ...string) []string {
+	p.site.t.Helper()
+	p.site.await("the log has the line to start from", p.logs(mark...))
+	lines := p.logLines()
+	first := slices.IndexFunc(lines, func(line string) bool { return mentions("", line, mark...) == nil })
+	return slices.DeleteFunc(lines[first+1:], func(line string) bool { return mentions("", line, words...) != nil })
+}
+
 func (p *pod) logs(words ...string) check {
 	return func() error {
 		if len(p.logLines(words...)) == 0 {
@@ -291,9 +314,21 @@ func (p *pod) logs(words ...string) check {
 
 // reads returns the lists and watches of a resource so far.
 func (p *pod) reads(resource string) []cluster.Request {
-	return p.link.Requests(func(r cluster.Request) bool {
-		return r.Resource == resource && (r.Verb == "list" || r.Verb == "watch")
-	})
+	return p.link.Requests(func(r cluster.Request) bool { return r.Resource == resource && r.IsRead() })
+}
+
+// handledWrites returns the writes from that index on, without those that the
+// sidecar was right to repeat. A write that met a conflict is still among them.
+func (p *pod) handledWrites(from int) []cluster.Request {
+	return slices.DeleteFunc(p.link.Writes()[from:], func(r cluster.Request) bool { return !r.Handled() })
+}
+
+// leads holds once the sidecar has won the Lease, without which it writes nothing.
+func (p *pod) leads() check { return p.logs("Leading", "identity") }
+
+// kindIs wants a state such as "running" or "absent".
+func (p *pod) kindIs(kind, state string) check {
+	return p.metricAbove(0, fmt.Sprintf("konglet_kind_state{kind=%q,state=%q}", kind, state))
 }
 
 // nothingNew holds until the list grows past its present length.
@@ -309,20 +344,80 @@ func nothingNew[E any](what string, list func() []E) check {
 
 func (p *pod) noMoreWrites() check { return nothingNew("writes", p.link.Writes) }
 
-// atRest lets work in flight finish, and then wants no write and no push.
+// twoMore holds once the count has grown by two, when a whole round of whatever
+// it counts has passed.
+func twoMore(what string, count func() int) check {
+	before := count()
+	return func() error {
+		if since := count() - before; since < 2 {
+			return fmt.Errorf("%d %s have begun since, want 2", since, what)
+		}
+		return nil
+	}
+}
+
+// pollsDiscovery holds once the sidecar has been through a whole poll of
+// discovery. Unlike a sleep, that takes longer when it or the server is slowed.
+func (p *pod) pollsDiscovery() check {
+	return twoMore("polls of discovery", func() int {
+		// Every poll begins with the same request.
+		asked := p.link.Requests(func(r cluster.Request) bool { return r.Verb == "discover" })
+		polls := 0
+		for _, r := range asked {
+			if r.URL.Path == asked[0].URL.Path {
+				polls++
+			}
+		}
+		return polls
+	})
+}
+
+// statusWork returns the requests that go into writing statuses and Events.
+func (p *pod) statusWork() []cluster.Request {
+	return p.link.Requests(func(r cluster.Request) bool { return r.Resource != "leases" && (r.IsWrite() || r.Verb == "get") })
+}
+
+// idle holds while no kind is syncing, and no status is queued or being written.
+func (p *pod) idle() error {
+	for _, r := range p.statusWork() {
+		if !r.Done {
+			return fmt.Errorf("%v is in flight", r)
+		}
+	}
+	metrics, err := p.Metrics()
+	for line := range strings.Lines(metrics) {
+		countsWork := strings.HasPrefix(line, "konglet_queue_depth{") || strings.Contains(line, `state="syncing"`)
+		if countsWork && !strings.HasSuffix(line, " 0\n") {
+			return fmt.Errorf("the metrics say %s", line)
+		}
+	}
+	return err
+}
+
+// atRest waits for a whole restPeriod in which the pods are idle, go on polling,
+// and neither write nor push. Late work only starts the period again, and work
+// that never ends fails the test. Call it before taking a baseline of writes.
 func (s *site) atRest(pods ...*pod) {
 	s.t.Helper()
-	idle := func() check {
-		var checks []check
+	var unmoved, polled check
+	var since time.Time
+	begin := func() {
+		unmoved, polled, since = all(), all(), time.Now()
 		for _, p := range pods {
-			checks = append(checks, p.noMoreWrites(), p.kong.noMorePushes())
+			unmoved = all(unmoved, p.idle, nothingNew("requests", p.statusWork), p.kong.noMorePushes())
+			polled = all(polled, p.pollsDiscovery(), p.kong.isPolled())
 		}
-		return all(checks...)
 	}
-	s.await("work in flight has finished", func() error {
-		still := idle()
-		time.Sleep(time.Second)
-		return still()
+	begin()
+	var lastWork error
+	s.await("nothing is written or pushed", func() error {
+		if err := unmoved(); err != nil {
+			lastWork = err
+			begin()
+		}
+		if time.Since(since) < restPeriod {
+			return errors.Join(errors.New("the rest has only just begun"), lastWork)
+		}
+		return polled()
 	})
-	s.hold(quietPeriod, "nothing is written or pushed", idle())
 }

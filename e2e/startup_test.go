@@ -44,6 +44,7 @@ func (p *pod) delayReads(resource string) (release func()) {
 }
 
 func TestFirstPushWaitsForEveryList(t *testing.T) {
+	t.Parallel()
 	for resource, kind := range map[string]string{
 		"ingresses": "Ingress", "endpointslices": "EndpointSlice", "secrets": "Secret",
 		"gatewayclasses": "GatewayClass", "kongclusterplugins": "KongClusterPlugin",
@@ -67,6 +68,7 @@ func TestFirstPushWaitsForEveryList(t *testing.T) {
 }
 
 func TestAPIErrorsAreNeverTakenForAnEmptyCluster(t *testing.T) {
+	t.Parallel()
 	broken := apierrors.NewInternalError(errors.New("etcd is away"))
 	tests := map[string]cluster.Fault{
 		"discovery fails":     failing("discover", "", apierrors.NewServiceUnavailable("starting")),
@@ -77,6 +79,7 @@ func TestAPIErrorsAreNeverTakenForAnEmptyCluster(t *testing.T) {
 	for name, fault := range tests {
 		t.Run(name, func(t *testing.T) {
 			s, p := settledExample(t)
+			s.atRest(p)
 			p.terminate()
 			must(t, os.Remove(p.configFile))
 
@@ -96,8 +99,9 @@ func TestReadyOnlyOnceKongHasAccepted(t *testing.T) {
 	s := newExampleSite(t)
 	p := s.newPod()
 	p.kong.answerPushes(http.StatusServiceUnavailable)
+	unpushed := p.kong.noMorePushes()
 	p.start()
-	s.await("a push is tried", not(p.kong.noMorePushes()))
+	s.await("a push is tried", not(unpushed))
 	s.hold(quietPeriod, "the sidecar waits", p.unready(), not(s.status(edgeGateway, "Programmed=True")))
 	if _, err := os.Stat(p.configFile); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a config that Kong did not accept was stored (%v)", err)
@@ -106,16 +110,24 @@ func TestReadyOnlyOnceKongHasAccepted(t *testing.T) {
 	s.await("it is tried again", p.Ready, p.servesExample())
 }
 
-func TestKongThatRestartsEmptyGetsItsConfigBack(t *testing.T) {
+func TestKongThatRestartsEmptyGetsItsConfigBack(t *testing.T) { restartKong(t) }
+
+// restartKong does so at once and then after an outage, and returns the longer
+// wait for the config.
+func restartKong(t testing.TB) (longest time.Duration) {
 	s, p := settledExample(t)
-	for _, away := range []time.Duration{0, 2 * quietPeriod} {
-		p.kong.stop()
-		time.Sleep(away)
+	for _, outage := range []bool{false, true} {
+		if outage {
+			p.kong.stop()
+			s.await("the sidecar has missed Kong", p.kong.isPolled())
+			s.hold(2*quietPeriod, "it stays ready", p.Ready)
+		}
 		p.kong.restartEmpty()
-		s.within(afterKong, "Kong has the route again", p.kong.has("routes", cartRoute))
+		longest = max(longest, s.timed("Kong has the route again", p.kong.has("routes", cartRoute)))
 		s.await("all is as it was", p.Ready, p.servesExample())
 	}
 	s.atRest(p)
+	return longest
 }
 
 func TestGatewayWaitsWhileNoKongAnswers(t *testing.T) {
@@ -141,8 +153,11 @@ func TestOthersObjectsCauseNoPushAndNoWrite(t *testing.T) {
 }
 
 // The other tests run on whichever etcd is installed, where lists may not stream.
-func TestInitialListsMayBeStreamed(t *testing.T) {
-	s := &site{Cluster: cluster.Start(t, cluster.Options{WatchList: true}), t: t}
+func TestInitialListsMayBeStreamed(t *testing.T) { restartStreamingServer(t) }
+
+// restartStreamingServer returns how long after the restart a change reached Kong.
+func restartStreamingServer(t testing.TB) time.Duration {
+	s := borrowSite(t, &streaming)
 	s.InstallCRDs(t, gatewayCRDs(t, "GatewayClass", "Gateway", "HTTPRoute")...)
 	s.applyExample()
 	p := s.readyPod()
@@ -151,6 +166,7 @@ func TestInitialListsMayBeStreamed(t *testing.T) {
 	p.mayBeForbidden = true
 	s.StopAPIServer()
 	s.StartAPIServer(t)
-	s.within(afterOutage, "Kong has caught up", p.kong.sends(cartRoute, s.moveCart("192.0.2.21")))
+	took := s.timed("Kong has caught up", p.kong.sends(cartRoute, s.moveCart("192.0.2.21")))
 	s.expect("no config lacked the route", p.kong.alwaysSent(cartRoute))
+	return took
 }

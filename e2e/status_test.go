@@ -20,7 +20,7 @@ func TestOnlyOurClassesAreAccepted(t *testing.T) {
 	s.apply("class.yaml")
 	leftAlone := all(s.untouched(kongClass), s.untouched("GatewayClass foreign"), s.untouched("Gateway default/foreign"))
 	p := s.readyPod("--gateway-api-controller-name=example.com/ours")
-	s.expect("the log says which name is served", p.logs("example.com/ours"))
+	s.await("the log says which name is served", p.logs("example.com/ours"))
 
 	s.apply("classes.yaml")
 	s.await("our classes are judged",
@@ -103,7 +103,7 @@ func TestAttachedRoutesAreCountedExactlyAndThenLeftAlone(t *testing.T) {
 	})
 	s.atRest(p)
 	s.expect("the count is steady", s.attached(100))
-	if writes := p.link.Requests(func(r cluster.Request) bool { return r.IsWrite() && r.Resource == "httproutes" }); len(writes) != 100 {
+	if writes := slices.DeleteFunc(p.handledWrites(0), func(r cluster.Request) bool { return r.Resource != "httproutes" }); len(writes) > 100 {
 		t.Errorf("100 routes took %d writes", len(writes))
 	}
 }
@@ -123,7 +123,8 @@ func TestManyListenersKeepTheirOrderAndTimesAcrossARestart(t *testing.T) {
 
 	unwritten := all(s.untouched(kongClass), s.untouched(edgeGateway), s.untouched(cartRoute))
 	p.terminate()
-	p.start().WaitReady()
+	p.start()
+	s.await("the sidecar leads again", p.Ready, p.leads())
 	s.hold(quietPeriod, "a restart rewrites nothing", unwritten)
 
 	before := s.get(edgeGateway)

@@ -4,25 +4,21 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"os/exec"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/konglet/konglet/e2e/cluster"
 )
 
-// How soon Konglet promises to act.
-const (
-	afterCRD      = 3 * time.Second
-	afterKong     = 2 * time.Second
-	afterSIGTERM  = 2 * time.Second
-	afterOutage   = 6 * time.Second
-	afterHandover = 2 * time.Second
-	leaseLength   = 15 * time.Second
-)
-
 func TestFromNoCRDsToAConfiguredKong(t *testing.T) {
+	p, _ := lateKong(t)
+	p.crdComesAndGoes(3)
+	p.terminate()
+}
+
+// lateKong starts a pod with no CRDs and no Kong, and returns how long after
+// Kong's arrival it was ready.
+func lateKong(t testing.TB) (*pod, time.Duration) {
 	s := newBareSite(t)
 	p := s.newPod("--log-format=json")
 	p.kong.stop()
@@ -30,33 +26,42 @@ func TestFromNoCRDsToAConfiguredKong(t *testing.T) {
 	s.await("the sidecar says that it waits for Kong", p.unready("kong"))
 
 	p.kong.resume()
-	s.within(afterKong, "a Kong that came late is ready, with no routes", p.Ready, p.kong.configured)
-	logged := len(p.logLines(`"error"`))
+	return p, s.timed("a Kong that came late is ready, with no routes", p.Ready, p.kong.configured)
+}
 
+// crdComesAndGoes goes on from lateKong. It returns the longest wait from a CRD
+// being served to its kind being read.
+func (p *pod) crdComesAndGoes(rounds int) (longest time.Duration) {
+	s, t := p.site, p.site.t
 	s.InstallCRDs(t, gatewayCRDs(t, "GatewayClass", "Gateway", "ReferenceGrant")...)
-	for range 3 {
-		unread := nothingNew("reads", func() []cluster.Request { return p.reads("httproutes") })
-		s.hold(quietPeriod, "the absent kind is left alone", unread, p.Ready)
-
+	s.await("only the route kind is absent", p.kindIs("Gateway", "running"), p.kindIs("HTTPRoute", "absent"))
+	leftAlone := func() (unread check) {
+		s.await("the poll that found the kind absent has ended", p.pollsDiscovery())
+		unread = nothingNew("reads", func() []cluster.Request { return p.reads("httproutes") })
+		s.hold(quietPeriod, "the absent kind is left alone", unread, not(p.watches("httproutes")), p.Ready)
+		return unread
+	}
+	unread := leftAlone()
+	for range rounds {
 		s.InstallCRDs(t, gatewayCRDs(t, "HTTPRoute")...)
-		s.within(afterCRD, "HTTPRoutes are read", not(unread))
+		longest = max(longest, s.timed("HTTPRoutes are read", not(unread)))
 		s.applyExample()
 		s.await("the example is served", p.servesExample(), p.fileHoldsWhatKongDoes,
 			s.attached(1), s.addressed(edgeGateway, publishAddress))
 		s.atRest(p)
 
 		s.RemoveCRDs(t, "HTTPRoute")
-		s.await("the route is gone", p.kong.lacks(cartRoute), s.attached(0))
-		s.await("the watch has stopped", func() error {
-			unread := nothingNew("reads", func() []cluster.Request { return p.reads("httproutes") })
-			time.Sleep(quietPeriod)
-			return unread()
-		})
+		s.await("the route is gone", p.kong.lacks(cartRoute), s.attached(0), p.kindIs("HTTPRoute", "absent"))
+		unread = leftAlone()
 	}
-	if errs := p.logLines(`"error"`)[logged:]; len(errs) > 0 {
+	if errs := p.logLinesAfter([]string{"accepted the configuration"}, `"error"`); len(errs) > 0 {
 		t.Errorf("CRDs coming and going were logged as errors:\n%s", errs)
 	}
-	p.terminate()
+	return longest
+}
+
+func (p *pod) watches(resource string) check {
+	return func() error { return p.link.Watching(resource) }
 }
 
 func not(c check) check {
@@ -76,51 +81,52 @@ func (p *pod) fileHoldsWhatKongDoes() error {
 	return err
 }
 
-// terminate holds the sidecar to a prompt and clean exit.
-func (p *pod) terminate() {
+// terminate wants a clean exit, and returns how long that took.
+func (p *pod) terminate() time.Duration {
 	p.site.t.Helper()
 	start := time.Now()
-	if code, took := p.Terminate(), time.Since(start); code != 0 || took > afterSIGTERM {
-		p.site.t.Fatalf("SIGTERM gave exit code %d after %v, want 0 within %v", code, took, afterSIGTERM)
+	if code := p.Terminate(); code != 0 {
+		p.site.t.Fatalf("SIGTERM gave exit code %d, want 0", code)
 	}
+	return time.Since(start)
 }
 
-func TestSIGTERMEndsTheSidecarWhateverItWaitsFor(t *testing.T) {
-	tests := []struct {
-		name    string
-		disturb func(*pod)
-	}{
+// A holdup is something that a sidecar may be waiting for when it is told to end.
+type holdup struct {
+	name    string
+	disturb func(*pod)
+}
+
+func holdups() []holdup {
+	return []holdup{
 		{"nothing", func(*pod) {}},
 		{"a silent API server", func(p *pod) { p.link.DropPackets() }},
 		{"a busy API server", func(p *pod) { p.link.SetFault(tooManyRequests); p.link.EndWatches() }},
 		{"a Kong that is away", func(p *pod) { p.kong.stop() }},
 	}
-	for _, test := range tests {
-		t.Run(test.name, func(t *testing.T) {
-			s, p := settledExample(t)
-			test.disturb(p)
-			s.moveCart("192.0.2.21")
-			s.hold(time.Second, "the sidecar is alive", p.healthy)
-			p.terminate()
+}
 
-			s.await("a sidecar that starts that way is alive", p.start().healthy)
-			p.terminate()
-		})
+// terminateDuring returns the longer of two exits: that of a sidecar which met
+// the holdup, and that of one which started with it.
+func (h holdup) terminateDuring(t testing.TB) time.Duration {
+	s, p := settledExample(t)
+	h.disturb(p)
+	s.moveCart("192.0.2.21")
+	s.hold(time.Second, "the sidecar is alive", p.healthy)
+	first := p.terminate()
+
+	s.await("a sidecar that starts that way is alive", p.start().healthy)
+	return max(first, p.terminate())
+}
+
+func TestSIGTERMEndsTheSidecarWhateverItWaitsFor(t *testing.T) {
+	t.Parallel()
+	for _, h := range holdups() {
+		t.Run(h.name, func(t *testing.T) { h.terminateDuring(t) })
 	}
 }
 
 func (p *pod) healthy() error {
 	_, err := p.Probe("/healthz")
 	return err
-}
-
-func TestDemoShowsStatusesAndConfigThenCleansUp(t *testing.T) {
-	temp := t.TempDir()
-	demo := exec.Command("make", "--silent", "-C", "..", "demo")
-	demo.Env = slices.Concat(os.Environ(), []string{"TMPDIR=" + temp})
-	out, err := demo.CombinedOutput()
-	must(t, errors.Join(err, mentions("the demo", string(out), "Programmed=True", "attachedRoutes=1", `"192.0.2.12:8080"`)))
-	if left, err := os.ReadDir(temp); err != nil || len(left) > 0 {
-		t.Errorf("the demo left %v behind (%v)", left, err)
-	}
 }

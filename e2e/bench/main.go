@@ -38,7 +38,7 @@ func main() {
 		b := &bench{t: t, sink: startSink(t), runs: *runs}
 		sidecar, baseline := b.build(".", "./cmd/konglet"), b.build("e2e", "./bench/baseline")
 		b.konglet = program{"Konglet", sidecar, []string{
-			"--kong-admin-url=" + b.sink.url, "--health-probe-bind-address=127.0.0.1:0", "--metrics-bind-address=" + cluster.FreeAddress(t),
+			"--kong-admin-url=" + b.sink.url, "--health-probe-bind-address=127.0.0.1:0", "--metrics-bind-address=" + cluster.ReserveAddress(t),
 		}}
 		b.stock = program{"default baseline", baseline, []string{"-admin=" + b.sink.url}}
 		b.tuned = program{"tuned baseline", baseline, []string{"-admin=" + b.sink.url, "-tuned"}}

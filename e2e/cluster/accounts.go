@@ -55,6 +55,14 @@ func (c *Cluster) LeastPrivilege(t T, account string, flags ...string) *rest.Con
 	t.Helper()
 	manifests, err := output("", Binary(t), append([]string{"rbac", "--service-account=konglet/" + account}, flags...)...)
 	must(t, err)
+	c.ApplyRoles(t, "konglet", account, manifests)
+	return c.ServiceAccount(t, "konglet", account)
+}
+
+// ApplyRoles applies roles and their bindings to a service account, and waits
+// until they are in force. The server authorizes from a cache, which lags.
+func (c *Cluster) ApplyRoles(t T, namespace, account, manifests string) {
+	t.Helper()
 	c.Apply(t, manifests)
 	objects, err := Decode(manifests)
 	must(t, err)
@@ -62,31 +70,33 @@ func (c *Cluster) LeastPrivilege(t T, account string, flags ...string) *rest.Con
 		role, err := convert[rbacv1.Role](object)
 		must(t, err)
 		if len(role.Rules) > 0 {
-			Eventually(t, "the role is in force", func() error {
-				return c.allows(t, "system:serviceaccount:konglet:"+account, role.Namespace, role.Rules[0])
-			})
+			c.AwaitAccess(t, namespace, account, role.Namespace, role.Rules[0], true)
 		}
 	}
-	return c.ServiceAccount(t, "konglet", account)
 }
 
-// allows asks the server about the first thing that a rule grants.
-func (c *Cluster) allows(t T, user, namespace string, rule rbacv1.PolicyRule) error {
+// AwaitAccess waits until a service account is allowed, or is not, the first
+// thing that a rule grants. The scope is a namespace, or empty for all.
+func (c *Cluster) AwaitAccess(t T, namespace, account, scope string, rule rbacv1.PolicyRule, allowed bool) {
+	t.Helper()
+	user := "system:serviceaccount:" + namespace + ":" + account
 	attributes := authorizationv1.ResourceAttributes{
-		Namespace: namespace, Verb: rule.Verbs[0], Group: rule.APIGroups[0], Resource: rule.Resources[0],
+		Namespace: scope, Verb: rule.Verbs[0], Group: rule.APIGroups[0], Resource: rule.Resources[0],
 	}
 	if len(rule.ResourceNames) > 0 {
 		attributes.Name = rule.ResourceNames[0]
 	}
-	review, err := create(t, c.Dynamic.Resource(authorizationv1.SchemeGroupVersion.WithResource("subjectaccessreviews")),
-		&authorizationv1.SubjectAccessReview{
+	reviews := c.Dynamic.Resource(authorizationv1.SchemeGroupVersion.WithResource("subjectaccessreviews"))
+	Eventually(t, "the roles are in force", func() error {
+		review, err := create(t, reviews, &authorizationv1.SubjectAccessReview{
 			TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SubjectAccessReview"},
 			Spec:     authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &attributes},
 		})
-	if err == nil && !review.Status.Allowed {
-		err = fmt.Errorf("%s may not yet %s %s", user, attributes.Verb, attributes.Resource)
-	}
-	return err
+		if err == nil && review.Status.Allowed != allowed {
+			err = fmt.Errorf("whether %s may %s %s is still %t", user, attributes.Verb, attributes.Resource, !allowed)
+		}
+		return err
+	})
 }
 
 func create[O any](t T, client dynamic.ResourceInterface, object *O, subresource ...string) (*O, error) {

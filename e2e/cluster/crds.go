@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/util/retry"
 )
 
 // A CRD is a CustomResourceDefinition.
@@ -89,9 +88,14 @@ func (c *Cluster) InstallCRDs(t T, crds ...CRD) {
 	for _, crd := range crds {
 		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&crd)
 		must(t, err)
-		must(t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-			return put(t, client, &unstructured.Unstructured{Object: content})
-		}))
+		// The server's own controllers write to a CRD for a while after each change.
+		Eventually(t, "the CRD is stored", func() error {
+			err := put(t, client, &unstructured.Unstructured{Object: content})
+			if !apierrors.IsConflict(err) {
+				must(t, err)
+			}
+			return err
+		})
 	}
 	Eventually(t, "the CRDs are served", func() error {
 		c.forgetDiscovery()
@@ -121,21 +125,32 @@ func put(t T, client dynamic.ResourceInterface, object *unstructured.Unstructure
 }
 
 // RemoveCRDs deletes the CRDs of the given kinds, or all if none is given, with
-// their objects, and waits until they are gone.
+// their objects, and waits until discovery no longer shows them.
 func (c *Cluster) RemoveCRDs(t T, kinds ...string) {
 	t.Helper()
+	removed := map[string]bool{}
 	Eventually(t, "the CRDs are gone", func() error {
 		var left error
 		for _, crd := range c.installedCRDs(t) {
 			if len(kinds) > 0 && !slices.Contains(kinds, crd.Spec.Names.Kind) {
 				continue
 			}
+			removed[crd.Name] = true
 			left = fmt.Errorf("%s is still there", crd.Name)
 			if crd.DeletionTimestamp == nil {
 				c.Delete(t, crdKind, crd.Name)
 			}
 		}
 		return left
+	})
+	Eventually(t, "discovery has dropped the CRDs", func() error {
+		resources, err := c.discover(t.Context())
+		for _, r := range resources {
+			if removed[r.GroupResource().String()] {
+				return fmt.Errorf("it still shows %s", r.GroupResource())
+			}
+		}
+		return err
 	})
 	c.forgetDiscovery()
 }

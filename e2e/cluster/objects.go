@@ -162,11 +162,18 @@ func (c *Cluster) Patch(t T, kind, key, patch string, subresource ...string) {
 // Delete removes an object, if it exists, with no grace period.
 func (c *Cluster) Delete(t T, kind, key string) {
 	t.Helper()
-	client, name, err := c.locate(t.Context(), kind, key)
-	must(t, err)
-	if err := client.Delete(t.Context(), name, *metav1.NewDeleteOptions(0)); !apierrors.IsNotFound(err) {
-		must(t, err)
+	must(t, c.tryDelete(t.Context(), kind, key))
+}
+
+func (c *Cluster) tryDelete(ctx context.Context, kind, key string) error {
+	client, name, err := c.locate(ctx, kind, key)
+	if err != nil {
+		return err
 	}
+	if err := client.Delete(ctx, name, *metav1.NewDeleteOptions(0)); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
 }
 
 // Reset starts the API server if it is stopped, and deletes every custom object
@@ -202,7 +209,8 @@ func (c *Cluster) Reset(t T) {
 			if len(object.Finalizers) > 0 {
 				c.Patch(t, kind, key, "metadata: {finalizers: null}")
 			}
-			c.Delete(t, kind, key)
+			// For a moment the server still calls the webhooks that were just deleted.
+			Eventually(t, "the object is deleted", func() error { return c.tryDelete(t.Context(), kind, key) })
 		}
 	}
 }

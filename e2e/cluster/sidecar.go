@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"net"
 	"net/http"
 	"os/exec"
 	"syscall"
@@ -15,6 +16,23 @@ func Binary(t T) string {
 	binary, err := sidecarBinary()
 	must(t, err)
 	return binary
+}
+
+// ReserveAddress returns a loopback host:port that nothing listens on. One
+// connection to it stays open until the test ends, so the system gives the port
+// to nobody else, while a server that is told the address can still bind it.
+func ReserveAddress(t T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	keepOpen := func(c net.Conn, err error) {
+		must(t, err)
+		t.Cleanup(func() { _ = c.Close() })
+	}
+	keepOpen(net.Dial("tcp", listener.Addr().String()))
+	keepOpen(listener.Accept())
+	return listener.Addr().String()
 }
 
 // A Sidecar is a running konglet binary.
@@ -36,7 +54,7 @@ func StartSidecar(t T, config *rest.Config, flags ...string) *Sidecar {
 // sidecar inherits no others.
 func StartSidecarEnv(t T, config *rest.Config, env []string, flags ...string) *Sidecar {
 	t.Helper()
-	s := &Sidecar{t: t, health: FreeAddress(t), metrics: FreeAddress(t)}
+	s := &Sidecar{t: t, health: ReserveAddress(t), metrics: ReserveAddress(t)}
 	cmd := exec.Command(Binary(t), flags...)
 	cmd.Env = append([]string{
 		"KUBECONFIG=" + Kubeconfig(t, config),
@@ -58,7 +76,8 @@ func StartSidecarEnv(t T, config *rest.Config, env []string, flags ...string) *S
 // PID returns the process's ID.
 func (s *Sidecar) PID() int { return s.process.cmd.Process.Pid }
 
-// Log returns all that the sidecar has printed.
+// Log returns what the sidecar has printed. While it runs, the newest lines may
+// not have arrived yet.
 func (s *Sidecar) Log() string { return s.process.Output() }
 
 // Probe returns the body of a path such as "/readyz", and an error as well

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
+	"testing"
 	"time"
 )
 
@@ -108,17 +109,29 @@ func Eventually(t T, what string, check func() error) {
 	}
 }
 
-// Within is [Eventually] for a delay that Konglet promises. It waits past the
-// limit so that a failure tells late from never.
-func Within(t T, limit time.Duration, what string, check func() error) {
+// Timed is [Eventually] for a delay that Konglet promises, and returns how long
+// it waited. Only a benchmark may judge that, since a busy machine stretches it.
+func Timed(t T, what string, check func() error) time.Duration {
 	t.Helper()
 	start := time.Now()
 	Eventually(t, what, check)
-	took := time.Since(start).Round(time.Millisecond)
-	if took > limit {
-		t.Fatalf("it took %v until %s; the limit is %v", took, what, limit)
+	return time.Since(start)
+}
+
+// HoldToPromise runs a scenario that returns a delay, reports the longest beside
+// the promise, and fails the benchmark if the promise is missed.
+func HoldToPromise(b *testing.B, promise time.Duration, scenario func(testing.TB) time.Duration) {
+	b.Helper()
+	var longest time.Duration
+	for b.Loop() {
+		longest = max(longest, scenario(b))
 	}
-	t.Logf("%v until %s", took, what)
+	b.ReportMetric(0, "ns/op") // Most of a scenario's time goes on setting it up.
+	b.ReportMetric(longest.Seconds(), "s-measured")
+	b.ReportMetric(promise.Seconds(), "s-promised")
+	if longest > promise {
+		b.Errorf("it took %v, and the promise is %v", longest.Round(time.Millisecond), promise)
+	}
 }
 
 // Consistently fails as soon as check returns an error during the period.

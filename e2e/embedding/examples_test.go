@@ -161,7 +161,19 @@ func TestExampleHostedClusters(t *testing.T) {
 	c.Patch(t, "Work", "hosting/east-hosted", `status: {conditions: [{type: Applied, status: "True"}]}`, "status")
 	awaitEast("Ready=True")
 
-	checks := func() int { return output.count("Checking the cluster") }
+	// The write of a status wakes the loop once more. A watch keeps its order, so
+	// that has happened by the time that a newer Cluster has its status.
+	c.Apply(t, "apiVersion: example.com/v1\nkind: Cluster\nmetadata: {name: barrier, annotations: {example.com/mode: hosted}}")
+	cluster.Eventually(t, "the barrier is checked", output.has("barrier"))
+	cluster.Eventually(t, "the barrier has its status", hasCondition(t, c, "Cluster", "barrier", "Ready=Unknown"))
+	checks := func() (n int) {
+		for line := range strings.Lines(output.String()) {
+			if strings.Contains(line, "Checking the cluster") && !strings.Contains(line, "barrier") {
+				n++
+			}
+		}
+		return n
+	}
 	for _, tt := range []struct {
 		kind, key, patch string
 		wakes            bool
@@ -176,8 +188,7 @@ func TestExampleHostedClusters(t *testing.T) {
 		{"Secret", "east/import", "stringData: {a: d}", false},
 		{"Cluster", "west", "metadata: {annotations: {example.com/mode: HOSTED}}", true},
 	} {
-		// The write of a status wakes the loop once more.
-		before := settled(t, checks)
+		before := checks()
 		c.Patch(t, tt.kind, tt.key, tt.patch)
 		what := fmt.Sprintf("%s %s with %s: wakes is %t", tt.kind, tt.key, tt.patch, tt.wakes)
 		woken := func() error { return equal(checks() > before, tt.wakes) }
@@ -187,7 +198,7 @@ func TestExampleHostedClusters(t *testing.T) {
 }
 
 func TestExampleSeveralKinds(t *testing.T) {
-	c, files, address := shared.Get(t), newCertificateFiles(t), cluster.FreeAddress(t)
+	c, files, address := shared.Get(t), newCertificateFiles(t), cluster.ReserveAddress(t)
 	ca := files.issue(t)
 	runExample(t, c, "Example_severalKinds", "WEBHOOK_ADDRESS="+address, "TLS_CERT_FILE="+files.cert, "TLS_KEY_FILE="+files.key)
 	admit(t, c, "Mutating", "databases", "v1", "https://"+address+"/default", ca)

@@ -75,7 +75,7 @@ type host struct {
 }
 
 // startHost runs the given loops, and none of Konglet's if there are any.
-func startHost(t *testing.T, config konglet.Config, loops ...*konglet.Loop) host {
+func startHost(t testing.TB, config konglet.Config, loops ...*konglet.Loop) host {
 	t.Helper()
 	log := new(transcript)
 	config.Logger, config.HostLoopsOnly = log.logger(), len(loops) > 0
@@ -141,17 +141,6 @@ func (s *transcript) has(text string) func() error {
 	}
 }
 
-// settled returns a count once it has stood still for a while.
-func settled(t *testing.T, count func() int) (n int) {
-	t.Helper()
-	cluster.Eventually(t, "things settle", func() error {
-		n = count()
-		time.Sleep(quiet)
-		return equal(count(), n)
-	})
-	return n
-}
-
 // hasCondition checks for one that starts like "Ready=True: the message".
 func hasCondition(t *testing.T, c *cluster.Cluster, kind, key, want string) func() error {
 	return func() error {
@@ -172,7 +161,7 @@ func crds(t cluster.T, kinds ...string) []cluster.CRD {
 	return cluster.ReadCRDs(t, "testdata", kinds...)
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -3,6 +3,7 @@ package embedding
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -24,7 +25,7 @@ const leaseLength = 15 * time.Second
 
 // A contest for one Lease fails its test if two lead at once.
 type contest struct {
-	t      *testing.T
+	t      testing.TB
 	lease  konglet.Key
 	leader atomic.Pointer[string]
 }
@@ -75,59 +76,81 @@ func (c *contest) enter(name string, config *rest.Config) (stop func()) {
 	}))
 }
 
-func TestLeaseIsSharedWithClientGo(t *testing.T) {
-	c := shared.Get(t)
-	c.Apply(t, widgetYAML("a", ""))
-	config := leastPrivileged(t, c)
-	// client-go looks every 2 to 4.4 s, which it may spend twice after a crash.
-	const look, margin = 4400 * time.Millisecond, 2 * time.Second
+// client-go looks every 2 to 4.4 s, which it may spend twice after a crash.
+const look = 4400 * time.Millisecond
 
-	cases := []struct {
-		name, first, second string
-		crash               bool
-		within              time.Duration
-	}{
+// A handover is the Lease passing between Konglet and client-go.
+type handover struct {
+	name, first, second string
+	crash               bool
+	promise             time.Duration
+}
+
+func handovers() []handover {
+	const margin = 2 * time.Second
+	return []handover{
 		{"konglet-stops", "konglet", "client-go", false, look + margin},
 		{"client-go-stops", "client-go", "konglet", false, 2 * time.Second},
 		{"konglet-is-cut-off", "konglet", "client-go", true, leaseLength + 2*look + margin},
 		{"client-go-is-cut-off", "client-go", "konglet", true, leaseLength + margin},
 	}
-	// The cases mostly wait, so they run at once, however few cores there are.
-	done := make(chan struct{})
-	for _, tt := range cases {
-		go func() {
-			defer func() { done <- struct{}{} }()
-			t.Run(tt.name, func(t *testing.T) {
-				contest, proxy := &contest{t: t, lease: konglet.Key{Namespace: "shop", Name: tt.name}}, c.Proxy(t)
-				stop := contest.enter(tt.first, proxy.Config(config))
-				cluster.Eventually(t, "the first leads", contest.ledBy(tt.first))
-				contest.enter(tt.second, config)
-				if tt.crash {
-					proxy.SetFault(func(context.Context, cluster.Request) *apierrors.StatusError {
-						return apierrors.NewServiceUnavailable("cut off")
-					})
-				} else {
-					cluster.Consistently(t, leaseLength+look, "renewals keep the second out", contest.ledBy(tt.first))
-					stop()
-				}
-				cluster.Within(t, tt.within, "the second leads", contest.ledBy(tt.second))
-			})
-		}()
+}
+
+// contestedCluster has a Widget for Konglet to reconcile while it leads.
+func contestedCluster(t testing.TB) (*cluster.Cluster, *rest.Config) {
+	c := shared.Get(t)
+	c.Apply(t, widgetYAML("a", ""))
+	return c, leastPrivileged(t, c)
+}
+
+// run returns how long after the first had left the second led.
+func (h handover) run(t testing.TB, c *cluster.Cluster, config *rest.Config) time.Duration {
+	contest, proxy := &contest{t: t, lease: konglet.Key{Namespace: "shop", Name: h.name}}, c.Proxy(t)
+	stop := contest.enter(h.first, proxy.Config(config))
+	cluster.Eventually(t, "the first leads", contest.ledBy(h.first))
+	stopSecond := contest.enter(h.second, config)
+	defer stopSecond()
+	defer stop()
+	if h.crash {
+		proxy.SetFault(func(context.Context, cluster.Request) *apierrors.StatusError {
+			return apierrors.NewServiceUnavailable("cut off")
+		})
+	} else {
+		cluster.Consistently(t, leaseLength+look, "renewals keep the second out", contest.ledBy(h.first))
+		stop()
 	}
-	for range cases {
-		<-done
+	return cluster.Timed(t, "the second leads", contest.ledBy(h.second))
+}
+
+func TestLeaseIsSharedWithClientGo(t *testing.T) {
+	c, config := contestedCluster(t)
+	// The cases mostly wait, so they run at once, however few cores there are.
+	var running sync.WaitGroup
+	for _, h := range handovers() {
+		running.Go(func() { t.Run(h.name, func(t *testing.T) { h.run(t, c, config) }) })
+	}
+	running.Wait()
+}
+
+func BenchmarkPromises(b *testing.B) {
+	c, config := contestedCluster(b)
+	for _, h := range handovers() {
+		b.Run("Lease/"+h.name, func(b *testing.B) {
+			cluster.HoldToPromise(b, h.promise, func(t testing.TB) time.Duration { return h.run(t, c, config) })
+		})
 	}
 }
 
 func TestHostsOwnElectionGovernsItsLoops(t *testing.T) {
 	c := shared.Get(t)
 	c.Apply(t, widgetYAML("a", ""))
-	terms := make(chan context.Context)
+	terms, termOver := make(chan context.Context), make(chan struct{}, 2)
 	election := func(ctx context.Context, lead func(context.Context)) {
 		for {
 			select {
 			case term := <-terms:
 				lead(term)
+				termOver <- struct{}{}
 			case <-ctx.Done():
 				return
 			}
@@ -143,7 +166,7 @@ func TestHostsOwnElectionGovernsItsLoops(t *testing.T) {
 	takeSteps(t, &leader, []step{
 		{"following", func() {}, ""},
 		{"winning", func() { terms <- term }, "<shop/a>"},
-		{"losing", func() { endTerm(); c.Apply(t, widgetYAML("b", "")) }, ""},
+		{"losing", func() { endTerm(); <-termOver; c.Apply(t, widgetYAML("b", "")) }, ""},
 		{"winning again", func() { terms <- t.Context() }, "<shop/a><shop/b>"},
 	})
 }

@@ -16,6 +16,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
@@ -32,6 +33,15 @@ func TestLoopsOfOneKindShareAnInformer(t *testing.T) {
 		"size": func(w *widget) []string { return []string{fmt.Sprint(w.Spec.Size)} },
 	}})
 	loose := konglet.NewCache[*unstructured.Unstructured](widgetKind(), nil)
+	// A server whose own cache is still filling would make the informer start again.
+	cluster.Eventually(t, "the server's cache has the Widgets", func() error {
+		widgets := schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"}
+		cached, err := c.Dynamic.Resource(widgets).List(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
+		if err != nil {
+			return err
+		}
+		return equal(len(cached.Items), 3)
+	})
 	var first, second transcript
 	proxy := c.Proxy(t)
 	h := startHost(t, konglet.Config{REST: proxy.Config(c.Config)},
@@ -56,20 +66,19 @@ func TestLoopsOfOneKindShareAnInformer(t *testing.T) {
 	_, err := loose.Get(odd)
 	must(t, err)
 
-	// One informer may try a streamed list, and then lists and watches.
-	requests := func() []cluster.Request {
-		return proxy.Requests(func(r cluster.Request) bool { return r.Resource != "" })
-	}
-	settled(t, func() int { return len(requests()) })
-	seen := map[string]bool{}
-	for _, r := range requests() {
-		what := r.Verb + r.URL.Query().Get("sendInitialEvents")
-		if seen[what] || r.Resource != "widgets" {
-			t.Errorf("unexpected request %v", r)
+	cluster.Eventually(t, "the informer watches", func() error { return proxy.Watching("widgets") })
+	cluster.Consistently(t, quiet, "there is only one informer", func() error {
+		// One informer may try a streamed list, and then lists and watches.
+		seen := map[string]bool{}
+		for _, r := range proxy.Requests(func(r cluster.Request) bool { return r.Resource != "" && r.Handled() }) {
+			what := r.Verb + r.URL.Query().Get("sendInitialEvents")
+			if seen[what] || r.Resource != "widgets" {
+				return fmt.Errorf("unexpected request %v", r)
+			}
+			seen[what] = true
 		}
-		seen[what] = true
-	}
-	must(t, equal(seen["watch"] || seen["watchtrue"], true))
+		return nil
+	})
 }
 
 func TestWorkersNeverShareAKey(t *testing.T) {
@@ -183,8 +192,14 @@ func TestHostLoopFollowsItsCRDs(t *testing.T) {
 	kind.Versions = []string{"v2", "v1", "v1beta1"}
 	widgets := konglet.NewCache[*widget](kind, nil)
 	var calls transcript
+	reconcile := func(ctx context.Context, key konglet.Key) (konglet.Result, error) {
+		if w, err := widgets.Get(key); err == nil && w.Spec.Size > 0 {
+			fmt.Fprintf(&calls, "<size %d>", w.Spec.Size)
+		}
+		return calls.reconcile(ctx, key)
+	}
 	h := startHost(t, konglet.Config{REST: c.Config},
-		konglet.NewLoop("widgets", widgets, calls.reconcile, &konglet.LoopOptions{Needs: []konglet.Kind{gadgetKind()}}))
+		konglet.NewLoop("widgets", widgets, reconcile, &konglet.LoopOptions{Needs: []konglet.Kind{gadgetKind()}}))
 	cluster.Eventually(t, "it waits for Widgets", h.in("widgets", "absent  widgets.example.com"))
 
 	c.InstallCRDs(t, crds(t, "Widget")...)
@@ -203,7 +218,7 @@ func TestHostLoopFollowsItsCRDs(t *testing.T) {
 		c.Apply(t, widgetYAML(name, ""))
 		cluster.Eventually(t, "it starts again", calls.has(name))
 	}
-	must(t, h.in("widgets", "running v1 ")())
+	cluster.Eventually(t, "it runs at the best version", h.in("widgets", "running v1 "))
 
 	older := crds(t, "Widget")[0]
 	older.Spec.Versions[0].Served = false
@@ -212,9 +227,11 @@ func TestHostLoopFollowsItsCRDs(t *testing.T) {
 		must(t, equal(len(widgets.List("")), 1))
 		return h.in("widgets", "running v1beta1")()
 	})
-	before := settled(t, func() int { return calls.count("third") })
-	c.Patch(t, "Widget", "shop/third", "spec: {size: 1}")
-	cluster.Eventually(t, "it still sees changes", func() error { return equal(calls.count("third"), before+1) })
+	// The first edit may arrive with the new version's list. The second cannot.
+	for size := 1; size <= 2; size++ {
+		c.Patch(t, "Widget", "shop/third", fmt.Sprintf("spec: {size: %d}", size))
+		cluster.Eventually(t, "it still sees changes", calls.has(fmt.Sprintf("<size %d>", size)))
+	}
 }
 
 func TestTwoControllersInOneProcess(t *testing.T) {
@@ -274,7 +291,14 @@ func TestRunLeavesNoGoroutine(t *testing.T) {
 			})
 			stop()
 			must(t, equal(reconciling.Load(), false))
-			goleak.VerifyNone(t, before)
+			// net/http's goroutines end a little after their connections are closed, and
+			// goleak waits under half a second for them. Waiting much longer than these
+			// tries take would let a leaked connection close by its own idle timeout.
+			leak := goleak.Find(before)
+			for try := 0; leak != nil && try < 50; try++ {
+				leak = goleak.Find(before)
+			}
+			must(t, leak)
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -18,8 +19,10 @@ import (
 )
 
 // leastPrivileged has only what docs/embedding.md says to grant.
-func leastPrivileged(t *testing.T, c *cluster.Cluster) *rest.Config {
-	c.ApplyFile(t, "testdata/rbac/host.yaml")
+func leastPrivileged(t testing.TB, c *cluster.Cluster) *rest.Config {
+	roles, err := os.ReadFile("testdata/rbac/host.yaml")
+	must(t, err)
+	c.ApplyRoles(t, "shop", "host", string(roles))
 	return c.ServiceAccount(t, "shop", "host")
 }
 
@@ -79,7 +82,7 @@ func TestStatusWriter(t *testing.T) {
 	t.Run("does not trust a cache that lags its own write", func(t *testing.T) {
 		cluster.Eventually(t, "the cache is current", cacheIsCurrent)
 		proxy.SetFault(func(ctx context.Context, r cluster.Request) *apierrors.StatusError {
-			if r.Verb == "watch" || r.Verb == "list" {
+			if r.IsRead() {
 				<-ctx.Done()
 			}
 			return nil

@@ -65,7 +65,7 @@ func startAdmitting(t *testing.T, reviewVersion string) *admitting {
 
 	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	must(t, err)
-	address := cluster.FreeAddress(t)
+	address := cluster.ReserveAddress(t)
 	a.sidecar = cluster.StartSidecarEnv(t, a.LeastPrivilege(t, strings.ToLower(strings.ReplaceAll(t.Name(), "/", "-"))), []string{
 		"CONTROLLER_ADMISSION_WEBHOOK_LISTEN=" + address,
 		"CONTROLLER_ADMISSION_WEBHOOK_CERT=" + string(chain),
