@@ -51,10 +51,20 @@ func (p profile) features() []gatewayv1.FeatureName {
 			names = append(names, more...)
 		}
 	}
+	when(true, "Gateway", "GatewayAddressEmpty", "GatewayPort8080", "ReferenceGrant")
+	when(p.serves(gatewayv1.TCPProtocolType), "TCPRoute")
+	when(p.serves(gatewayv1.UDPProtocolType), "UDPRoute")
+	when(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough(), "TLSRoute", "TLSRouteModeTerminate")
+	if p.flavor == Traditional {
+		// HTTPRoutes and GRPCRoutes are served and not claimed. Of two rules that match
+		// on different headers, this router prefers one by the order of a hash table,
+		// which changes with each start. So their core tests pass only by chance.
+		return slices.Sorted(slices.Values(names))
+	}
+
 	lua := p.runsLua(postFunction)
-	when(true, "Gateway", "GatewayAddressEmpty", "GatewayPort8080", "ReferenceGrant",
-		"HTTPRoute", "HTTPRouteBackendProtocolWebSocket", "HTTPRouteBackendTimeout", "HTTPRouteNamedRouteRule",
-		"GRPCRoute", "GRPCRouteNamedRouteRule")
+	when(true, "HTTPRoute", "HTTPRouteBackendProtocolWebSocket", "HTTPRouteBackendTimeout", "HTTPRouteNamedRouteRule")
+	when(p.hasPlugin("request-termination"), "GRPCRoute", "GRPCRouteNamedRouteRule") // See unmatchedGRPC.
 	// These rest on Gateway API's precedence, or on keeping listeners apart.
 	when(p.flavor == Expressions, "GatewayHTTPListenerIsolation", "ListenerSet", "HTTPRouteMethodMatching")
 	when(p.matchesQueries(), "HTTPRouteQueryParamMatching")
@@ -66,9 +76,5 @@ func (p profile) features() []gatewayv1.FeatureName {
 	when(lua, "HTTPRoutePathRedirect", "HTTPRoutePortRedirect", "HTTPRouteSchemeRedirect",
 		"HTTPRoute303RedirectStatusCode", "HTTPRoute307RedirectStatusCode", "HTTPRoute308RedirectStatusCode")
 	when(p.runsLua(preFunction), "HTTPRouteCORS")
-	when(p.serves(gatewayv1.TCPProtocolType), "TCPRoute")
-	when(p.serves(gatewayv1.UDPProtocolType), "UDPRoute")
-	when(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough(), "TLSRoute", "TLSRouteModeTerminate")
-	slices.Sort(names)
-	return names
+	return slices.Sorted(slices.Values(names))
 }

@@ -56,7 +56,9 @@ func TestFeaturesFollowTheKong(t *testing.T) {
 		{"expressions 3.5", 19, []gatewayv1.FeatureName{"HTTPRouteParentRefPort"}},
 		{"expressions 3.4", 18, []gatewayv1.FeatureName{"HTTPRouteQueryParamMatching", "TLSRoute"}},
 		{"expressions nolua", 14, []gatewayv1.FeatureName{"HTTPRouteCORS", "HTTPRoutePathRedirect"}},
-		{"traditional", 15, []gatewayv1.FeatureName{"GatewayHTTPListenerIsolation", "HTTPRouteMethodMatching"}},
+		{"expressions -request-termination", 21, []gatewayv1.FeatureName{"GRPCRoute"}},
+		{"traditional_compatible", 15, []gatewayv1.FeatureName{"GatewayHTTPListenerIsolation", "HTTPRouteMethodMatching"}},
+		{"traditional", 2, []gatewayv1.FeatureName{"HTTPRoute", "GRPCRoute"}},
 	} {
 		names := capabilities(profileOf(c.kong)).Features
 		if !slices.IsSorted(names) || slices.ContainsFunc(names, func(n gatewayv1.FeatureName) bool { return !known.Has(features.FeatureName(n)) }) {

@@ -23,6 +23,8 @@ type profile struct {
 	enterprise   bool
 	// plugins are the installed ones, sorted. Nil means unknown: any name passes.
 	plugins []string
+	// latePlugins reports an installed plugin that may run after post-function.
+	latePlugins bool
 	// noLua is untrusted_lua=off, under which snippets and templates fail.
 	noLua bool
 	// ports are those that Kong listens on. Nil means unknown: any port passes.

@@ -1,6 +1,7 @@
 package kong
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -60,7 +61,7 @@ func (p profile) planFilters(r *konglet.Route, rule *konglet.Rule, s *servicePla
 	if rule.Redirect != nil {
 		err = f.redirect(r, rule)
 	} else {
-		err = f.request(r, rule, s)
+		err = cmp.Or(f.request(r, rule, s), f.partPools(s))
 	}
 	if err == nil && rule.ResponseHeaders != nil {
 		err = f.response(*rule.ResponseHeaders)

@@ -66,21 +66,27 @@ func (d *description) identity() (identity, error) {
 	}
 
 	id := identity{version: v.String(), pluginVersions: map[string]string{}}
+	var latePlugins bool
 	for name, about := range d.Plugins.Available {
-		var plugin struct{ Version string }
+		var plugin struct {
+			Version  string
+			Priority float64
+		}
 		_ = json.Unmarshal(about, &plugin) // a custom plugin may have any version, or none
 		id.pluginVersions[name] = plugin.Version
+		latePlugins = latePlugins || (name != postFunction && plugin.Priority <= postFunctionPriority)
 	}
 	id.profile = profile{
 		flavor: settings.RouterFlavor,
 		major:  int(v.Major()),
 		minor:  int(v.Minor()),
 		// Older releases name no edition, but only Enterprise's version has four parts.
-		enterprise: d.Edition == "enterprise" || len(v.Components()) > 3,
-		plugins:    slices.AppendSeq([]string{}, maps.Keys(id.pluginVersions)),
-		noLua:      settings.UntrustedLua == "off",
-		ports:      proxyPorts(settings.Proxy, settings.Stream),
-		portMaps:   map[int32]int32{},
+		enterprise:  d.Edition == "enterprise" || len(v.Components()) > 3,
+		plugins:     slices.AppendSeq([]string{}, maps.Keys(id.pluginVersions)),
+		latePlugins: latePlugins,
+		noLua:       settings.UntrustedLua == "off",
+		ports:       proxyPorts(settings.Proxy, settings.Stream),
+		portMaps:    map[int32]int32{},
 	}
 	slices.Sort(id.profile.plugins)
 	for _, pair := range settings.PortMaps {

@@ -24,6 +24,8 @@ var (
 	preflightLua string
 	//go:embed lua/cors.lua
 	corsLua string
+	//go:embed lua/trust.lua
+	trustLua string
 )
 
 // The plugins that run snippets, before and after all others.
@@ -35,7 +37,7 @@ const (
 // A script is the snippets that one of those plugins must run, by phase.
 type script struct {
 	plugin string
-	phases map[string]string
+	phases map[string][]string
 }
 
 func (p profile) runsLua(plugin string) bool { return !p.noLua && p.hasPlugin(plugin) }
@@ -49,8 +51,8 @@ func (f *filterPlan) snippet(feature, plugin, phase, source string, fields ...st
 	if len(fields) > 0 {
 		code = "local conf = " + luaTable(fields...) + "\n" + code
 	}
-	s := findOrAppend(&f.scripts, script{plugin, map[string]string{}}, func(s script) bool { return s.plugin == plugin })
-	s.phases[phase] = code
+	s := findOrAppend(&f.scripts, script{plugin, map[string][]string{}}, func(s script) bool { return s.plugin == plugin })
+	s.phases[phase] = append(s.phases[phase], code)
 	return nil
 }
 
@@ -77,14 +79,14 @@ func (b partBuilder) mergeScript(r *konglet.Route, s script, theirs *konglet.Plu
 		return attachment{}, b.blame(merged.Source.ObjectRef, err)
 	}
 	for _, phase := range []string{"access", "header_filter"} {
-		if s.phases[phase] == "" {
+		if len(s.phases[phase]) == 0 {
 			continue
 		}
 		var functions []string
 		if raw := config[phase]; raw != nil && json.Unmarshal(raw, &functions) != nil {
 			return attachment{}, b.blame(merged.Source.ObjectRef, fmt.Errorf("config.%s is not a list of strings", phase))
 		}
-		config[phase] = b.marshal(append(functions, s.phases[phase]))
+		config[phase] = b.marshal(append(functions, s.phases[phase]...))
 	}
 	merged.Config = b.marshal(config)
 	return attachment{plugin: &merged}, nil

@@ -15,6 +15,7 @@ import (
 )
 
 type routeEntity struct {
+	ID        string   `json:"id,omitempty"`
 	Name      string   `json:"name"`
 	Service   string   `json:"service,omitempty"`
 	Protocols []string `json:"protocols,omitempty"`
@@ -55,6 +56,8 @@ type draftKey struct {
 	action        *action
 	hosts, others string
 	priority      int64
+	// olderRivals is as [partBuilder.olderRivals] counts them.
+	olderRivals int
 }
 
 func optionsOf(r *konglet.Route) konglet.RouteOptions { return valueOf(r.Options) }
@@ -135,6 +138,7 @@ func (b partBuilder) spread(r *konglet.Route, sites []site, m *matcher) []draft 
 		} else {
 			key.priority = b.profile.prefixPriority(s.host, m)
 		}
+		key.olderRivals = b.olderRivals(s.host, m)
 		g := findOrAppend(&groups, draft{key: key}, func(g draft) bool { return g.key == key && b.profile.mergesMatches(r) })
 		g.sites = append(g.sites, s)
 	}
@@ -161,7 +165,6 @@ func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames
 	protocols, _ := b.profile.httpProtocols(r)
 	routeName, serviceName := b.profile.httpNames(r, d)
 	route := routeEntity{
-		Name:         b.uniqueName(routeList, routeName),
 		Service:      b.service(r, a, serviceName, services),
 		Protocols:    protocols,
 		PreserveHost: o.PreserveHost == nil || *o.PreserveHost,
@@ -188,8 +191,12 @@ func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames
 	} else {
 		b.profile.setTraditional(&route, d)
 	}
-	b.add(routeList, &r.Source, route)
-	b.attach(a.plugins, "", route.Name)
+	for _, route := range splitForRivals(route, d.key.olderRivals) {
+		route.Name = b.uniqueName(routeList, routeName)
+		route.ID = idBelowRivals(route.Name, d.key.olderRivals)
+		b.add(routeList, &r.Source, route)
+		b.attach(a.plugins, "", route.Name)
+	}
 }
 
 // httpNames returns KIC's names for a route and for its service.

@@ -91,6 +91,16 @@
       - grpcMethod: {type: RegularExpression, service: "^a|b$"}
     - fault: broken
 
+- name: a match that an older one could tie with gets a low ID
+  kongs: [traditional_compatible]
+  routes:
+  - source: {name: tenants}
+    rules:
+    - matches: [{path: /a, headers: [{name: tenant, value: one}]}]
+    - matches: [{path: /a, headers: [{name: tenant, value: two}]}]
+  - source: {name: canary}
+    rules: [{matches: [{path: /a, headers: [{name: canary, value: "1"}]}, {path: /b, headers: [{name: canary, value: "1"}]}]}]
+
 - name: Ingress
   kongs: [traditional, expressions]
   routes:
