@@ -1,0 +1,105 @@
+package traffic
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/netip"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/utils/ptr"
+
+	"github.com/konglet/konglet/e2e/cluster"
+	"github.com/konglet/konglet/e2e/edge"
+)
+
+// This file is what every row starts with. testdata/base/ describes it.
+
+func proxyPorts() []edge.Port {
+	return []edge.Port{
+		{Protocol: "HTTP", Number: 80}, {Protocol: "HTTP", Number: 8080}, {Protocol: "HTTPS", Number: 443},
+		{Protocol: "TCP", Number: 9000}, {Protocol: "TCP", Number: 9001}, {Protocol: "UDP", Number: 9053}, {Protocol: "TLS", Number: 9443},
+	}
+}
+
+// A keyPair is made for one name, under an authority of its own.
+type keyPair struct{ chain, key, authority string }
+
+func newKeyPair(name string) keyPair {
+	chain, key, err := cert.GenerateSelfSignedCertKey(name, nil, nil)
+	if err != nil {
+		panic(err) // Only the system's randomness can fail here.
+	}
+	return keyPair{string(chain), string(key), string(chain[strings.LastIndex(string(chain), "-----BEGIN"):])}
+}
+
+// Keys take a while to make, so all rows have the same ones.
+var keys = sync.OnceValue(func() (k struct{ listener, pod, stranger keyPair }) {
+	k.listener, k.pod, k.stranger = newKeyPair("listener.example"), newKeyPair("pod.example"), newKeyPair("pod.example")
+	return k
+})
+
+func baseObjects(t *testing.T) []*unstructured.Unstructured {
+	text, err := os.ReadFile("testdata/base/objects.yaml")
+	must(t, err)
+	k := keys()
+	objects, err := cluster.Decode(fmt.Sprintf(`%s
+---
+{apiVersion: v1, kind: Secret, metadata: {name: listener}, type: kubernetes.io/tls, stringData: {tls.crt: %q, tls.key: %q}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: right-ca}, data: {ca.crt: %q}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: wrong-ca}, data: {ca.crt: %q}}
+`, text, k.listener.chain, k.listener.key, k.pod.authority, k.stranger.authority))
+	must(t, err)
+	return objects
+}
+
+// pods has a Pod for each socket that is open.
+type pods map[string]*edge.Pod
+
+// start opens every port of every endpoint, until the test ends. A pod is named
+// after the first Service that lists it.
+func (running pods) start(t *testing.T, objects []*unstructured.Unstructured) {
+	for _, object := range objects {
+		if object.GetKind() != "EndpointSlice" {
+			continue
+		}
+		var slice discoveryv1.EndpointSlice
+		must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &slice))
+		for _, endpoint := range slice.Endpoints {
+			address, err := netip.ParseAddr(endpoint.Addresses[0])
+			must(t, err)
+			for _, port := range slice.Ports {
+				running.open(t, &edge.Pod{Name: slice.Labels[discoveryv1.LabelServiceName], Address: address}, port)
+			}
+		}
+	}
+}
+
+func (running pods) open(t *testing.T, pod *edge.Pod, port discoveryv1.EndpointPort) {
+	protocol, number := ptr.Deref(port.Protocol, corev1.ProtocolTCP), *port.Port
+	socket := fmt.Sprint(protocol, pod.Address, number)
+	if running[socket] != nil {
+		return
+	}
+	running[socket] = pod
+	t.Cleanup(pod.Close)
+	switch {
+	case protocol == corev1.ProtocolUDP:
+		must(t, pod.EchoUDP(number))
+	case number == 8443:
+		pair, err := tls.X509KeyPair([]byte(keys().pod.chain), []byte(keys().pod.key))
+		must(t, err)
+		must(t, pod.EchoHTTP(number, &tls.Config{Certificates: []tls.Certificate{pair}}))
+	default:
+		must(t, pod.EchoHTTP(number, nil))
+	}
+}

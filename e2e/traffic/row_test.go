@@ -1,0 +1,169 @@
+package traffic
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/konglet/konglet"
+	"github.com/konglet/konglet/e2e/edge"
+	"github.com/konglet/konglet/kong"
+)
+
+// A row is one traffic test: manifests, and then requests with their answers.
+type row struct {
+	Name    string
+	Routers []kong.RouterFlavor
+	// NeedsKong says why the model cannot speak for Kong here. A row need not say so
+	// of its routers or its settings.
+	NeedsKong string
+	// Settings are those of kong.conf.
+	Settings map[string]string
+	step
+	// Then goes on with the same Kong and the same pods.
+	Then []step
+}
+
+type step struct {
+	// Manifests are added to those before them, and replace any of the same kind and
+	// name. The default apiVersion is Gateway API's.
+	Manifests []map[string]any
+	// Refused lists the objects that Konglet must say are not served as written, such
+	// as "HTTPRoute default/shop". It may say so of no other.
+	Refused  []string
+	Requests []exchange
+}
+
+type exchange struct {
+	edge.Request
+	Want want
+}
+
+// A want is an expected answer. Status and Pod always count, and the other fields
+// only where they are given.
+type want struct {
+	// Status is an [edge.Answer]'s, or "closed" if the connection ends without one.
+	Status intstr.IntOrString
+	// Pod is the one that answered. Empty means that none did.
+	Pod string
+	// URI, Host, ServerName and RequestHeaders are as the pod saw them.
+	URI, Host, ServerName string
+	// Headers are by name. A repeated one has "|" between its values, and an empty
+	// value means that the header is absent.
+	RequestHeaders, ResponseHeaders map[string]string
+	// Body is some text in the body, or in a gRPC status's message.
+	Body string
+	// Certificate is the first name in the one that the client was shown.
+	Certificate string
+}
+
+// validate catches the slips that would make a row test nothing.
+func (r row) validate() error {
+	if len(r.Routers) == 0 {
+		return errors.New("it names no router")
+	}
+	for _, flavor := range r.Routers {
+		if _, err := kong.Capabilities(flavor); err != nil || flavor == "" {
+			return fmt.Errorf("there is no router %q", flavor)
+		}
+	}
+	for _, s := range r.steps() {
+		if len(s.Requests) == 0 {
+			return errors.New("a step has no requests")
+		}
+	}
+	return nil
+}
+
+func (r row) steps() []step { return append([]step{r.step}, r.Then...) }
+
+// cannotRun says why the row must be skipped, if it must.
+func (r row) cannotRun(flavor kong.RouterFlavor) string {
+	switch {
+	case edge.Isolated():
+		return ""
+	case flavor != kong.Expressions, len(r.Settings) > 0:
+		return "the model has only the expressions router, with default settings"
+	case r.NeedsKong != "":
+		return r.NeedsKong
+	}
+	// Whoever asks for the model by name should hear if it is missing.
+	if _, err := edge.Engine(); err != nil && os.Getenv("NO_KONG") == "" {
+		return err.Error()
+	}
+	return ""
+}
+
+func (r row) run(t *testing.T, proxy *edge.Proxy) {
+	objects, pods := baseObjects(t), pods{}
+	for i, s := range r.steps() {
+		for _, manifest := range s.Manifests {
+			object := (&unstructured.Unstructured{Object: manifest}).DeepCopy()
+			object.SetAPIVersion(cmp.Or(object.GetAPIVersion(), gatewayv1.GroupVersion.String()))
+			objects = append(objects, object)
+		}
+		pods.start(t, objects)
+		translation, err := proxy.Apply(t.Context(), objects)
+		must(t, err)
+		if refused := refusedIn(translation); !slices.Equal(refused, slices.Sorted(slices.Values(s.Refused))) {
+			t.Errorf("step %d: refused %q, want %q: %+v", i+1, refused, s.Refused, translation.Findings)
+		}
+		for _, x := range s.Requests {
+			answer, err := edge.Send(t.Context(), proxy.Address, x.Request)
+			if wrong := x.Want.differences(answer, err); len(wrong) > 0 {
+				t.Errorf("step %d: %+v:\n%s\nThe body starts: %.200s", i+1, x.Request, strings.Join(wrong, "\n"), answer.Body)
+			}
+		}
+	}
+}
+
+func refusedIn(translation konglet.Translation) (refused []string) {
+	for _, finding := range translation.Findings {
+		if finding.Refused {
+			refused = append(refused, finding.Object.String())
+		}
+	}
+	slices.Sort(refused)
+	return refused
+}
+
+// differences lists the ways in which the outcome of a request is not the one wanted.
+func (w want) differences(answer edge.Answer, err error) (wrong []string) {
+	if errors.Is(err, edge.ErrClosed) {
+		answer.Status = "closed"
+	} else if err != nil {
+		return []string{err.Error()}
+	}
+	always := func(what, got, want string) {
+		if got != want {
+			wrong = append(wrong, fmt.Sprintf("%s is %q, want %q", what, got, want))
+		}
+	}
+	ifGiven := func(what, got, want string) { always(what, got, cmp.Or(want, got)) }
+	headers := func(what string, got http.Header, want map[string]string) {
+		for name, value := range want {
+			always(what+" "+name, strings.Join(got.Values(name), "|"), value)
+		}
+	}
+	always("the status", answer.Status, w.Status.String())
+	always("the pod", answer.Seen.Pod, w.Pod)
+	ifGiven("the URI", answer.Seen.Path, w.URI)
+	ifGiven("the host", answer.Seen.Host, w.Host)
+	ifGiven("the server name", answer.Seen.TLS.ServerName, w.ServerName)
+	ifGiven("the certificate", answer.Certificate, w.Certificate)
+	headers("the request's", answer.Seen.Headers, w.RequestHeaders)
+	headers("the response's", answer.Header, w.ResponseHeaders)
+	if !strings.Contains(answer.Body, w.Body) {
+		wrong = append(wrong, fmt.Sprintf("the body lacks %q", w.Body))
+	}
+	return wrong
+}
