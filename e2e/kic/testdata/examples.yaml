@@ -73,6 +73,9 @@ gateway-acl-key-auth-consumer-groups:
 
 gateway-grpcroute-via-http:
   config:
+  - plugins config=map[message:no Route matched with those values status_code:404] name=request-termination route=grpc-unimplemented
+  - plugins config=map[replace:map[headers:[grpc-status:12]]] name=response-transformer route=grpc-unimplemented
+  - routes methods=[POST] name=grpc-unimplemented
   - routes hosts=[example-grpc-via-http.com] name=grpcroute.default.grpcbin-via-http.0.0 paths=[~/grpcbin\.GRPCBin/DummyUnary$] protocols=[grpc] regex_priority=961 service=grpcroute.default.grpcbin-via-http.0 strip_path=false
   - services host=grpcbin-via-http.default.80.svc name=grpcroute.default.grpcbin-via-http.0 protocol=grpc
   - upstreams name=grpcbin-via-http.default.80.svc
