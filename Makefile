@@ -15,8 +15,8 @@ lint:
 		test -z "$$unformatted" || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
 	for module in $(MODULES); do (cd $$module && go vet -tags=conformance ./... && golangci-lint run ./...) || exit 1; done
 
-.PHONY: test unit smoke e2e
-test: unit smoke
+.PHONY: test unit smoke traffic e2e
+test: unit smoke traffic
 
 # The race detector needs cgo, and so a C compiler.
 unit:
@@ -46,14 +46,28 @@ smoke:
 	$(E2E_TEST) -parallel=3 -run='$(SMOKE_PATTERN)' . ./embedding
 
 e2e:
-	$(E2E_TEST) -parallel=4 -skip='$(SMOKE_PATTERN)' ./...
+	$(E2E_TEST) -parallel=4 -skip='$(SMOKE_PATTERN)' $$(go list -C e2e ./... | grep -v '/traffic$$')
 
-# Gateway API's suite and the precedence property, on Kong's router and a model of its proxy.
-.PHONY: conformance
-conformance: e2e/proxymodel/node_modules
-	$(E2E_TEST) -tags=conformance -parallel=8 ./proxymodel ./conformance ./lua
+# Traffic goes through real Kong if there is one and NO_KONG is not set. Otherwise
+# it goes through the model, whose router npm installs.
+MODEL := e2e/proxymodel/node_modules
+REAL_KONG := $(if $(NO_KONG),,$(shell command -v kong))
+MODEL_TOOLS := $(and $(shell command -v npm),$(shell command -v luajit))
 
-e2e/proxymodel/node_modules: e2e/proxymodel/package-lock.json
+# Run in its own folder, a package prints its last lines even when it passes.
+traffic: $(if $(REAL_KONG),,$(if $(MODEL_TOOLS),$(MODEL)))
+	go test -C e2e/traffic -count=1
+
+# Gateway API's suite and the precedence property.
+.PHONY: conformance model
+conformance: $(if $(REAL_KONG),,$(MODEL))
+	go test -C e2e/conformance -count=1 -timeout=80m -tags=conformance -parallel=8
+
+# The model's own tests.
+model: $(MODEL)
+	$(E2E_TEST) -tags=conformance ./proxymodel
+
+$(MODEL): e2e/proxymodel/package-lock.json
 	npm ci --prefix e2e/proxymodel --ignore-scripts --no-audit --no-fund
 	touch $@
 

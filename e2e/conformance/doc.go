@@ -1,5 +1,5 @@
 // Package conformance holds the tests behind `make conformance`: Gateway API's
 // official suite, and a property test of precedence. Status is judged on a real
-// API server, and traffic on Kong's router inside a model of the proxy. This is
-// no conformance report for Kong.
+// API server. Traffic goes through real Kong if there is one, with each of its
+// routers, and otherwise through the model.
 package conformance

@@ -5,32 +5,27 @@ package conformance
 import (
 	"context"
 	"crypto/tls"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
-	"golang.org/x/net/websocket"
-	"google.golang.org/grpc"
+	"github.com/miekg/dns"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	pb "sigs.k8s.io/gateway-api/conformance/echo-basic/grpcechoserver"
-	"sigs.k8s.io/gateway-api/conformance/utils/roundtripper"
 
-	"github.com/konglet/konglet/e2e/proxymodel"
+	"github.com/konglet/konglet/e2e/edge"
 )
 
-// runPods gives each Deployment its replicas, ready at once. Their addresses are
-// from a range for documentation, and are only ever looked up.
+// runPods gives each Deployment its replicas. As under a kubelet, a Pod starts
+// only once the Secret that it mounts exists. Pods stay until the suite ends.
 func (w *world) runPods(ctx context.Context) error {
 	var deployments appsv1.DeploymentList
 	if err := w.cached.List(ctx, &deployments); err != nil {
@@ -43,22 +38,81 @@ func (w *world) runPods(ctx context.Context) error {
 				continue
 			}
 			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: name, Labels: d.Spec.Template.Labels}, Spec: d.Spec.Template.Spec}
-			pod.Spec.NodeName = "node"
-			if err := w.client.Create(ctx, pod); err != nil {
+			secure, err := w.mountedCertificate(ctx, pod)
+			if apierrors.IsNotFound(err) {
+				continue // The Secret's arrival wakes the loop.
+			}
+			if err == nil {
+				err = w.runPod(ctx, pod, secure)
+			}
+			if err != nil {
 				return err
 			}
-			pod.Status.Phase = corev1.PodRunning
-			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
-			pod.Status.PodIP = fmt.Sprint("198.51.100.", len(w.pods)+1)
-			if err := w.client.Status().Update(ctx, pod); err != nil {
-				return err
-			}
-			w.mu.Lock()
-			w.pods = append(w.pods, pod)
-			w.mu.Unlock()
 		}
 	}
 	return nil
+}
+
+// mountedCertificate returns nil for a Pod that mounts no Secret.
+func (w *world) mountedCertificate(ctx context.Context, pod *corev1.Pod) (*tls.Config, error) {
+	i := slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Secret != nil })
+	if i < 0 {
+		return nil, nil
+	}
+	var secret corev1.Secret
+	if err := w.cached.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: pod.Spec.Volumes[i].Secret.SecretName}, &secret); err != nil {
+		return nil, err
+	}
+	pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
+	return &tls.Config{Certificates: []tls.Certificate{pair}}, err
+}
+
+func (w *world) runPod(ctx context.Context, pod *corev1.Pod, secure *tls.Config) error {
+	pod.Spec.NodeName = "node"
+	if err := w.client.Create(ctx, pod); err != nil {
+		return err
+	}
+	server := &edge.Pod{Namespace: pod.Namespace, Name: pod.Name, Address: netip.AddrFrom4([4]byte{198, 51, 100, byte(len(w.servers) + 1)})}
+	w.servers = append(w.servers, server)
+	if err := runContainer(server, pod.Spec.Containers[0], secure); err != nil {
+		return err
+	}
+	pod.Status.Phase = corev1.PodRunning
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	pod.Status.PodIP = server.Address.String()
+	w.pods = append(w.pods, pod)
+	return w.client.Status().Update(ctx, pod)
+}
+
+// runContainer opens the ports that one of the suite's two images would.
+func runContainer(pod *edge.Pod, container corev1.Container, secure *tls.Config) error {
+	env := map[string]string{}
+	for _, variable := range container.Env {
+		env[variable.Name] = variable.Value
+	}
+	pod.Service = env["SERVICE_NAME"]
+	echo := pod.EchoHTTP
+	switch {
+	case strings.Contains(container.Image, "coredns"):
+		return pod.ServeUDP(53, answerDNS)
+	case env["UDP_ECHO_SERVER"] != "":
+		return pod.EchoUDP(8080)
+	case env["TCP_ECHO_SERVER"] != "":
+		echo = pod.EchoTCP
+	}
+	if secure == nil {
+		return echo(3000, nil)
+	}
+	return errors.Join(echo(3000, nil), echo(8443, secure))
+}
+
+// answerDNS finds no record for any name, which is all that the suite asks.
+func answerDNS(datagram []byte) ([]byte, error) {
+	var query dns.Msg
+	if err := query.Unpack(datagram); err != nil {
+		return nil, err
+	}
+	return new(dns.Msg).SetReply(&query).Pack()
 }
 
 // fillSlices keeps one EndpointSlice for each Service that has a selector.
@@ -105,83 +159,4 @@ func (w *world) putSlice(ctx context.Context, slice *discoveryv1.EndpointSlice) 
 		w.slices[key] = content
 	}
 	return err
-}
-
-// connectToPod stands for dialling a Pod. The other end answers in memory as the
-// suite's echo server does, which is a program and cannot be imported.
-func (w *world) connectToPod(ctx context.Context, address string) (net.Conn, error) {
-	ip, port, _ := net.SplitHostPort(address)
-	w.mu.Lock()
-	pods := w.pods
-	w.mu.Unlock()
-	i := slices.IndexFunc(pods, func(p *corev1.Pod) bool { return p.Status.PodIP == ip })
-	if i < 0 {
-		return nil, fmt.Errorf("no Pod is at %s", address)
-	}
-	pod := pods[i]
-	has := func(variable string) bool {
-		return slices.ContainsFunc(pod.Spec.Containers[0].Env, func(e corev1.EnvVar) bool { return e.Name == variable })
-	}
-	switch e := (echo{pod: pod}); {
-	case has("TCP_ECHO_SERVER") || has("UDP_ECHO_SERVER") || has("TLS_CLIENT_CACERTS"):
-	case port == "3000" && has("GRPC_ECHO_SERVER"):
-		server := grpc.NewServer()
-		pb.RegisterGrpcEchoServer(server, e)
-		return proxymodel.Serve(ctx, server, nil)
-	case port == "3000":
-		return proxymodel.Serve(ctx, e, nil)
-	case port == "8443" && has("TLS_SERVER_CERT"):
-		var secret corev1.Secret
-		if err := w.client.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: pod.Spec.Volumes[0].Secret.SecretName}, &secret); err != nil {
-			return nil, err
-		}
-		pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
-		if err != nil {
-			return nil, err
-		}
-		return proxymodel.Serve(ctx, e, &tls.Config{Certificates: []tls.Certificate{pair}})
-	}
-	err := fmt.Errorf("port %s of %s: %w", port, pod.Name, proxymodel.ErrNotModelled)
-	w.check(err)
-	return nil, err
-}
-
-type echo struct {
-	pb.UnimplementedGrpcEchoServer
-	pod *corev1.Pod
-}
-
-func (e echo) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/ws" {
-		websocket.Handler(func(conn *websocket.Conn) { _, _ = io.Copy(conn, conn) }).ServeHTTP(w, r)
-		return
-	}
-	if delay, err := time.ParseDuration(r.FormValue("delay")); err == nil {
-		time.Sleep(delay)
-	}
-	for pair := range strings.SplitSeq(r.Header.Get("X-Echo-Set-Header"), ",") {
-		if name, value, ok := strings.Cut(strings.TrimSpace(pair), ":"); ok {
-			w.Header().Add(name, value)
-		}
-	}
-	seen := roundtripper.CapturedRequest{
-		Path: r.RequestURI, Host: r.Host, Method: r.Method, Protocol: r.Proto, Headers: r.Header,
-		HTTPPort: "3000", Namespace: e.pod.Namespace, Pod: e.pod.Name,
-	}
-	if r.TLS != nil {
-		seen.TLS.ServerName = r.TLS.ServerName
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(seen) // The proxy may have stopped waiting.
-}
-
-func (e echo) Echo(ctx context.Context, _ *pb.EchoRequest) (*pb.EchoResponse, error) {
-	method, _ := grpc.Method(ctx)
-	return &pb.EchoResponse{Assertions: &pb.Assertions{
-		FullyQualifiedMethod: method, Context: &pb.Context{Namespace: e.pod.Namespace, Pod: e.pod.Name},
-	}}, nil
-}
-
-func (e echo) EchoTwo(ctx context.Context, request *pb.EchoRequest) (*pb.EchoResponse, error) {
-	return e.Echo(ctx, request)
 }

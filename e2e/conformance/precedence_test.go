@@ -3,18 +3,12 @@
 package conformance
 
 import (
-	"context"
-	"crypto/tls"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
-	"net"
 	"net/http"
-	"net/http/httptest"
+	"net/netip"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -24,7 +18,7 @@ import (
 
 	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/e2e/cluster"
-	"github.com/konglet/konglet/e2e/proxymodel"
+	"github.com/konglet/konglet/e2e/edge"
 	"github.com/konglet/konglet/kong"
 )
 
@@ -41,7 +35,7 @@ type outcome struct {
 }
 
 func TestRouterFollowsPrecedence(t *testing.T) {
-	engine := startEngine(t)
+	proxy := startProxy(t)
 	chain, key, err := cert.GenerateSelfSignedCertKey("shop.test", nil, nil)
 	must(t, err)
 	secret := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: one, name: tls}, stringData: {tls.crt: %q, tls.key: %q}}", chain, key)
@@ -55,14 +49,15 @@ func TestRouterFollowsPrecedence(t *testing.T) {
 			routes = append(routes, g.route(fmt.Sprint("route-", n), listeners))
 		}
 		input := manifests(t, listeners, routes, g.rules)
-		config, err := engine.Load(encode(t, input+"---\n"+secret))
-		if err != nil {
+		objects, err := cluster.Decode(input + "---\n" + secret)
+		must(t, err)
+		if _, err := proxy.Apply(t.Context(), objects); err != nil {
 			t.Fatalf("seed %d: %v\n%s", seed, err, input)
 		}
 		for range 30 {
 			r := g.request(listeners, routes)
 			best, rivals := winner(listeners, routes, r)
-			got, want := observe(t, config, r), predict(best, r)
+			got, want := observe(t, proxy, r), predict(best, r)
 			if r.Path == "/" && got.Path+"/" == want.Path {
 				want.Path = got.Path // The API leaves open whether the prefix "/" takes this slash with it.
 			}
@@ -106,50 +101,57 @@ func predict(best *candidate, r request) (want outcome) {
 	return want
 }
 
-// observe sends a request through the model.
-func observe(t *testing.T, config *proxymodel.Config, r request) (got outcome) {
+// maxRules is the most that the generator makes: three in each of eight routes.
+const maxRules = 24
+
+// startProxy also starts the one pod, which has a port for each rule.
+func startProxy(t *testing.T) *edge.Proxy {
+	pod := &edge.Pod{Address: netip.MustParseAddr("203.0.113.10")}
+	t.Cleanup(pod.Close)
+	for port := range int32(maxRules) {
+		must(t, pod.EchoHTTP(port+1, nil))
+	}
+	proxy, err := edge.StartProxy(t.Context(), t, edge.ProxyOptions{
+		Address: edge.NewAddress(), Flavor: kong.Expressions,
+		Ports: []edge.Port{{Protocol: "HTTP", Number: 80}, {Protocol: "HTTP", Number: 8080}, {Protocol: "HTTPS", Number: httpsPort}},
+	})
+	must(t, err)
+	t.Cleanup(proxy.Close)
+	return proxy
+}
+
+// A URL parser would mend what the test must see as it is.
+var location = regexp.MustCompile(`^https?://[a-zA-Z.]+:(\d+)(/[!-~]*?)(\?.*)?$`)
+
+func observe(t *testing.T, proxy *edge.Proxy, r request) outcome {
 	query := url.Values{}
 	for name, value := range r.Query {
 		query.Set(name, value)
 	}
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	in := httptest.NewRequestWithContext(ctx, r.Method, strings.TrimSuffix(r.Path+"?"+query.Encode(), "?"), nil)
-	if in.Host = r.Host; r.Port == httpsPort {
-		in.TLS = new(tls.ConnectionState)
+	scheme := "http://"
+	if r.Port == httpsPort {
+		scheme = "https://"
 	}
-	for name, value := range r.Headers {
-		in.Header.Set(name, value)
-	}
-	connect := func(ctx context.Context, address string) (net.Conn, error) {
-		return proxymodel.Serve(ctx, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			_, port, _ := net.SplitHostPort(address)
-			path, _, _ := strings.Cut(r.RequestURI, "?")
-			_ = json.NewEncoder(w).Encode(outcome{Rule: port, Path: canonical(path), RequestStamp: r.Header.Get("X-Stamp")})
-		}), nil)
-	}
-	out := httptest.NewRecorder()
-	proxy := proxymodel.Proxy{Config: config, Port: int(r.Port + portOffset), Connect: connect, Fault: func(err error) { t.Fatal(err) }}
-	proxy.ServeHTTP(out, in)
-
-	switch out.Code {
-	case http.StatusNotFound:
-	case http.StatusOK:
-		must(t, json.Unmarshal(out.Body.Bytes(), &got))
-		got.ResponseStamp = strings.TrimSpace(out.Header().Get("X-Stamp"))
-	case http.StatusFound:
-		// A URL parser would mend what this must see as it is.
-		if parts := regexp.MustCompile(`^https?://[a-zA-Z.]+:(\d+)(/[!-~]*?)(\?.*)?$`).FindStringSubmatch(out.Header().Get("Location")); parts != nil {
-			return outcome{Redirected: true, Rule: parts[1], Path: canonical(parts[2])}
+	answer, err := edge.Send(t.Context(), proxy.Address, edge.Request{
+		URL: strings.TrimSuffix(scheme+r.Host+r.Path+"?"+query.Encode(), "?"), Port: r.Port, Method: r.Method, Headers: r.Headers,
+	})
+	redirect := location.FindStringSubmatch(answer.Header.Get("Location"))
+	switch {
+	case answer.Status == "404":
+		return outcome{}
+	case answer.Status == "200":
+		path, _, _ := strings.Cut(answer.Seen.Path, "?")
+		return outcome{
+			Rule: answer.Seen.HTTPPort, Path: canonical(path),
+			RequestStamp: http.Header(answer.Seen.Headers).Get("X-Stamp"), ResponseStamp: answer.Header.Get("X-Stamp"),
 		}
-		fallthrough
-	default:
-		got.Rule = fmt.Sprintf("none: %d %v %s", out.Code, out.Header(), out.Body)
+	case answer.Status == "302" && redirect != nil:
+		return outcome{Redirected: true, Rule: redirect[1], Path: canonical(redirect[2])}
 	}
-	return got
+	return outcome{Rule: fmt.Sprintf("none: %+v (%v)", answer, err)}
 }
 
-// manifests puts a Gateway, a publish Service and backends around the routes.
+// manifests puts a Gateway and backends around the routes.
 func manifests(t *testing.T, listeners []gatewayv1.Listener, routes []*gatewayv1.HTTPRoute, backends int32) string {
 	inline := func(value any) []byte {
 		encoded, err := json.Marshal(value)
@@ -163,63 +165,17 @@ func manifests(t *testing.T, listeners []gatewayv1.Listener, routes []*gatewayv1
 	text := fmt.Sprintf(`{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: kong}, spec: {controllerName: %s}}
 ---
 {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {namespace: one, name: gateway}, spec: {gatewayClassName: kong, listeners: %s}}
----
-{apiVersion: v1, kind: Service, metadata: {namespace: one, name: proxy}, spec: {ports: [
-  {name: a, port: 80, targetPort: %d}, {name: b, port: 8080, targetPort: %d}, {name: c, port: 443, targetPort: %d}]}}
-`, konglet.DefaultControllerName, inline(listeners), 80+portOffset, 8080+portOffset, httpsPort+portOffset)
+`, konglet.DefaultControllerName, inline(listeners))
 	for _, namespace := range []string{"one", "two"} {
 		text += fmt.Sprintf(`---
 {apiVersion: v1, kind: Service, metadata: {namespace: %s, name: backend}, spec: {ports: [%s]}}
 ---
 {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {namespace: %[1]s, name: backend, labels: {kubernetes.io/service-name: backend}},
-  addressType: IPv4, endpoints: [{addresses: [198.51.100.1]}], ports: [%[2]s]}
+  addressType: IPv4, endpoints: [{addresses: [203.0.113.10]}], ports: [%[2]s]}
 `, namespace, strings.Join(ports, ", "))
 	}
 	for _, route := range routes {
 		text += fmt.Sprintf("---\n%s\n", inline(route))
 	}
 	return text
-}
-
-// encode runs manifests through the resolver and the encoder.
-func encode(t *testing.T, input string) []byte {
-	objects, err := cluster.Decode(input)
-	must(t, err)
-	file := filepath.Join(t.TempDir(), "kong.json")
-	plane, err := kong.New(kong.Config{ConfigFile: file, RouterFlavor: kong.Expressions})
-	must(t, err)
-	publish := konglet.Publish{Service: konglet.Key{Namespace: "one", Name: "proxy"}}
-	translation, err := konglet.Translate(t.Context(), konglet.Config{DataPlane: plane, Publish: publish}, objects)
-	must(t, errors.Join(err, translation.Err))
-	pushed, err := os.ReadFile(file)
-	must(t, err)
-	return pushed
-}
-
-func TestRouterParsesTheGoldens(t *testing.T) {
-	engine, parsed := startEngine(t), 0
-	paths, err := filepath.Glob("../../kong/testdata/*/*.golden")
-	must(t, err)
-	for _, path := range paths {
-		content, err := os.ReadFile(path)
-		must(t, err)
-		// A golden has one entity on each line, after a label.
-		for line := range strings.Lines(string(content)) {
-			if !strings.Contains(line, `"expression":`) {
-				continue
-			}
-			route := struct {
-				Expression string
-				Protocols  []string
-			}{Protocols: []string{"http", "https"}}
-			must(t, json.Unmarshal([]byte(line[strings.Index(line, "{"):]), &route))
-			if err := engine.Parse(route.Expression, route.Protocols); err != nil {
-				t.Errorf("%s: %s%v", path, line, err)
-			}
-			parsed++
-		}
-	}
-	if t.Logf("parsed %d expressions", parsed); parsed == 0 {
-		t.Error("the goldens hold no expression")
-	}
 }

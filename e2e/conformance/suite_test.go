@@ -30,21 +30,34 @@ import (
 
 	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/e2e/cluster"
-	"github.com/konglet/konglet/e2e/proxymodel"
+	"github.com/konglet/konglet/e2e/edge"
+	"github.com/konglet/konglet/kong"
 )
 
-const (
-	className = "konglet"
+const className = "konglet"
 
-	// wantTests is how many tests are selected. Before changing
-	// it, see whether a new test belongs in socketTests.
-	wantTests = 94
-	// Of GATEWAY-HTTP's extended features, at least wantExtended are claimed.
-	wantExtended, allExtended = 20, 38
-)
+func TestMain(m *testing.M) {
+	edge.Isolate(func(t cluster.T) {
+		cluster.FetchControlPlane(t)
+		cluster.GatewayCRDs(t, cluster.GatewayRelease, cluster.Standard)
+	})
+	log.SetLogger(logr.Discard())
+	m.Run()
+	fmt.Print(summary)
+}
 
-// socketTests dial a Gateway's address with no hook to answer them, so they never run.
-func socketTests() []string {
+// summary has the suite's results. It is printed last, where it is seen.
+var summary string
+
+func profiles() []suite.ConformanceProfile {
+	return []suite.ConformanceProfile{
+		suite.GatewayHTTPConformanceProfile, suite.GatewayGRPCConformanceProfile, suite.GatewayTLSConformanceProfile,
+		suite.GatewayTCPConformanceProfile, suite.GatewayUDPConformanceProfile,
+	}
+}
+
+// streamTests dial a Gateway's TLS, TCP or UDP port, which the model does not have.
+func streamTests() []string {
 	return strings.Fields(`
 		TCPRouteMultipleRoutesAttachment TCPRouteParentRefAttachAll TCPRouteParentRefPortAndSectionName
 		TCPRouteReferenceGrant TCPRouteWeightedRouting
@@ -55,96 +68,157 @@ func socketTests() []string {
 }
 
 func TestSuite(t *testing.T) {
-	log.SetLogger(logr.Discard())
+	for _, router := range routers() {
+		t.Run(string(router.flavor), func(t *testing.T) {
+			if router.flavor != kong.Expressions && !edge.Isolated() {
+				t.Skip("the model has only the expressions router")
+			}
+			r := startRun(t, router.flavor)
+			claimed, unclaimed := selectedBy(r.suite.SupportedFeatures), unclaimedTests(t, router.flavor)
+			if len(claimed) != router.claimed || len(unclaimed) != router.unclaimed {
+				t.Fatalf("want %d claimed tests and %d others, got %d and %d:\n%v\n%v",
+					router.claimed, router.unclaimed, len(claimed), len(unclaimed), namesOf(claimed), namesOf(unclaimed))
+			}
+			r.suite.Setup(t, claimed)
+			passed, skipped := r.mustPass(t, "claimed", tests.ConformanceTests, claimed)
+			if !edge.Isolated() {
+				summary += fmt.Sprintf("Suite: no real Kong ran. %d tests passed on the model, with the expressions router.\n"+
+					"%d more, the other two routers and the report needed a real Kong.\n", passed, skipped+len(unclaimed))
+				return
+			}
+			report := r.writeReport(t) // before the tests that it should not count
+			r.suite.SupportedFeatures = servedFeatures(t, router.flavor)
+			extra, _ := r.mustPass(t, "unclaimed", unclaimed, unclaimed)
+			summary += fmt.Sprintf("Suite: Kong %s with %s passed %d of the %d tests that its claims select, and %d of %d more.\n%s\n",
+				r.kongVersion, router.flavor, passed, len(claimed), extra, len(unclaimed), report)
+		})
+	}
+}
+
+// servedFeatures adds to a router's claims what is served and not claimed:
+// BackendTLSPolicy, and HTTPRoute and GRPCRoute on the traditional router.
+func servedFeatures(t *testing.T, flavor kong.RouterFlavor) suite.FeaturesSet {
+	return claimsOf(t, flavor).Union(claimsOf(t, kong.TraditionalCompatible)).Insert(features.SupportBackendTLSPolicy)
+}
+
+// unclaimedTests returns the tests of those features, less the ones that are the
+// reason for not claiming them.
+func unclaimedTests(t *testing.T, flavor kong.RouterFlavor) []suite.ConformanceTest {
+	// This one needs a server name that differs from Host, which Kong cannot send.
+	leftOut := append(namesOf(selectedBy(claimsOf(t, flavor))), tests.BackendTLSPolicyConflictResolution.ShortName)
+	if flavor == kong.Traditional {
+		// These pass or fail by the order of a hash table, which changes with each start.
+		leftOut = append(leftOut, tests.HTTPRouteHeaderMatching.ShortName, tests.GRPCRouteHeaderMatching.ShortName)
+	}
+	return slices.DeleteFunc(selectedBy(servedFeatures(t, flavor)), func(test suite.ConformanceTest) bool {
+		return slices.Contains(leftOut, test.ShortName)
+	})
+}
+
+// A run is the suite on one router, in a cluster of its own.
+type run struct {
+	*world
+	suite *suite.ConformanceTestSuite
+
+	mu              sync.Mutex // guards what follows
+	passed, skipped sets.Set[string]
+}
+
+func startRun(t *testing.T, flavor kong.RouterFlavor) *run {
 	api := cluster.Start(t, cluster.Options{})
 	api.InstallCRDs(t, cluster.GatewayCRDs(t, cluster.GatewayRelease, cluster.Standard)...)
-	options := client.Options{Scheme: runtime.NewScheme()}
+	clientOptions := client.Options{Scheme: runtime.NewScheme()}
 	kinds := runtime.NewSchemeBuilder(scheme.AddToScheme, apiextensionsv1.AddToScheme, gatewayv1.Install)
-	must(t, kinds.AddToScheme(options.Scheme))
-	c, err := client.New(api.Config, options)
+	must(t, kinds.AddToScheme(clientOptions.Scheme))
+	c, err := client.New(api.Config, clientOptions)
 	must(t, err)
 
-	w := startWorld(t, api, c)
-	awaitClass(t, api)
-
-	var mu sync.Mutex
-	passed := sets.New[string]()
-	s, err := suite.NewConformanceTestSuite(suite.ConformanceOptions{
+	r := &run{world: startWorld(t, api, c, flavor), passed: sets.New[string](), skipped: sets.New[string]()}
+	claims := awaitClass(t, api)
+	options := suite.ConformanceOptions{
 		// With no features given, the suite reads them from the GatewayClass.
 		ConfigurableOptions: suite.ConfigurableOptions{
-			GatewayClassName: className, CleanupTestResources: true, SkipTests: socketTests(),
+			GatewayClassName: className, CleanupTestResources: true,
+			// A real Kong takes seconds of CPU to start, and a test's timeout should not have
+			// to cover the Gateways of a dozen others.
+			DisableParallelTests: edge.Isolated(),
+			Mode: fmt.Sprintf("kong-%s-%s", r.kongVersion, flavor), Implementation: implementation(t),
 		},
-		Client: c, ClientOptions: options, RestConfig: rest.CopyConfig(api.Config),
-		ManifestFS:   []fs.FS{&official.Manifests},
-		RoundTripper: hooks{w}, GRPCClient: hooks{w}, WebSocketDialer: hooks{w},
-		Hook: func(t *testing.T, test suite.ConformanceTest, _ *suite.ConformanceTestSuite) {
-			mu.Lock()
-			defer mu.Unlock()
-			if !t.Skipped() && !t.Failed() {
-				passed.Insert(test.ShortName)
-			}
-		},
-	})
+		Client: c, ClientOptions: clientOptions, RestConfig: rest.CopyConfig(api.Config),
+		ManifestFS: []fs.FS{&official.Manifests}, Hook: r.record,
+	}
+	for _, profile := range profiles() {
+		// The suite would test a profile's core whether or not it is claimed.
+		if claims.IsSuperset(profile.CoreFeatures) {
+			options.ConformanceProfiles = append(options.ConformanceProfiles, profile.Name)
+		}
+	}
+	if !edge.Isolated() {
+		options.RoundTripper, options.GRPCClient, options.WebSocketDialer = inMemory{}, inMemory{}, inMemory{}
+		options.SkipTests = streamTests()
+	}
+	r.suite, err = suite.NewConformanceTestSuite(options)
 	must(t, err)
-	checkClaims(t, s.SupportedFeatures)
-	// This kind is served and not claimed. One of its tests needs a server name
-	// that differs from Host, which Kong cannot send; the others must pass.
-	s.SupportedFeatures.Insert(features.SupportBackendTLSPolicy)
-	s.SkipTests.Insert(tests.BackendTLSPolicyConflictResolution.ShortName)
-
-	selected := sets.New[string]()
-	for _, test := range tests.ConformanceTests {
-		if s.SupportedFeatures.HasAll(test.Features...) && !s.SkipTests.Has(test.ShortName) {
-			selected.Insert(test.ShortName)
-		}
-	}
-	if len(selected) != wantTests {
-		t.Fatalf("%d tests are selected, want %d: %v", len(selected), wantTests, sets.List(selected))
-	}
-
-	s.Setup(t, tests.ConformanceTests)
-	t.Run("official", func(t *testing.T) { must(t, s.Run(t, tests.ConformanceTests)) })
-	t.Run("every selected test passed", func(t *testing.T) {
-		if !passed.Equal(selected) {
-			t.Errorf("did not pass: %v", sets.List(selected.SymmetricDifference(passed)))
-		}
-	})
+	return r
 }
 
-// awaitClass creates the GatewayClass and waits for its features.
-func awaitClass(t *testing.T, api *cluster.Cluster) {
+func (r *run) record(t *testing.T, test suite.ConformanceTest, _ *suite.ConformanceTestSuite) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.suite.SkipTests.Has(test.ShortName) {
+		r.skipped.Insert(test.ShortName)
+	} else if !t.Skipped() && !t.Failed() {
+		r.passed.Insert(test.ShortName)
+	}
+}
+
+// mustPass offers some tests to the suite, and counts how the wanted ones fared.
+func (r *run) mustPass(t *testing.T, name string, offered, wanted []suite.ConformanceTest) (passed, skipped int) {
+	t.Run(name, func(t *testing.T) { must(t, r.suite.Run(t, offered)) })
+	names := sets.New(namesOf(wanted)...)
+	// As a subtest of its own, this check is left out when -run picks single tests.
+	t.Run(name+" tests all ran and passed", func(t *testing.T) {
+		if missing := names.Difference(r.passed).Difference(r.skipped); len(missing) > 0 {
+			t.Errorf("did not pass: %v", sets.List(missing))
+		}
+	})
+	return len(names.Intersection(r.passed)), len(names.Intersection(r.skipped))
+}
+
+// awaitClass creates the GatewayClass and returns the features that it gets.
+func awaitClass(t *testing.T, api *cluster.Cluster) suite.FeaturesSet {
 	api.Apply(t, fmt.Sprintf("{apiVersion: %s, kind: GatewayClass, metadata: {name: %s}, spec: {controllerName: %s}}",
 		gatewayv1.GroupVersion, className, konglet.DefaultControllerName))
+	claims := suite.FeaturesSet{}
 	cluster.Eventually(t, "the class lists its features", func() error {
 		class, err := cluster.Get[gatewayv1.GatewayClass](t, api, "GatewayClass", className)
-		if err == nil && len(class.Status.SupportedFeatures) == 0 {
-			return errors.New("it has none")
+		if err != nil || len(class.Status.SupportedFeatures) == 0 {
+			return errors.Join(errors.New("it has none"), err)
 		}
-		return err
+		for _, feature := range class.Status.SupportedFeatures {
+			claims.Insert(features.FeatureName(feature.Name))
+		}
+		return nil
+	})
+	return claims
+}
+
+func selectedBy(claims suite.FeaturesSet) []suite.ConformanceTest {
+	return slices.DeleteFunc(slices.Clone(tests.ConformanceTests), func(test suite.ConformanceTest) bool {
+		return !claims.HasAll(test.Features...)
 	})
 }
 
-// checkClaims makes sure that the claims select every core test of the five profiles.
-func checkClaims(t *testing.T, claimed suite.FeaturesSet) {
-	for _, profile := range []suite.ConformanceProfile{
-		suite.GatewayHTTPConformanceProfile, suite.GatewayGRPCConformanceProfile, suite.GatewayTLSConformanceProfile,
-		suite.GatewayTCPConformanceProfile, suite.GatewayUDPConformanceProfile,
-	} {
-		if missing := profile.CoreFeatures.Difference(claimed); len(missing) > 0 {
-			t.Errorf("%s: core features are not claimed: %v", profile.Name, sets.List(missing))
-		}
+func namesOf(list []suite.ConformanceTest) (names []string) {
+	for _, test := range list {
+		names = append(names, test.ShortName)
 	}
-	extended := suite.GatewayHTTPConformanceProfile.ExtendedFeatures
-	got := len(extended.Intersection(claimed))
-	t.Logf("%d of %d extended HTTP features are claimed", got, len(extended))
-	if got < wantExtended || len(extended) != allExtended {
-		t.Errorf("want at least %d of %d", wantExtended, allExtended)
-	}
+	return names
 }
 
-func TestSocketTestsAreAllListed(t *testing.T) {
-	for _, name := range socketTests() {
-		if !slices.ContainsFunc(tests.ConformanceTests, func(test suite.ConformanceTest) bool { return test.ShortName == name }) {
+func TestStreamTestsAreAllListed(t *testing.T) {
+	for _, name := range streamTests() {
+		if !slices.Contains(namesOf(tests.ConformanceTests), name) {
 			t.Errorf("the suite has no test %s", name)
 		}
 	}
@@ -159,22 +233,8 @@ func TestSocketTestsAreAllListed(t *testing.T) {
 	rows, err := reader.ReadAll()
 	must(t, err)
 	for _, row := range rows {
-		if listed := slices.Contains(socketTests(), row[0]); listed != (row[1] == "socket") {
+		if listed := slices.Contains(streamTests(), row[0]); listed != (row[1] == "socket") {
 			t.Errorf("%s needs %s, and listed is %t", row[0], row[1], listed)
 		}
-	}
-}
-
-func startEngine(t *testing.T) *proxymodel.Engine {
-	engine, err := proxymodel.Start()
-	must(t, err)
-	t.Cleanup(func() { must(t, engine.Close()) })
-	return engine
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -5,6 +5,7 @@ package conformance
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"sync"
 	"testing"
 	"time"
@@ -18,7 +19,8 @@ import (
 
 	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/e2e/cluster"
-	"github.com/konglet/konglet/e2e/proxymodel"
+	"github.com/konglet/konglet/e2e/edge"
+	"github.com/konglet/konglet/kong"
 )
 
 // A world supplies what a bare API server lacks: Pods, EndpointSlices, and an
@@ -28,23 +30,24 @@ type world struct {
 	api    *cluster.Cluster
 	client client.Client
 	cached client.Reader
-	engine *proxymodel.Engine
+	flavor kong.RouterFlavor
+	// kongVersion is empty on the model.
+	kongVersion string
 
-	// Only the loop changes these, so it reads them without the lock.
-	mu        sync.Mutex
+	// Once the world has started, only its loop touches the rest.
 	pods      []*corev1.Pod
+	servers   []*edge.Pod
+	slices    map[client.ObjectKey]string // each EndpointSlice as last written
 	instances map[konglet.Key]*instance
-
-	started int                         // instances so far
-	slices  map[client.ObjectKey]string // each EndpointSlice as last written
+	addresses map[konglet.Key]netip.Addr
 }
 
-func startWorld(t *testing.T, api *cluster.Cluster, c client.Client) *world {
+func startWorld(t *testing.T, api *cluster.Cluster, c client.Client, flavor kong.RouterFlavor) *world {
 	informers, err := cache.New(api.Config, cache.Options{Scheme: c.Scheme()})
 	must(t, err)
 	w := &world{
-		t: t, api: api, client: c, cached: informers, engine: startEngine(t),
-		instances: map[konglet.Key]*instance{}, slices: map[client.ObjectKey]string{},
+		t: t, api: api, client: c, cached: informers, flavor: flavor,
+		instances: map[konglet.Key]*instance{}, addresses: map[konglet.Key]netip.Addr{}, slices: map[client.ObjectKey]string{},
 	}
 	changed := make(chan struct{}, 1)
 	wake := func(any) {
@@ -53,7 +56,7 @@ func startWorld(t *testing.T, api *cluster.Cluster, c client.Client) *world {
 		default:
 		}
 	}
-	for _, kind := range []client.Object{new(appsv1.Deployment), new(corev1.Service), new(gatewayv1.Gateway), new(gatewayv1.ListenerSet)} {
+	for _, kind := range []client.Object{new(appsv1.Deployment), new(corev1.Service), new(corev1.Secret), new(gatewayv1.Gateway), new(gatewayv1.ListenerSet)} {
 		informer, err := informers.GetInformer(t.Context(), kind)
 		must(t, err)
 		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
@@ -65,12 +68,15 @@ func startWorld(t *testing.T, api *cluster.Cluster, c client.Client) *world {
 	// The class needs status before there is any Gateway. This instance waits for
 	// one that never comes, and its Kong listens for every protocol.
 	api.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+proxyNamespace+"}}")
-	all := listens{}
+	var all []edge.Port
 	for i, protocol := range []gatewayv1.ProtocolType{"HTTP", "HTTPS", "TLS", "TCP", "UDP"} {
-		all.add(int32(i+1), protocol)
+		all = append(all, edge.Port{Protocol: protocol, Number: int32(i + 1)})
 	}
 	first, err := w.startInstance(t.Context(), konglet.Key{Namespace: proxyNamespace, Name: "none"}, all)
 	must(t, err)
+	if first.Kong != nil {
+		w.kongVersion = first.Kong.Version
+	}
 
 	var running sync.WaitGroup
 	running.Go(func() { w.check(informers.Start(t.Context())) })
@@ -83,6 +89,9 @@ func startWorld(t *testing.T, api *cluster.Cluster, c client.Client) *world {
 		first.stop()
 		for _, i := range w.instances {
 			i.stop()
+		}
+		for _, server := range w.servers {
+			server.Close()
 		}
 	})
 	return w
@@ -98,6 +107,8 @@ func (w *world) loop(ctx context.Context, changed <-chan struct{}) {
 		select {
 		case <-ctx.Done():
 		case <-changed:
+			// A test's ListenerSets follow its Gateway, and may save a restart of its Kong.
+			time.Sleep(200 * time.Millisecond)
 		case <-retry:
 		}
 	}

@@ -1,35 +1,51 @@
 // Demo takes Konglet from a cluster with no CRDs to a configured Kong, on a real
 // API server on loopback.
 //
-// It pushes to the Kong at KONG_ADMIN_URL, replacing its config, if that is set.
-// Otherwise the config only goes to a file.
+// If there is a kong on PATH, the demo starts it and ends with traffic. With
+// KONG_ADMIN_URL set, it replaces the config of the Kong there instead, and sends
+// no traffic. With neither, the config only goes to a file.
 package main
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/konglet/konglet/e2e/cluster"
+	"github.com/konglet/konglet/e2e/edge"
+	"github.com/konglet/konglet/kong"
 )
+
+// proxyPort is Kong's default. The example's one listener is served there.
+const proxyPort = 8000
 
 func main() {
 	keep := flag.Bool("keep", false, "stay up until interrupted")
 	flag.Parse()
+	adminURL := os.Getenv("KONG_ADMIN_URL")
+	if adminURL == "" {
+		edge.Isolate(func(t cluster.T) {
+			fmt.Println("==> Building Konglet, and entering a network namespace where pods can have addresses")
+			cluster.FetchControlPlane(t)
+			cluster.GatewayCRDs(t, cluster.GatewayRelease, cluster.Standard)
+			cluster.Binary(t)
+		})
+	}
 	cluster.Main(func(t cluster.T) {
-		d := &demo{t: t, configFile: filepath.Join(t.TempDir(), "kong.json"), shown: map[string]string{}}
-		d.run(cmp.Or(os.Getenv("KONG_ADMIN_URL"), "none"))
+		d := &demo{t: t, adminURL: adminURL, configFile: filepath.Join(t.TempDir(), "kong.json"), shown: map[string]string{}}
+		d.configureKong()
+		if d.kong != nil {
+			d.sendTraffic()
+		} else {
+			d.sayWhatIsLeftOut()
+		}
 		if *keep {
 			d.stayUp()
 		}
@@ -37,49 +53,120 @@ func main() {
 }
 
 type demo struct {
-	t          cluster.T
-	cluster    *cluster.Cluster
-	sidecar    *cluster.Sidecar
+	t       cluster.T
+	cluster *cluster.Cluster
+	sidecar *cluster.Sidecar
+	// kong is nil unless the demo started one. adminURL is empty if there is none at all.
+	kong       *edge.Kong
+	adminURL   string
 	configFile string
 	// logShown counts bytes of the sidecar's log; shown is each object's last line.
 	logShown int
 	shown    map[string]string
 }
 
-func (d *demo) run(adminURL string) {
-	examples := filepath.Join(cluster.Root(d.t), "examples")
-
+func (d *demo) configureKong() {
 	d.step("Starting kube-apiserver and etcd on loopback")
 	d.cluster = cluster.Start(d.t, cluster.Options{})
 
-	d.step("Building Konglet and starting it, with no CRDs in the cluster")
+	if edge.Isolated() {
+		d.step("Starting Kong, DB-less, with the expressions router")
+		var err error
+		d.kong, err = edge.StartKong(d.t.Context(), edge.KongOptions{Flavor: kong.Expressions})
+		d.must(err)
+		d.t.Cleanup(d.kong.Close)
+		d.adminURL = d.kong.AdminURL
+	}
+
+	d.step("Starting Konglet, with no CRDs in the cluster")
+	target := "--kong-admin-url=" + d.adminURL
+	if d.adminURL == "" {
+		target += "none"
+	}
 	d.sidecar = cluster.StartSidecar(d.t, d.cluster.Config,
-		"--kong-admin-url="+adminURL, "--kong-config-file="+d.configFile, "--publish-status-address=192.0.2.1", "--log-format=json")
+		target, "--kong-config-file="+d.configFile, "--publish-status-address=192.0.2.1", "--log-format=json")
 	d.await("Konglet is ready", d.sidecar.Ready)
 
 	d.step("Installing Gateway API " + cluster.GatewayRelease + " under the running Konglet")
 	d.cluster.InstallCRDs(d.t, cluster.GatewayCRDs(d.t, cluster.GatewayRelease, cluster.Standard)...)
 
 	d.step("Applying examples/gateway.yaml")
-	d.cluster.ApplyFile(d.t, filepath.Join(examples, "gateway.yaml"))
+	d.apply("gateway.yaml")
 	d.await("everything is accepted", d.showStatuses)
 	d.await("the route is in the config", d.configHas("shop.example.com"))
 
 	d.step("Applying examples/endpoints.yaml, as if two pods had become ready")
-	d.cluster.ApplyFile(d.t, filepath.Join(examples, "endpoints.yaml"))
+	d.apply("endpoints.yaml")
 	d.await("the pods are in the config", d.configHas("192.0.2.12:8080"))
 
-	if adminURL == "none" {
-		d.step("Kong's config (set KONG_ADMIN_URL to push it to a DB-less Kong)")
+	if d.adminURL == "" {
+		d.step("Kong's config, in short")
 	} else {
-		d.step("The config that Kong accepted")
+		d.step("The config that Kong accepted, in short")
 	}
 	d.showConfig()
 }
 
+func (d *demo) sendTraffic() {
+	for i, address := range []string{"192.0.2.11", "192.0.2.12"} {
+		pod := &edge.Pod{Namespace: "default", Name: fmt.Sprint("cart-", i+1), Address: netip.MustParseAddr(address)}
+		d.must(pod.EchoHTTP(8080, nil))
+		d.t.Cleanup(pod.Close)
+	}
+	d.step("Sending a request through Kong")
+	served := d.requestUntil("200")
+	fmt.Printf("Via: %s\nAnswered by pod %s\n", served.Header.Get("Via"), served.Seen.Pod)
+
+	d.step("Installing Kong's CRDs, applying examples/key-auth.yaml and naming it on the route")
+	d.cluster.InstallCRDs(d.t, cluster.ReadCRDs(d.t, filepath.Join(cluster.Root(d.t), "e2e", "testdata", "crds"))...)
+	d.apply("key-auth.yaml")
+	d.cluster.Patch(d.t, "HTTPRoute", "default/cart", "metadata: {annotations: {konghq.com/plugins: key-auth}}")
+	d.await("the plugin is in the config", d.configHas(`"name":"key-auth"`))
+
+	d.step("Sending it again, with no key")
+	refused := d.requestUntil("401")
+	fmt.Printf("WWW-Authenticate: %s\n", refused.Header.Get("WWW-Authenticate"))
+}
+
+// requestUntil repeats the demo's request until it gets a status, since Kong takes
+// a moment to serve a config that it has accepted.
+func (d *demo) requestUntil(status string) (answer edge.Answer) {
+	request := edge.Request{URL: "http://shop.example.com/cart", Port: proxyPort}
+	cluster.Eventually(d.t, "Kong answers "+status, func() (err error) {
+		answer, err = edge.Send(d.t.Context(), d.kong.Address, request)
+		if err == nil && answer.Status != status {
+			err = fmt.Errorf("it answers %s: %s", answer.Status, answer.Body)
+		}
+		return err
+	})
+	fmt.Printf("GET %s\nHTTP %s\n", request.URL, answer.Status)
+	return answer
+}
+
+func (d *demo) sayWhatIsLeftOut() {
+	d.step("Left out: a request through Kong to a pod, and a 401 once key-auth is applied")
+	if d.adminURL != "" {
+		fmt.Println("The Kong at KONG_ADMIN_URL cannot reach the demo's pods. Unset it, and put a kong on PATH.")
+	} else {
+		fmt.Println("No Kong has seen this config. Put a kong on PATH: docs/testing.md says how.")
+	}
+}
+
 func (d *demo) stayUp() {
 	d.step("Staying up until Ctrl-C")
-	fmt.Printf("export KUBECONFIG=%s\nKong's config is kept current in %s\n", cluster.Kubeconfig(d.t, d.cluster.Config), d.configFile)
+	addresses := []string{strings.TrimPrefix(d.cluster.Config.Host, "https://")}
+	if d.kong != nil {
+		addresses = append(addresses, netip.AddrPortFrom(d.kong.Address, proxyPort).String())
+	}
+	addresses, err := edge.Expose(addresses...)
+	d.must(err)
+	config := rest.CopyConfig(d.cluster.Config)
+	config.Host = "https://" + addresses[0]
+	fmt.Printf("export KUBECONFIG=%s\n", cluster.Kubeconfig(d.t, config))
+	if d.kong != nil {
+		fmt.Printf("curl -i -H 'Host: shop.example.com' http://%s/cart\n", addresses[1])
+	}
+	fmt.Printf("Kong's config is kept current in %s\n", d.configFile)
 	for {
 		select {
 		case <-d.t.Context().Done():
@@ -97,77 +184,21 @@ func (d *demo) step(title string) {
 	fmt.Printf("\n==> %s\n", title)
 }
 
+func (d *demo) must(err error) {
+	if err != nil {
+		d.t.Fatalf("%v", err)
+	}
+}
+
+func (d *demo) apply(example string) {
+	d.cluster.ApplyFile(d.t, filepath.Join(cluster.Root(d.t), "examples", example))
+}
+
 func (d *demo) await(what string, check func() error) {
 	cluster.Eventually(d.t, what, func() error {
 		defer d.showLog()
 		return check()
 	})
-}
-
-// showLog prints what is new in the sidecar's log. Kinds that are in the same
-// state share a line.
-func (d *demo) showLog() {
-	log := d.sidecar.Log()
-	var messages []string
-	details := map[string][]string{}
-	for line := range strings.Lines(log[d.logShown:]) {
-		var entry struct{ Msg, Loop, Err string }
-		if json.Unmarshal([]byte(line), &entry) != nil {
-			entry.Msg = strings.TrimSpace(line)
-		}
-		if details[entry.Msg] == nil {
-			messages = append(messages, entry.Msg)
-		}
-		details[entry.Msg] = append(details[entry.Msg], strings.TrimSpace(entry.Loop+" "+entry.Err))
-	}
-	for _, message := range messages {
-		fmt.Println("konglet |", strings.TrimSuffix(message+": "+strings.Join(details[message], ", "), ": "))
-	}
-	d.logShown = len(log)
-}
-
-// showStatuses prints those that changed, and fails until all are good.
-func (d *demo) showStatuses() error {
-	class, classErr := cluster.Get[gatewayv1.GatewayClass](d.t, d.cluster, "GatewayClass", "kong")
-	gateway, gatewayErr := cluster.Get[gatewayv1.Gateway](d.t, d.cluster, "Gateway", "default/edge")
-	route, routeErr := cluster.Get[gatewayv1.HTTPRoute](d.t, d.cluster, "HTTPRoute", "default/cart")
-	if err := errors.Join(classErr, gatewayErr, routeErr); err != nil {
-		return err
-	}
-	var details string
-	for _, address := range gateway.Status.Addresses {
-		details += " address=" + address.Value
-	}
-	var uncounted error
-	for _, listener := range gateway.Status.Listeners {
-		if listener.AttachedRoutes == 0 {
-			uncounted = errors.New("the Gateway has not counted the route")
-		}
-		details += fmt.Sprintf(" attachedRoutes=%d", listener.AttachedRoutes)
-	}
-	var routeConditions []metav1.Condition
-	for _, parent := range route.Status.Parents {
-		routeConditions = append(routeConditions, parent.Conditions...)
-	}
-	return errors.Join(uncounted,
-		d.showStatus("GatewayClass kong", class.Status.Conditions, "", "Accepted"),
-		d.showStatus("Gateway default/edge", gateway.Status.Conditions, details, "Programmed"),
-		d.showStatus("HTTPRoute default/cart", routeConditions, "", "Programmed"))
-}
-
-func (d *demo) showStatus(object string, conditions []metav1.Condition, details, wanted string) error {
-	var line string
-	for _, condition := range conditions {
-		line += fmt.Sprintf(" %s=%s", condition.Type, condition.Status)
-	}
-	if line += details; line != d.shown[object] {
-		d.shown[object] = line
-		fmt.Printf("%-23s%s\n", object, line)
-	}
-	if !meta.IsStatusConditionTrue(conditions, wanted) {
-		return fmt.Errorf("%s is not %s: %v", object, wanted, conditions)
-	}
-	return nil
 }
 
 func (d *demo) configHas(text string) func() error {
@@ -178,16 +209,4 @@ func (d *demo) configHas(text string) func() error {
 		}
 		return err
 	}
-}
-
-func (d *demo) showConfig() {
-	var indented bytes.Buffer
-	config, err := os.ReadFile(d.configFile)
-	if err == nil {
-		err = json.Indent(&indented, config, "", "  ")
-	}
-	if err != nil {
-		d.t.Fatalf("reading the config: %v", err)
-	}
-	fmt.Println(indented.String())
 }

@@ -26,6 +26,8 @@ import (
 // official suite's echo program, which cannot be told an address to listen on.
 type Pod struct {
 	Namespace, Name string
+	// Service is a name for the stream servers to report, beside the Pod's own.
+	Service string
 	// Address is in 192.0.2.0/24, 198.51.100.0/24 or 203.0.113.0/24.
 	Address netip.Addr
 
@@ -147,7 +149,7 @@ func (p *Pod) EchoTCP(port int32, secure *tls.Config) error {
 	}
 	p.sockets = append(p.sockets, listener)
 	go serve(listener, func(conn net.Conn) {
-		seen := tcpserver.TCPAssertions{Context: tcpserver.Context{Namespace: p.Namespace, Pod: p.Name}, IsTLS: secure != nil}
+		seen := tcpserver.TCPAssertions{Context: tcpserver.Context{Namespace: p.Namespace, Service: p.Service, Pod: p.Name}, IsTLS: secure != nil}
 		if secure != nil {
 			session := tls.Server(conn, secure)
 			if session.Handshake() != nil {
@@ -173,7 +175,7 @@ func (p *Pod) EchoTCP(port int32, secure *tls.Config) error {
 func (p *Pod) EchoUDP(port int32) error {
 	return p.ServeUDP(port, func(datagram []byte) ([]byte, error) {
 		return json.Marshal(udpechoserver.EchoResponse{
-			Request: string(datagram), Context: udpechoserver.Context{Namespace: p.Namespace, Pod: p.Name},
+			Request: string(datagram), Context: udpechoserver.Context{Namespace: p.Namespace, Service: p.Service, Pod: p.Name},
 		})
 	})
 }

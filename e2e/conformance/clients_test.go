@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"testing"
 	"time"
 
@@ -16,28 +15,28 @@ import (
 	suiteconfig "sigs.k8s.io/gateway-api/conformance/utils/config"
 	suitegrpc "sigs.k8s.io/gateway-api/conformance/utils/grpc"
 	"sigs.k8s.io/gateway-api/conformance/utils/roundtripper"
+
+	"github.com/konglet/konglet/e2e/edge"
 )
 
-// hooks are the suite's own clients, given connections in memory.
-type hooks struct{ *world }
+// inMemory is the suite's own clients, with connections in memory. Only the model
+// needs them: real Kong is dialled as any implementation would be.
+type inMemory struct{}
 
-func (h hooks) CaptureRoundTrip(request roundtripper.Request) (*roundtripper.CapturedRequest, *roundtripper.CapturedResponse, error) {
+func (inMemory) CaptureRoundTrip(request roundtripper.Request) (*roundtripper.CapturedRequest, *roundtripper.CapturedResponse, error) {
 	if request.Protocol == roundtripper.H2Protocol || request.Protocol == roundtripper.H2CPriorKnowledgeProtocol {
 		return nil, nil, fmt.Errorf("refusing %s, for which the suite's client would open a real socket", request.Protocol)
 	}
-	client := roundtripper.DefaultRoundTripper{
-		TimeoutConfig:     suiteconfig.DefaultTimeoutConfig(),
-		CustomDialContext: func(ctx context.Context, _, address string) (net.Conn, error) { return h.connect(ctx, address) },
-	}
+	client := roundtripper.DefaultRoundTripper{TimeoutConfig: suiteconfig.DefaultTimeoutConfig(), CustomDialContext: edge.Dial}
 	return client.CaptureRoundTrip(request)
 }
 
-func (h hooks) SendRPC(t *testing.T, address string, expected suitegrpc.ExpectedResponse, timeout time.Duration) (*suitegrpc.Response, error) {
+func (inMemory) SendRPC(t *testing.T, address string, expected suitegrpc.ExpectedResponse, timeout time.Duration) (*suitegrpc.Response, error) {
 	authority := address
 	if expected.RequestMetadata != nil {
 		authority = cmp.Or(expected.RequestMetadata.Authority, address)
 	}
-	conn, err := grpc.NewClient("passthrough:///"+address, grpc.WithContextDialer(h.connect),
+	conn, err := grpc.NewClient("passthrough:///"+address, grpc.WithContextDialer(edge.DialTCP),
 		grpc.WithAuthority(authority), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return nil, err
@@ -48,14 +47,14 @@ func (h hooks) SendRPC(t *testing.T, address string, expected suitegrpc.Expected
 }
 
 // Close has nothing to do: no connection outlives its call.
-func (hooks) Close() {}
+func (inMemory) Close() {}
 
-func (h hooks) Dial(url, _, origin string) (*websocket.Conn, error) {
+func (inMemory) Dial(url, _, origin string) (*websocket.Conn, error) {
 	config, err := websocket.NewConfig(url, origin)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := h.connect(h.t.Context(), config.Location.Host)
+	conn, err := edge.DialTCP(context.Background(), config.Location.Host)
 	if err != nil {
 		return nil, err
 	}
