@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/konglet/konglet/e2e/edge"
 	"github.com/konglet/konglet/kong/kongtest"
 )
 
@@ -23,29 +25,68 @@ import (
 type kong struct {
 	t   testing.TB
 	url string
-	// standIn is nil if the Kong at adminURL is real.
-	standIn  *kongtest.Server
-	adminURL string
+	// One of these is nil.
+	actual  *edge.Kong
+	standIn *kongtest.Server
 
-	mu       sync.Mutex // guards the rest
-	stopped  bool
-	answer   int
-	polls    int
-	attempts []int // the status of each push
-	accepted [][]byte
-	held     []byte
+	mu        sync.Mutex // guards the rest
+	stopped   bool
+	mayRefuse bool
+	answer    int
+	polls     int
+	attempts  []int // the status of each push
+	accepted  [][]byte
+	held      []byte
 }
 
-// newRealKong empties the Kong at adminURL.
-func newRealKong(t testing.TB, adminURL string) *kong {
-	k := record(t, adminURL)
-	k.restartEmpty()
+// idleKongs are real ones that earlier tests have finished with. Starting one
+// takes seconds.
+var idleKongs = make(chan *edge.Kong, 16)
+
+// newKong returns an empty Kong with the expressions router: a real one if there
+// is one, except in benchmarks, which time Konglet alone.
+func newKong(t testing.TB) *kong {
+	if _, benchmark := t.(*testing.B); benchmark || !edge.HasKong() {
+		return newStandIn(t, kongtest.Options{})
+	}
+	var actual *edge.Kong
+	select {
+	case actual = <-idleKongs:
+	default:
+		var err error
+		actual, err = edge.StartKong(t.Context(), edge.KongOptions{Flavor: "expressions"})
+		must(t, err)
+	}
+	t.Cleanup(func() { giveBack(actual) })
+	k := record(t, actual.AdminURL)
+	k.actual = actual
 	return k
+}
+
+// giveBack empties a Kong for the next test, or closes it if that fails.
+func giveBack(actual *edge.Kong) {
+	reply, err := http.Post(actual.AdminURL+"/config", "application/json", strings.NewReader(`{"_format_version": "3.0"}`))
+	if err == nil && reply.Body.Close() == nil && reply.StatusCode == http.StatusCreated {
+		select {
+		case idleKongs <- actual:
+			return
+		default:
+		}
+	}
+	actual.Close()
+}
+
+func closeIdleKongs() {
+	close(idleKongs)
+	for actual := range idleKongs {
+		actual.Close()
+	}
 }
 
 func newStandIn(t testing.TB, options kongtest.Options) *kong {
 	options.Flavor = cmp.Or(options.Flavor, "expressions")
 	standIn := kongtest.New(t, options)
+	standIn.ExpectRefusals() // The record judges them, as it does a real Kong's.
 	k := record(t, standIn.URL)
 	k.standIn = standIn
 	return k
@@ -54,7 +95,7 @@ func newStandIn(t testing.TB, options kongtest.Options) *kong {
 func record(t testing.TB, adminURL string) *kong {
 	target, err := url.Parse(adminURL)
 	must(t, err)
-	k := &kong{t: t, adminURL: adminURL}
+	k := &kong{t: t}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { k.serve(w, r, target) }))
 	t.Cleanup(server.Close)
 	k.url = server.URL
@@ -84,12 +125,16 @@ func (k *kong) serve(w http.ResponseWriter, r *http.Request, target *url.URL) {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
 			// A push goes through even if its sender dies, or its fate would be unknown.
-			r.Out = r.Out.WithContext(k.t.Context())
+			r.Out = r.Out.WithContext(context.WithoutCancel(r.In.Context()))
 		},
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 		ModifyResponse: func(reply *http.Response) error {
 			if isPush {
 				k.attempts = append(k.attempts, reply.StatusCode)
+			}
+			refused := reply.StatusCode == http.StatusBadRequest || reply.StatusCode == http.StatusInternalServerError
+			if isPush && refused && !k.mayRefuse {
+				k.t.Errorf("Kong answered %s to this config: %s", reply.Status, body)
 			}
 			if isPush && reply.StatusCode == http.StatusCreated {
 				k.accepted, k.held = append(k.accepted, body), body
@@ -114,27 +159,17 @@ func (k *kong) answerPushes(status int) { k.locked(func() { k.answer = status })
 
 // restartEmpty leaves Kong running with no config. The changes need a stand-in.
 func (k *kong) restartEmpty(changes ...func(*kongtest.Options)) {
-	k.locked(func() {
-		k.stopped, k.held = false, nil
-		if k.standIn != nil {
-			k.standIn.Restart(changes...)
-			return
-		}
-		reply, err := http.Post(k.adminURL+"/config", "application/json", strings.NewReader(`{"_format_version": "3.0"}`))
-		must(k.t, err)
-		defer reply.Body.Close()
-		if reply.StatusCode != http.StatusCreated {
-			k.t.Fatalf("emptying the Kong at KONG_ADMIN_URL: %s", reply.Status)
-		}
-	})
+	k.stop()
+	if k.actual != nil {
+		must(k.t, k.actual.Restart(k.t.Context()))
+	} else {
+		k.standIn.Restart(changes...)
+	}
+	k.locked(func() { k.stopped, k.held = false, nil })
 }
 
-// expectRefusals must come before any push that a stand-in will refuse.
-func (k *kong) expectRefusals() {
-	if k.standIn != nil {
-		k.standIn.ExpectRefusals()
-	}
-}
+// expectRefusals must come before any push that Kong will refuse.
+func (k *kong) expectRefusals() { k.locked(func() { k.mayRefuse = true }) }
 
 func (k *kong) current() (held []byte) {
 	k.locked(func() { held = k.held })

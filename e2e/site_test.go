@@ -15,7 +15,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/konglet/konglet/e2e/cluster"
-	"github.com/konglet/konglet/kong/kongtest"
 )
 
 // Tests run in parallel, each on a cluster that it borrows from one of these.
@@ -34,6 +33,7 @@ func TestMain(m *testing.M) {
 	defer installed.Stop()
 	defer bare.Stop()
 	defer streaming.Stop()
+	defer closeIdleKongs()
 	m.Run()
 }
 
@@ -68,8 +68,6 @@ const (
 type site struct {
 	*cluster.Cluster
 	t testing.TB
-	// pods counts those made so far.
-	pods int
 }
 
 // borrowSite also makes the test parallel. A test with subtests calls t.Parallel
@@ -202,20 +200,13 @@ type pod struct {
 	mayBeForbidden bool
 }
 
-// newPod prepares one, with exactly the permissions that its flags need. A
-// site's first pod gets the Kong at KONG_ADMIN_URL, if that is set.
+// newPod prepares one, with exactly the permissions that its flags need.
 func (s *site) newPod(flags ...string) *pod {
 	s.t.Helper()
-	s.pods++
 	p := &pod{
-		site: s, link: s.Proxy(s.t),
+		site: s, kong: newKong(s.t), link: s.Proxy(s.t),
 		account:    "konglet-" + strings.ToLower(rand.Text()),
 		configFile: filepath.Join(s.t.TempDir(), "kong.json"),
-	}
-	if adminURL := os.Getenv("KONG_ADMIN_URL"); adminURL != "" && s.pods == 1 {
-		p.kong = newRealKong(s.t, adminURL)
-	} else {
-		p.kong = newStandIn(s.t, kongtest.Options{})
 	}
 	p.flags = slices.Concat([]string{"--election-namespace=konglet", "--kong-config-file=" + p.configFile}, flags)
 	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "--publish-s") }) {
