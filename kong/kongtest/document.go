@@ -1,8 +1,11 @@
 package kongtest
 
 import (
+	"cmp"
+	"crypto/rand"
 	"crypto/sha1"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +16,10 @@ import (
 type table struct {
 	// key is the field by which other entities may name this one.
 	key string
+	// A missing id is derived from the fields in cacheKey, or else from key,
+	// unless it is always random.
+	cacheKey []string
+	randomID bool
 	// unique are the other fields whose values may appear only once.
 	unique []string
 	// refs maps each field that names another entity to that entity's list.
@@ -28,27 +35,27 @@ func tableOf(list string) (table, bool) {
 	case "routes":
 		return table{key: "name", refs: map[string]string{"service": "services"}}, true
 	case "targets":
-		return table{refs: map[string]string{"upstream": "upstreams"}}, true
+		return table{cacheKey: []string{"upstream", "target"}, refs: map[string]string{"upstream": "upstreams"}}, true
 	case "certificates":
 		return table{}, true
 	case "ca_certificates":
-		return table{unique: []string{"cert"}}, true
+		return table{unique: []string{"cert_digest"}}, true
 	case "snis":
 		return table{key: "name", refs: map[string]string{"certificate": "certificates"}}, true
 	case "plugins":
-		return table{key: "instance_name", refs: map[string]string{
+		return table{key: "instance_name", cacheKey: []string{"name", "route", "service", "consumer"}, refs: map[string]string{
 			"route": "routes", "service": "services", "consumer": "consumers", "consumer_group": "consumer_groups",
 		}}, true
 	case "consumers":
 		return table{key: "username", unique: []string{"custom_id"}}, true
 	case "keyauth_credentials", "jwt_secrets":
-		return table{key: "key", refs: consumer}, true
+		return table{key: "key", randomID: true, refs: consumer}, true
 	case "basicauth_credentials", "hmacauth_credentials":
-		return table{key: "username", refs: consumer}, true
+		return table{key: "username", cacheKey: []string{"username"}, refs: consumer}, true
 	case "oauth2_credentials":
-		return table{key: "client_id", refs: consumer}, true
+		return table{key: "client_id", randomID: true, refs: consumer}, true
 	case "acls":
-		return table{refs: consumer}, true
+		return table{cacheKey: []string{"consumer", "group"}, refs: consumer}, true
 	case "mtls_auth_credentials":
 		return table{refs: consumer, enterprise: true}, true
 	case "consumer_groups":
@@ -74,10 +81,10 @@ type placed struct {
 	list   string
 	entity Entity
 	path   []any
-	// parent is what the entity is nested in, if anything, and parentField the
-	// reference that this stands for.
-	parent      Entity
+	// parentField is the reference that being nested stands for, if any.
 	parentField string
+	// id is the entity's own, or one that Kong would derive, or empty.
+	id string
 }
 
 // nesting returns the field of list's entities that being nested in an entity
@@ -104,7 +111,8 @@ func walk(document Entity) []placed {
 			}
 			for i, item := range items(parent.entity[list]) {
 				if entity, ok := item.(Entity); ok {
-					p := placed{list, entity, append(slices.Clone(parent.path), list, i), parent.entity, field}
+					p := placed{list, entity, append(slices.Clone(parent.path), list, i), field, ""}
+					p.id = cmp.Or(text(entity["id"]), p.derivedID(parent.id))
 					all = append(all, p)
 					visit(p)
 				}
@@ -115,12 +123,11 @@ func walk(document Entity) []placed {
 	return all
 }
 
-// checkDocument returns the faults of the first stage that finds any.
+// checkDocument returns the faults of the first stage that finds any: fields,
+// then keys and references, then other values that must be unique.
 func (v validator) checkDocument(document Entity, entities []placed) Entity {
 	faults := v.checkTopLevel(document)
-	if len(faults) > 0 {
-		return faults
-	}
+	entities = slices.DeleteFunc(slices.Clone(entities), func(p placed) bool { return anyAt(faults, text(p.path[0])) })
 	for _, p := range entities {
 		own := maps.Clone(p.entity)
 		maps.DeleteFunc(own, func(name string, _ any) bool { return nesting(p.list, name) != "" })
@@ -131,10 +138,16 @@ func (v validator) checkDocument(document Entity, entities []placed) Entity {
 			put(faults, fault, append(slices.Clone(p.path), name)...)
 		}
 	}
-	if len(faults) > 0 {
-		return faults
+	if len(faults) == 0 {
+		return checkRelations(entities)
 	}
-	return checkRelations(entities)
+	// Kong checks the fields a second time, with each name that it knows replaced by a record.
+	forDangling(entities, func(p placed, field, _ string) {
+		if text(p.entity[field]) != "" {
+			put(faults, missingKey, append(slices.Clone(p.path), field, "id")...)
+		}
+	})
+	return faults
 }
 
 func (v validator) checkTopLevel(document Entity) Entity {
@@ -153,19 +166,13 @@ func (v validator) checkTopLevel(document Entity) Entity {
 			faults[name] = "unknown field"
 		case value != nil && !hasType(value, "array"):
 			faults[name] = "expected an array"
-		default:
-			for i, item := range items(value) {
-				if _, ok := item.(Entity); !ok {
-					put(faults, "expected a record", name, i)
-				}
-			}
 		}
 	}
 	return faults
 }
 
-// checkRelations finds duplicates and dangling references. Like Kong, it gives
-// entities their ids as it goes.
+// checkRelations finds duplicates and dangling references. Like Kong, it writes
+// the ids that it derives into the entities.
 func checkRelations(entities []placed) Entity {
 	type value struct{ list, field, text string }
 	faults, seen := Entity{}, map[value]bool{}
@@ -179,8 +186,8 @@ func checkRelations(entities []placed) Entity {
 	}
 	for _, p := range entities {
 		t, _ := tableOf(p.list)
-		if key := naturalKey(p); key != "" && p.entity["id"] == nil {
-			p.entity["id"] = uuid5(uuid5("fd02801f-0957-4a15-a55a-c8d9606f30b5", p.list), key)
+		if p.id != "" {
+			p.entity["id"] = p.id
 		}
 		if fault := clash(p, t.key, t.key); fault != "" {
 			put(faults, fault, p.list, p.path[len(p.path)-1]) // at top level, even if it is nested
@@ -188,28 +195,55 @@ func checkRelations(entities []placed) Entity {
 			put(faults, fault, p.path...)
 		}
 	}
+	forDangling(entities, func(p placed, field, list string) {
+		ref := text(p.entity[field])
+		if ref == "" {
+			record, _ := json.Marshal(p.entity[field])
+			ref = string(record)
+		}
+		if items(faults[p.list]) == nil { // A list's faults cannot be filed both by position and by name here.
+			byName, _ := faults[p.list].(Entity)
+			fault, name := fmt.Sprintf("invalid reference '%s: %s' (no such entry in '%s')", field, ref, list), p.name()
+			put(faults, fault, p.list, name, len(items(byName[name])))
+		}
+	})
 	if len(faults) > 0 {
 		return faults
 	}
 	for _, p := range entities {
 		t, _ := tableOf(p.list)
-		name := text(p.entity[t.key])
-		if name == "" {
-			name = text(p.entity["id"])
-		}
-		for field, list := range t.refs {
-			target, _ := tableOf(list)
-			if ref := reference(p.entity[field]); ref != "" && !seen[value{list, "id", ref}] && !seen[value{list, target.key, ref}] {
-				put(faults, fmt.Sprintf("invalid reference '%s: %s' (no such entry in '%s')", field, ref, list), p.list, name, 0)
-			}
-		}
 		for _, field := range t.unique {
 			if fault := clash(p, field, field); fault != "" {
-				put(faults, fault, p.list, name)
+				faults[p.list] = Entity{p.name(): fault} // Kong keeps only the last.
 			}
 		}
 	}
 	return faults
+}
+
+// forDangling calls found for each reference to an entity that list lacks.
+func forDangling(entities []placed, found func(p placed, field, list string)) {
+	known := map[[2]string]bool{}
+	for _, p := range entities {
+		t, _ := tableOf(p.list)
+		known[[2]string{p.list, p.id}], known[[2]string{p.list, text(p.entity[t.key])}] = true, true
+	}
+	for _, p := range entities {
+		t, _ := tableOf(p.list)
+		for _, field := range slices.Sorted(maps.Keys(t.refs)) {
+			if ref := reference(p.entity[field]); ref != "" && !known[[2]string{t.refs[field], ref}] {
+				found(p, field, t.refs[field])
+			}
+		}
+	}
+}
+
+// name is what Kong files the entity's faults under when it has lost its position.
+func (p placed) name() string {
+	if t, _ := tableOf(p.list); t.key != "" {
+		return text(p.entity[t.key])
+	}
+	return cmp.Or(p.id, randomID())
 }
 
 func text(value any) string {
@@ -225,28 +259,37 @@ func reference(value any) string {
 	return text(value)
 }
 
-// naturalKey returns what Kong derives a missing id from, or "" if it would
+// derivedID returns the id that Kong derives for the entity, or "" if it would
 // pick one at random.
-func naturalKey(p placed) string {
+func (p placed) derivedID(parentID string) string {
 	t, _ := tableOf(p.list)
-	own, scoped := map[string]string{"plugins": "name", "targets": "target", "acls": "group"}[p.list]
-	if !scoped {
-		return text(p.entity[t.key])
+	key := text(p.entity[t.key])
+	if t.cacheKey != nil {
+		key = p.list + ":*" // The star stands for the workspace.
 	}
-	key := text(p.entity[own])
-	for _, field := range slices.Sorted(maps.Keys(t.refs)) {
-		ref := reference(p.entity[field])
+	for _, field := range t.cacheKey {
+		part := reference(p.entity[field])
 		if field == p.parentField {
-			ref = fmt.Sprint(p.path[:len(p.path)-2]...)
+			if part = parentID; part == "" {
+				return ""
+			}
 		}
-		key += ":" + ref
+		key += ":" + part
 	}
-	return key
+	if group := reference(p.entity["consumer_group"]); p.list == "plugins" && (group != "" || p.parentField == "consumer_group") {
+		key += ":" + cmp.Or(group, parentID) // Enterprise's plugins have one more scope.
+	}
+	if key == "" || t.randomID {
+		return ""
+	}
+	return uuid(5, uuid(5, "fd02801f-0957-4a15-a55a-c8d9606f30b5", p.list), key)
 }
 
-func uuid5(namespace, name string) string {
+func randomID() string { return uuid(4, "", rand.Text()) }
+
+func uuid(version byte, namespace, name string) string {
 	prefix, _ := hex.DecodeString(strings.ReplaceAll(namespace, "-", ""))
 	sum := sha1.Sum(append(prefix, name...))
-	sum[6], sum[8] = sum[6]&0x0f|0x50, sum[8]&0x3f|0x80
+	sum[6], sum[8] = sum[6]&0x0f|version<<4, sum[8]&0x3f|0x80
 	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
 }

@@ -5,10 +5,10 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"maps"
-	"net"
 	"net/netip"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,33 +21,54 @@ type validator struct {
 	schemas *schemas
 }
 
-const bundled = `acl acme aws-lambda azure-functions basic-auth bot-detection correlation-id cors datadog
-	file-log grpc-gateway grpc-web hmac-auth http-log ip-restriction jwt key-auth ldap-auth loggly oauth2
-	opentelemetry post-function pre-function prometheus proxy-cache rate-limiting request-size-limiting
-	request-termination request-transformer response-ratelimiting response-transformer session statsd
-	syslog tcp-log udp-log zipkin`
+// bundled gives the priorities of Kong's own plugins, by the release that brought them.
+func bundled() map[string]map[string]int {
+	return map[string]map[string]int{
+		"0.0": { // those older than any Kong that Konglet supports
+			"acl": 950, "acme": 1705, "aws-lambda": 750, "azure-functions": 749, "basic-auth": 1100, "bot-detection": 2500,
+			"correlation-id": 100001, "cors": 2000, "datadog": 10, "file-log": 9, "grpc-gateway": 998, "grpc-web": 3,
+			"hmac-auth": 1030, "http-log": 12, "ip-restriction": 990, "jwt": 1450, "key-auth": 1250, "ldap-auth": 1200,
+			"loggly": 6, "oauth2": 1400, "opentelemetry": 14, "post-function": -1000, "pre-function": 1000000,
+			"prometheus": 13, "proxy-cache": 100, "rate-limiting": 910, "request-size-limiting": 951,
+			"request-termination": 2, "request-transformer": 801, "response-ratelimiting": 900, "response-transformer": 800,
+			"session": 1900, "statsd": 11, "syslog": 4, "tcp-log": 7, "udp-log": 8, "zipkin": 100000,
+		},
+		"3.6": {
+			"ai-prompt-decorator": 772, "ai-prompt-guard": 771, "ai-prompt-template": 773, "ai-proxy": 770,
+			"ai-request-transformer": 777, "ai-response-transformer": 768,
+		},
+		"3.8": {"standard-webhooks": 760},
+		"3.9": {"redirect": 779},
+	}
+}
 
 func (v validator) since(release string) bool {
 	running, err := version.ParseGeneric(v.Version)
 	return err == nil && running.AtLeast(version.MustParseGeneric(release))
 }
 
-func (v validator) installed() []string {
-	names := append(strings.Fields(bundled), v.Plugins...)
-	if v.since("3.9") {
-		names = append(names, "redirect")
+// installed returns the priority of each plugin.
+func (v validator) installed() map[string]int {
+	plugins := map[string]int{}
+	for _, name := range v.Plugins {
+		plugins[name] = 1000
 	}
 	if v.Enterprise {
-		names = append(names, "mtls-auth")
+		plugins["mtls-auth"] = 1000
 	}
-	return names
+	for release, brought := range bundled() {
+		if v.since(release) {
+			maps.Copy(plugins, brought)
+		}
+	}
+	return plugins
 }
 
 // checkEntity returns the faults of one entity. A reference may be a bare name
 // only in a declarative config.
 func (v validator) checkEntity(list string, entity Entity, declarative bool) Entity {
-	if name := text(entity["name"]); list == "plugins" && name != "" && !slices.Contains(v.installed(), name) {
-		return Entity{"name": "plugin '" + name + "' not enabled; add it to the 'plugins' configuration property"}
+	if faults := v.checkKind(list, entity); faults != nil {
+		return faults
 	}
 	faults := v.checkSchema(list, entity)
 	t, _ := tableOf(list)
@@ -55,23 +76,39 @@ func (v validator) checkEntity(list string, entity Entity, declarative bool) Ent
 		switch ref := entity[name].(type) {
 		case string:
 			if !declarative {
-				faults[name] = "expected a record"
+				put(faults, missingKey, name, "id")
 			}
 		case Entity:
 			if !uuidPattern.MatchString(text(ref["id"])) {
-				faults[name] = Entity{"id": "expected a valid UUID"}
+				put(faults, "expected a valid UUID", name, "id")
 			}
 		}
 	}
-	if len(faults) == 0 {
-		v.checkCode(list, entity, faults)
-	}
+	v.checkCode(list, entity, faults)
 	if len(faults) == 0 && v.Check != nil {
-		if reason := v.Check(list, entity); reason != "" {
-			faults[entityKey] = []any{reason}
-		}
+		refuse(faults, v.Check(list, entity))
 	}
 	return faults
+}
+
+// checkKind judges the field that picks an entity's schema. If that is at fault,
+// Kong looks no further.
+func (v validator) checkKind(list string, entity Entity) Entity {
+	switch list {
+	case "plugins":
+		name := text(entity["name"])
+		if name == "" {
+			return Entity{"name": required}
+		}
+		if _, ok := v.installed()[name]; !ok {
+			return Entity{"name": "plugin '" + name + "' not enabled; add it to the 'plugins' configuration property"}
+		}
+	case "routes":
+		if protocols := protocolsOf(entity); !slices.ContainsFunc(protocols, protocolPattern.MatchString) {
+			return Entity{"protocols": "unknown type: " + protocols[0]}
+		}
+	}
+	return nil
 }
 
 func (v validator) checkSchema(list string, entity Entity) Entity {
@@ -116,7 +153,9 @@ var (
 	namePattern     = regexp.MustCompile(`^[\w.~\x{80}-\x{10FFFF}-]+$`)
 	tagPattern      = regexp.MustCompile(`^[^\x00-\x1f\x7f,/]+$`)
 	headerPattern   = regexp.MustCompile(`^[\w-]+$`)
-	hostnamePattern = regexp.MustCompile(`^\w([\w-]*\w)?(\.\w([\w-]*\w)?)*\.?$`)
+	hostnamePattern = regexp.MustCompile(`^[\w-]*\w(\.[\w-]*\w)*\.?$`)
+	pathPattern     = regexp.MustCompile(`^/[\w.~/%:@!$&'()*+,;=-]*$`)
+	portSuffix      = regexp.MustCompile(`^([^:]*|\[.*\]):(\d+)$`)
 )
 
 // checkCode adds the faults that Kong finds with code instead of with a schema.
@@ -128,42 +167,40 @@ func (v validator) checkCode(list string, entity, faults Entity) {
 	case "services":
 		check("name", validName)
 		check("host", checkHost)
+		check("path", matching(pathPattern, "invalid path: '%s' (characters outside of the reserved list of RFC 3986 found)"))
 		check("path", checkPercent)
 	case "routes":
 		check("name", validName)
 		v.checkRoute(entity, faults)
 	case "upstreams":
-		check("name", checkHostname)
-		check("host_header", checkHostPort)
+		check("name", checkUpstreamName)
+		check("host_header", func(s string) string { return parseHost(s).fault })
 	case "targets":
-		check("target", checkHostPort)
+		check("target", checkTarget)
 	case "snis":
-		if entity["name"] != "*" {
-			check("name", wildcard(checkHostname))
-		}
+		check("name", checkWildcardSNI)
 	case "plugins":
 		check("instance_name", validName)
 		if entity["name"] == "request-transformer" || entity["name"] == "response-transformer" {
 			checkTransformer(entity, faults)
 		}
 	case "certificates":
-		if _, err := tls.X509KeyPair([]byte(text(entity["cert"])), []byte(text(entity["key"]))); err != nil {
-			faults[entityKey] = []any{"certificate does not match key"}
+		check("cert", checkPEM("invalid certificate: x509.new: "))
+		check("key", checkPEM("invalid key: pkey.new:load_key: "))
+		if _, err := tls.X509KeyPair([]byte(text(entity["cert"])), []byte(text(entity["key"]))); err != nil && !anyAt(faults, "cert", "key") {
+			refuse(faults, "certificate does not match key")
 		}
 	case "ca_certificates":
-		if fault := checkAuthority(text(entity["cert"])); fault != "" {
-			faults[entityKey] = []any{fault}
+		check("cert", checkPEM("invalid certificate: x509.new: "))
+		if !anyAt(faults, "cert") {
+			refuse(faults, checkAuthority(text(entity["cert"])))
 		}
 	}
 }
 
 // checkStrings judges the string, or each string of the list, at a dotted path.
 func checkStrings(entity, faults Entity, path string, judge func(string) string) {
-	var at []any
-	for name := range strings.SplitSeq(path, ".") {
-		at = append(at, name)
-	}
-	value := lookup(entity, path)
+	at, value := steps(path), lookup(entity, path)
 	if s, ok := value.(string); ok && judge(s) != "" {
 		put(faults, judge(s), at...)
 	}
@@ -183,38 +220,78 @@ func matching(re *regexp.Regexp, fault string) func(string) string {
 	}
 }
 
-func checkHost(host string) string {
-	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
-		return ""
-	}
-	return matching(hostnamePattern, "invalid value: %s")(host)
+// A host is what Kong makes of a name or an address, with or without a port.
+type host struct {
+	isIP, hasPort bool
+	fault         string
 }
 
-func checkHostname(host string) string {
-	if _, err := netip.ParseAddr(host); err == nil {
+const badPort = "invalid port number"
+
+func parseHost(address string) host {
+	name, port := address, ""
+	if parts := portSuffix.FindStringSubmatch(address); parts != nil {
+		name, port = parts[1], parts[2]
+	}
+	_, err := netip.ParseAddr(strings.Trim(name, "[]"))
+	h := host{isIP: err == nil, hasPort: port != ""}
+	switch number, _ := strconv.Atoi(port); {
+	case !h.isIP && strings.Count(address, ":") > 1:
+		h.fault = "invalid ipv6 address: " + address
+	case !h.isIP && strings.Trim(address, "0123456789.:") == "":
+		h.fault = "invalid ipv4 address: " + address
+	case number > 65535:
+		h.fault = badPort
+	case !h.isIP && !hostnamePattern.MatchString(name):
+		h.fault = "invalid hostname: " + address
+	}
+	return h
+}
+
+func checkHost(address string) string {
+	switch h := parseHost(address); {
+	case h.fault != "" && h.fault != badPort:
+		return "invalid value: " + address
+	case h.hasPort:
+		return "must not have a port"
+	}
+	return ""
+}
+
+func checkSNI(name string) string {
+	if parseHost(name).isIP {
 		return "must not be an IP"
 	}
-	return matching(hostnamePattern, "invalid value: %s")(host)
+	return checkHost(name)
 }
 
-func checkHostPort(address string) string {
-	if host, _, err := net.SplitHostPort(address); err == nil {
-		address = host
+func checkWildcardSNI(name string) string {
+	switch star := strings.Index(name, "*"); {
+	case star > 0 && star < len(name)-1:
+		return "wildcard must be leftmost or rightmost character"
+	case strings.Count(name, "*") > 1:
+		return "only one wildcard must be specified"
 	}
-	return checkHost(address)
+	return checkSNI(strings.Replace(name, "*", "wildcard", 1))
 }
 
-// wildcard lets the first or the last label of a host be "*".
-func wildcard(judge func(string) string) func(string) string {
-	return func(host string) string {
-		if rest, ok := strings.CutPrefix(host, "*."); ok {
-			return judge("wildcard." + rest)
-		}
-		if rest, ok := strings.CutSuffix(host, ".*"); ok {
-			return judge(rest + ".wildcard")
-		}
-		return judge(host)
+func checkUpstreamName(name string) string {
+	switch h, invalid := parseHost(name), "Invalid name ('"+name+"'); "; {
+	case h.fault != "":
+		return invalid + "must be a valid hostname"
+	case h.isIP:
+		return invalid + "no ip addresses allowed"
+	case h.hasPort:
+		return invalid + "no port allowed"
 	}
+	return ""
+}
+
+func checkTarget(target string) string {
+	if parseHost(target).fault != "" {
+		return "Invalid target ('" + target + "'); not a valid hostname or ip address"
+	}
+	return ""
 }
 
 func checkTransformer(plugin, faults Entity) {
@@ -239,6 +316,27 @@ func crashes(list string, entity Entity) bool {
 		}
 	}
 	return false
+}
+
+// holdsScalars reports whether a list of entities holds something other than a
+// record, which also ends in a 500.
+func (v validator) holdsScalars(document Entity) bool {
+	for list, value := range document {
+		if v.knows(list) && slices.ContainsFunc(items(value), func(item any) bool { return !hasType(item, "record") }) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkPEM starts its message as Kong does, which goes on in OpenSSL's words.
+func checkPEM(prefix string) func(string) string {
+	return func(s string) string {
+		if block, _ := pem.Decode([]byte(s)); block == nil {
+			return prefix + "not PEM"
+		}
+		return ""
+	}
 }
 
 func checkAuthority(text string) string {

@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-const required = "required field missing"
+const (
+	required   = "required field missing"
+	missingKey = "missing primary key"
+)
 
 var uuidPattern = regexp.MustCompile(`(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
@@ -90,8 +94,13 @@ func (f *field) checkMembers(value any) (faults any) {
 
 func (f *field) checkValue(value any) string {
 	number, isNumber := value.(float64)
-	within := func(subset []any) bool {
-		return !slices.ContainsFunc(items(value), func(item any) bool { return !slices.Contains(subset, item) })
+	var subsets []string
+	for _, item := range items(value) {
+		for _, subset := range f.Subsets {
+			if name := "('" + join(subset, "', '") + "')"; slices.Contains(subset, item) && !slices.Contains(subsets, name) {
+				subsets = append(subsets, name)
+			}
+		}
 	}
 	if f.Eq != nil {
 		if encoded, _ := json.Marshal(value); string(encoded) != string(f.Eq) {
@@ -100,13 +109,13 @@ func (f *field) checkValue(value any) string {
 	}
 	switch {
 	case f.OneOf != nil && !slices.Contains(f.OneOf, value):
-		return "expected one of: " + join(f.OneOf)
+		return "expected one of: " + join(f.OneOf, ", ")
 	case slices.Contains(f.NotOneOf, value):
-		return "must not be one of: " + join(f.NotOneOf)
+		return "must not be one of: " + join(f.NotOneOf, ", ")
 	case f.Contains != nil && !slices.Contains(items(value), f.Contains):
 		return fmt.Sprint("expected to contain: ", f.Contains)
-	case f.Subsets != nil && !slices.ContainsFunc(f.Subsets, within):
-		return "these sets are mutually exclusive: " + fmt.Sprint(f.Subsets)
+	case len(subsets) > 1:
+		return "these sets are mutually exclusive: " + strings.Join(subsets, ", ")
 	case isNumber && f.Gt != nil && number <= *f.Gt:
 		return fmt.Sprint("value must be greater than ", *f.Gt)
 	case isNumber && f.Between != nil && (number < f.Between[0] || number > f.Between[1]):
@@ -115,12 +124,12 @@ func (f *field) checkValue(value any) string {
 	return ""
 }
 
-func join(values []any) string {
+func join(values []any, separator string) string {
 	var parts []string
 	for _, value := range values {
 		parts = append(parts, fmt.Sprint(value))
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(parts, separator)
 }
 
 func (f *field) checkLength(value any) string {
@@ -211,16 +220,21 @@ func (f *field) checkRecord(record Entity) (filled, faults Entity) {
 			faults[name] = "unknown field"
 		}
 	}
-	if len(faults) > 0 {
-		return filled, faults
-	}
 	for _, c := range f.Checks {
-		if message := c.run(filled); message != "" {
-			faults[entityKey] = append(items(faults[entityKey]), message)
-		}
+		refuse(faults, c.run(filled, faults))
 	}
 	return filled, faults
 }
+
+// steps splits a dotted path for put.
+func steps(path string) (names []any) {
+	for name := range strings.SplitSeq(path, ".") {
+		names = append(names, name)
+	}
+	return names
+}
+
+func quoted(names []string) string { return "'" + strings.Join(names, "', '") + "'" }
 
 // lookup follows a dotted path.
 func lookup(value any, path string) any {
@@ -231,7 +245,9 @@ func lookup(value any, path string) any {
 	return value
 }
 
-func (c recordCheck) run(record Entity) string {
+// run returns a message about the record, or "". Most checks run even if their
+// fields are at fault, and a conditional one blames a field as well.
+func (c recordCheck) run(record, faults Entity) string {
 	given := func(paths []string) (values []any) {
 		for _, path := range paths {
 			if value := lookup(record, path); !isEmpty(value) {
@@ -240,8 +256,8 @@ func (c recordCheck) run(record Entity) string {
 		}
 		return values
 	}
-	quoted := func(paths []string) string { return "'" + strings.Join(paths, "', '") + "'" }
 	switch {
+	case anyAt(faults, c.MutuallyExclusive...), anyAt(faults, c.MutuallyRequired...):
 	case c.AtLeastOneOf != nil && len(given(c.AtLeastOneOf)) == 0:
 		return "at least one of these fields must be non-empty: " + quoted(c.AtLeastOneOf)
 	case c.OnlyOneOf != nil && len(given(c.OnlyOneOf)) != 1:
@@ -250,20 +266,26 @@ func (c recordCheck) run(record Entity) string {
 		return "only one or none of these fields must be set: " + quoted(c.MutuallyExclusive)
 	case len(given(c.MutuallyRequired)) > 0 && len(given(c.MutuallyRequired)) < len(c.MutuallyRequired):
 		return "all or none of these fields must be set: " + quoted(c.MutuallyRequired)
-	case len(slices.Compact(given(c.Distinct))) < len(given(c.Distinct)):
+	case len(slices.CompactFunc(given(c.Distinct), reflect.DeepEqual)) < len(given(c.Distinct)):
 		return "values of these fields must be distinct: " + quoted(c.Distinct)
-	case c.ConditionalOneOf.holds(record) && len(given(c.ConditionalOneOf.ThenAtLeastOneOf)) == 0:
-		return "at least one of these fields must be non-empty: " + quoted(c.ConditionalOneOf.ThenAtLeastOneOf)
-	case c.Conditional.holds(record):
-		if _, fault := c.Conditional.ThenMatch.check(lookup(record, c.Conditional.ThenField)); fault != nil {
-			return "failed conditional validation given value of field '" + c.Conditional.IfField + "'"
+	case c.ConditionalOneOf.holds(record, faults) && len(given(c.ConditionalOneOf.ThenAtLeastOneOf)) == 0:
+		format := cmp.Or(c.ConditionalOneOf.ThenErr, "at least one of these fields must be non-empty: %s")
+		return strings.Replace(format, "%s", quoted(c.ConditionalOneOf.ThenAtLeastOneOf), 1)
+	case c.Conditional.holds(record, faults):
+		then := c.Conditional.ThenField
+		if _, fault := c.Conditional.ThenMatch.check(lookup(record, then)); fault != nil {
+			put(faults, fault, steps(then)...)
+		}
+		if lookup(faults, then) != nil {
+			format := cmp.Or(c.Conditional.ThenErr, "failed conditional validation given value of field '%s'")
+			return strings.Replace(format, "%s", c.Conditional.IfField, 1)
 		}
 	}
 	return ""
 }
 
-func (c *condition) holds(record Entity) bool {
-	if c == nil {
+func (c *condition) holds(record, faults Entity) bool {
+	if c == nil || lookup(faults, c.IfField) != nil {
 		return false
 	}
 	value, fault := c.IfMatch.check(lookup(record, c.IfField))

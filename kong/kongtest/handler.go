@@ -2,6 +2,7 @@ package kongtest
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/md5"
 	"crypto/rand"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"mime"
 	"net"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +29,7 @@ func (s *Server) handler() http.Handler {
 	mux.HandleFunc("GET /status", s.serveStatus)
 	mux.HandleFunc("POST /config", s.serveConfig)
 	mux.HandleFunc("POST /schemas/{list}/validate", s.serveValidate)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { message(http.StatusNotFound, "Not found").write(w) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, values := range s.validator().Headers {
 			if !slices.Equal(r.Header.Values(name), values) {
@@ -56,6 +59,12 @@ func message(status int, text string) Reply {
 	return jsonReply(status, Entity{"message": text})
 }
 
+// page is an error as nginx words it.
+func page(status int) Reply {
+	const html = "<html>\r\n<head><title>%[1]d %[2]s</title></head>\r\n<body>\r\n<center><h1>%[1]d %[2]s</h1></center>\r\n</body>\r\n</html>\r\n"
+	return Reply{status, http.Header{"Content-Type": {"text/html; charset=UTF-8"}}, fmt.Sprintf(html, status, http.StatusText(status))}
+}
+
 func internalError() Reply {
 	return message(http.StatusInternalServerError, "An unexpected error occurred")
 }
@@ -69,8 +78,8 @@ func (r Reply) write(w http.ResponseWriter) {
 func (s *Server) serveRoot(w http.ResponseWriter, _ *http.Request) {
 	v := s.validator()
 	plugins := Entity{}
-	for _, name := range v.installed() {
-		plugins[name] = Entity{"version": v.Version, "priority": 1000}
+	for name, priority := range v.installed() {
+		plugins[name] = Entity{"version": v.Version, "priority": priority}
 	}
 	edition := "community"
 	if v.Enterprise {
@@ -166,12 +175,14 @@ func (s *Server) serveConfig(w http.ResponseWriter, r *http.Request) {
 // load answers a push. With a 201 it returns the config and hash to store.
 func (v validator) load(r *http.Request, body []byte, currentHash string) (_ Reply, config []byte, hash string) {
 	if int64(len(body)) > v.BodyLimit {
-		return Reply{Status: http.StatusRequestEntityTooLarge, Body: "<html><title>413 Request Entity Too Large</title></html>"}, nil, ""
+		return page(http.StatusRequestEntityTooLarge), nil, ""
 	}
 	config, hash, ok := v.unwrap(r, body)
 	switch {
 	case !ok:
-		return message(http.StatusUnsupportedMediaType, "Unsupported Media Type"), nil, ""
+		return page(http.StatusUnsupportedMediaType), nil, ""
+	case isJSON(r) && !v.NoValidation && len(body) > 0 && !json.Valid(body):
+		return message(http.StatusBadRequest, "Cannot parse JSON body"), nil, ""
 	case v.Database != "off":
 		return message(http.StatusBadRequest, "this endpoint is only available when Kong is configured to not use a database"), nil, ""
 	case len(config) == 0:
@@ -182,12 +193,12 @@ func (v validator) load(r *http.Request, body []byte, currentHash string) (_ Rep
 		return jsonReply(http.StatusCreated, Entity{}), config, hash
 	}
 
-	var document Entity
-	if json.Unmarshal(config, &document) != nil && yaml.Unmarshal(config, &document) != nil || document == nil {
-		return refusal(Entity{"error": "failed parsing declarative configuration: expected an object"}, nil, false), nil, ""
+	document, fault := parse(config)
+	if fault != "" {
+		return refusal(Entity{"error": "failed parsing declarative configuration: " + fault}, nil, false), nil, ""
 	}
 	entities := walk(document)
-	if slices.ContainsFunc(entities, func(p placed) bool { return crashes(p.list, p.entity) }) {
+	if v.holdsScalars(document) || slices.ContainsFunc(entities, func(p placed) bool { return crashes(p.list, p.entity) }) {
 		return internalError(), nil, ""
 	}
 	if fields := v.checkDocument(document, entities); len(fields) > 0 {
@@ -197,7 +208,32 @@ func (v validator) load(r *http.Request, body []byte, currentHash string) (_ Rep
 	if len(entities) == 0 {
 		hash = emptyHash
 	}
-	return jsonReply(http.StatusCreated, document), config, hash
+	stored := Entity{}
+	for _, p := range entities {
+		put(stored, p.entity, p.list, cmp.Or(p.id, randomID()))
+	}
+	return jsonReply(http.StatusCreated, stored), config, hash
+}
+
+var yamlError = regexp.MustCompile(`yaml: (?:line (\d+): )?(.*)`)
+
+// parse tries JSON first, as Kong does. Go's YAML parser is a port of Kong's and
+// has its words, but tells no column.
+func parse(config []byte) (document Entity, fault string) {
+	var value any
+	if json.Unmarshal(config, &value) != nil {
+		if parts := yamlError.FindStringSubmatch(fmt.Sprint(yaml.Unmarshal(config, &value))); parts != nil {
+			return nil, cmp.Or(parts[1], "1") + ":1: " + parts[2]
+		}
+	}
+	if document, _ = value.(Entity); document == nil {
+		return nil, "expected an object"
+	}
+	return document, ""
+}
+
+func isJSON(r *http.Request) bool {
+	return strings.HasPrefix(r.Header.Get("Content-Type"), "application/json")
 }
 
 // unwrap finds the config in a request, and the hash that Kong would give it.
@@ -226,8 +262,8 @@ func (s *Server) serveValidate(w http.ResponseWriter, r *http.Request) {
 	v, list := s.validator(), r.PathValue("list")
 	var entity Entity
 	switch {
-	case !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json"):
-		message(http.StatusUnsupportedMediaType, "Unsupported Media Type").write(w)
+	case !isJSON(r):
+		page(http.StatusUnsupportedMediaType).write(w)
 	case json.NewDecoder(r.Body).Decode(&entity) != nil:
 		message(http.StatusBadRequest, "Cannot parse JSON body").write(w)
 	case !v.knows(list):
@@ -240,9 +276,6 @@ func (s *Server) serveValidate(w http.ResponseWriter, r *http.Request) {
 			message(http.StatusOK, "schema validation successful").write(w)
 			return
 		}
-		jsonReply(http.StatusBadRequest, Entity{
-			"code": 2, "name": "schema violation", "fields": fields,
-			"message": "schema violation (" + luaText(fields) + ")",
-		}).write(w)
+		violation(fields).write(w)
 	}
 }

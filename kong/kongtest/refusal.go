@@ -1,8 +1,10 @@
 package kongtest
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,8 +20,12 @@ func items(value any) []any {
 	return list
 }
 
-// put stores a fault at a path of field names and list positions.
+// put stores a fault at a path of field names and list positions. As in Kong,
+// the first message about a value stands.
 func put(tree any, fault any, path ...any) any {
+	if _, isMessage := tree.(string); isMessage {
+		return tree
+	}
 	if len(path) == 0 {
 		return fault
 	}
@@ -38,13 +44,67 @@ func put(tree any, fault any, path ...any) any {
 	return record
 }
 
+// refuse adds a message about a whole record, unless it is empty.
+func refuse(faults Entity, message string) {
+	if message != "" {
+		faults[entityKey] = append(items(faults[entityKey]), message)
+	}
+}
+
+func anyAt(faults Entity, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return faults[name] != nil })
+}
+
 func refusal(fields, document Entity, flatten bool) Reply {
+	for _, faults := range fields {
+		if byName, _ := faults.(Entity); byName[""] != nil {
+			return internalError() // Kong cannot print a fault that is filed under a missing name.
+		}
+	}
 	body := Entity{"code": 14, "name": "invalid declarative configuration", "fields": fields}
 	if flatten {
 		body["flattened_errors"] = luaList(flattenLists(document, fields))
 	}
-	body["message"] = "declarative config is invalid: " + luaText(fields)
+	body["message"] = "declarative config is invalid: " + luaText(fields, "")
 	return jsonReply(http.StatusBadRequest, body)
+}
+
+// violation is the reply about one entity. Its message spells out two levels of
+// the faults.
+func violation(fields Entity) Reply {
+	var parts []string
+	add := func(path string, fault any) {
+		if message, ok := fault.(string); ok {
+			parts = append(parts, path+message)
+		} else if fault != nil {
+			parts = append(parts, path+luaText(fault, "\n"))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		switch faults := fields[name].(type) {
+		case []any:
+			for i, fault := range faults {
+				if name == entityKey {
+					add("", fault)
+				} else {
+					add(fmt.Sprintf("%s.%d: ", name, i+1), fault)
+				}
+			}
+		case Entity:
+			for _, inner := range slices.Sorted(maps.Keys(faults)) {
+				add(name+"."+inner+": ", faults[inner])
+			}
+		default:
+			add(name+": ", faults)
+		}
+	}
+	title := "schema violation"
+	if len(parts) > 1 {
+		title = fmt.Sprint(len(parts), " schema violations")
+	}
+	return jsonReply(http.StatusBadRequest, Entity{
+		"code": 2, "name": "schema violation", "fields": fields, "message": title + " (" + strings.Join(parts, "; ") + ")",
+	})
 }
 
 // flattenLists takes out of faults those filed under a list that parent has. As
@@ -81,13 +141,32 @@ func flattenEntity(list string, entity Entity, fault any) []Entity {
 	if len(faults) == 0 {
 		return flat
 	}
-	item := Entity{"entity_type": strings.TrimSuffix(list, "s"), "entity": entity, "errors": flattenFields("", faults)}
+	item := Entity{"entity_type": strings.TrimSuffix(list, "s"), "entity": asLua(entity), "errors": flattenFields("", faults)}
 	for _, name := range []string{"name", "id", "tags"} {
 		if value := entity[name]; value != nil {
 			item["entity_"+name] = value
 		}
 	}
 	return append(flat, item)
+}
+
+// asLua returns a value as Kong repeats it, with {} for each empty list.
+func asLua(value any) any {
+	switch value := value.(type) {
+	case []any:
+		var list []any
+		for _, item := range value {
+			list = append(list, asLua(item))
+		}
+		return luaList(list)
+	case Entity:
+		record := Entity{}
+		for name, item := range value {
+			record[name] = asLua(item)
+		}
+		return record
+	}
+	return value
 }
 
 func flattenFields(path string, fault any) []Entity {
@@ -111,26 +190,54 @@ func flattenFields(path string, fault any) []Entity {
 	return flat
 }
 
-// luaText prints a tree of faults as a Lua table.
-func luaText(fault any) string {
+var luaName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// luaText prints a tree of faults as a Lua table: on one line if newline is
+// empty, and otherwise indented from there.
+func luaText(fault any, newline string) string {
+	inner, equals := "", "="
+	if newline != "" {
+		inner, equals = newline+"  ", " = "
+	}
 	var parts []string
+	add := func(key string, value any) { parts = append(parts, inner+key+luaText(value, inner)) }
 	switch fault := fault.(type) {
 	case string:
-		return strconv.Quote(fault)
+		return luaString(fault)
 	case []any:
 		for i, item := range fault {
 			switch {
 			case item == nil:
-			case len(parts) == i:
-				parts = append(parts, luaText(item))
+			case slices.Contains(fault[:i], nil):
+				add("["+strconv.Itoa(i+1)+"]"+equals, item)
 			default:
-				parts = append(parts, "["+strconv.Itoa(i+1)+"]="+luaText(item))
+				add("", item)
 			}
 		}
 	case Entity:
 		for _, name := range slices.Sorted(maps.Keys(fault)) {
-			parts = append(parts, name+"="+luaText(fault[name]))
+			if luaName.MatchString(name) {
+				add(name+equals, fault[name])
+			} else {
+				add("["+luaString(name)+"]"+equals, fault[name])
+			}
 		}
 	}
-	return "{" + strings.Join(parts, ",") + "}"
+	return "{" + strings.Join(parts, ",") + newline + "}"
+}
+
+var longBracket = regexp.MustCompile(`\[=*\[|\]=*\]`)
+
+// luaString puts text that has several lines, or long brackets of its own, in
+// long brackets of a higher level.
+func luaString(s string) string {
+	level := 0
+	for _, bracket := range longBracket.FindAllString(s+"]", -1) {
+		level = max(level, len(bracket)-1)
+	}
+	if level == 0 && !strings.Contains(s, "\n") {
+		return strconv.Quote(s)
+	}
+	equals := strings.Repeat("=", level)
+	return "[" + equals + "[" + s + "]" + equals + "]"
 }

@@ -2,148 +2,179 @@ package kongtest
 
 import (
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-func (v validator) checkRoute(route, faults Entity) {
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return !isEmpty(route[name]) })
-	}
-	refuse := func(message string) { faults[entityKey] = append(items(faults[entityKey]), message) }
-	protocol := "http"
-	if protocols := items(route["protocols"]); len(protocols) > 0 {
-		protocol = text(protocols[0])
-	}
+var protocolPattern = regexp.MustCompile(`^(https?|grpcs?|tcp|udp|tls|tls_passthrough)$`)
 
+func texts(list any) (all []string) {
+	for _, item := range items(list) {
+		all = append(all, text(item))
+	}
+	return all
+}
+
+func protocolsOf(route Entity) []string {
+	if protocols := texts(route["protocols"]); protocols != nil {
+		return protocols
+	}
+	return []string{"http", "https"}
+}
+
+func isStream(route Entity) bool {
+	return slices.Contains([]string{"tcp", "tls", "udp", "tls_passthrough"}, protocolsOf(route)[0])
+}
+
+func hasAny(route Entity, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return !isEmpty(route[name]) })
+}
+
+func (v validator) checkRoute(route, faults Entity) {
+	checkStrings(route, faults, "paths", checkPath)
+	checkStrings(route, faults, "hosts", checkRouteHost)
+	if v.Flavor == "traditional" {
+		checkStrings(route, faults, "snis", checkSNI)
+	} else {
+		checkStrings(route, faults, "snis", checkWildcardSNI)
+	}
+	headers, _ := route["headers"].(Entity)
+	for name := range headers {
+		if strings.EqualFold(name, "host") {
+			faults["headers"] = "cannot contain 'host' header, which must be specified in the 'hosts' attribute"
+		} else if !headerPattern.MatchString(name) {
+			faults["headers"] = "bad header name '" + name + "', allowed characters are A-Z, a-z, 0-9, '_', and '-'"
+		}
+	}
+	if v.Flavor != "expressions" && route["expression"] != nil {
+		faults["expression"] = "unknown field"
+	} else if v.Flavor == "expressions" && !v.since("3.7") && route["expression"] == nil {
+		faults["expression"] = required
+	}
+	missing := v.checkProtocols(route, faults)
+	if fault := v.checkMatchers(route, faults); fault != "" {
+		refuse(faults, "Router Expression failed validation: "+fault)
+	}
+	refuse(faults, missing)
+}
+
+// checkProtocols blames the fields that a route's protocols rule out, and returns
+// a message if it has none of those that they call for.
+func (v validator) checkProtocols(route, faults Entity) (missing string) {
+	protocols := protocolsOf(route)
+	plain := strings.TrimSuffix(protocols[0], "s")
+	family, when := "'"+plain+"' or '"+plain+"s'", "'"+plain+"'"
 	var forbidden, needed []string
-	switch protocol {
-	case "tcp", "tls", "udp":
+	switch {
+	case isStream(route):
+		family, when = "'tcp', 'tls', 'tls_passthrough' or 'udp'", "'tcp', 'tls' or 'udp'"
 		forbidden, needed = []string{"methods", "hosts", "paths", "headers"}, []string{"sources", "destinations", "snis"}
-	case "tls_passthrough":
-		forbidden, needed = []string{"methods", "hosts", "paths", "headers"}, []string{"snis"}
-	case "grpc", "grpcs":
-		forbidden, needed = []string{"methods", "sources", "destinations"}, []string{"hosts", "headers", "paths", "snis"}
+	case plain == "grpc":
+		forbidden, needed = []string{"methods"}, []string{"hosts", "headers", "paths"}
 		if route["strip_path"] == true {
 			forbidden = append(forbidden, "strip_path")
 		}
 	default:
-		forbidden, needed = []string{"sources", "destinations"}, []string{"methods", "hosts", "headers", "paths", "snis"}
+		needed = []string{"methods", "hosts", "headers", "paths"}
 	}
+	if !isStream(route) && slices.Contains(protocols, plain+"s") {
+		needed, when = append(needed, "snis"), "'"+plain+"s'"
+	}
+	passthrough := protocols[0] == "tls_passthrough"
+	if passthrough {
+		needed = []string{"snis"}
+	}
+	if v.Flavor == "expressions" {
+		needed = append(needed, "expression")
+	} else if !isStream(route) {
+		forbidden = append(forbidden, "sources", "destinations")
+	}
+
 	for _, name := range forbidden {
-		if has(name) {
-			faults[name] = "cannot set '" + name + "' when 'protocols' is '" + protocol + "'"
+		if route[name] != nil {
+			faults[name] = "cannot set '" + name + "' when 'protocols' is " + family
 		}
 	}
+	switch {
+	case hasAny(route, needed...):
+		return ""
+	case passthrough:
+		return "must set snis when 'protocols' is 'tls_passthrough'"
+	}
+	return "must set one of " + quoted(needed) + " when 'protocols' is " + when
+}
 
-	switch expression := text(route["expression"]); {
-	case expression == "" && v.Flavor == "expressions" && !v.since("3.7"):
-		faults["expression"] = required
-	case expression == "" && !has(needed...):
-		refuse("must set one of '" + strings.Join(needed, "', '") + "' when 'protocols' is '" + protocol + "'")
+// checkMatchers judges a route as the two newer routers do, once the fields that
+// they read are sound.
+func (v validator) checkMatchers(route, faults Entity) string {
+	matchers := []string{"methods", "hosts", "paths", "headers", "snis", "sources", "destinations"}
+	const anyMatcher = "'methods', 'hosts', 'paths', 'headers', 'snis', 'sources' or 'destinations'"
+	nonzero := func(name string) bool { return route[name] != nil && route[name] != 0.0 }
+	expression := text(route["expression"])
+	switch {
+	case v.Flavor == "traditional", anyAt(faults, append(matchers, "id", "protocols", "expression", "regex_priority", "priority")...):
+		return ""
+	case expression != "" && hasAny(route, matchers...):
+		return "cannot set 'expression' with " + anyMatcher + " simultaneously"
+	case expression != "" && nonzero("regex_priority"):
+		return "cannot set 'regex_priority' with 'expression' simultaneously"
+	case hasAny(route, matchers...) && nonzero("priority"):
+		return "cannot set 'priority' with " + anyMatcher + " simultaneously"
 	case expression == "":
-	case v.Flavor != "expressions":
-		faults["expression"] = "unknown field"
-	case has(needed...):
-		refuse("Router Expression failed validation: cannot set 'expression' with other matchers simultaneously")
-	default:
-		if fault := v.checkExpression(expression); fault != "" {
-			refuse("Router Expression failed validation: " + fault)
+		if expression = expressionFor(route); expression == "" {
+			return ""
 		}
 	}
+	return v.checkExpression(expression, isStream(route))
+}
 
-	checkStrings(route, faults, "paths", v.checkPath)
-	checkStrings(route, faults, "hosts", wildcard(checkHostPort))
-	if v.Flavor == "traditional" {
-		checkStrings(route, faults, "snis", checkHostname)
-	} else {
-		checkStrings(route, faults, "snis", wildcard(checkHostname))
+func checkRouteHost(host string) string {
+	switch stars := strings.Count(host, "*"); {
+	case stars > 1:
+		return "invalid wildcard: must have at most one wildcard"
+	case stars == 1 && !strings.HasPrefix(host, "*.") && !strings.HasSuffix(host, ".*"):
+		return "invalid wildcard: must be placed at leftmost or rightmost label"
 	}
-	headers, _ := route["headers"].(Entity)
-	for name := range headers {
-		if !headerPattern.MatchString(name) || strings.EqualFold(name, "host") {
-			faults["headers"] = "bad header name '" + name + "'"
-		}
-	}
+	return parseHost(strings.Replace(host, "*", "abc", 1)).fault
 }
 
 var (
 	escapePattern = regexp.MustCompile(`%[[:xdigit:]]{2}`)
-	dotSegment    = regexp.MustCompile(`/\.\.?(/|$)`)
-	// pcreOnly matches look-around and atomic groups, which only the traditional router has.
-	pcreOnly = regexp.MustCompile(`\(\?(<?[=!]|>)`)
+	strayPercent  = regexp.MustCompile(`%.?.?`)
 )
 
-func checkPercent(path string) string {
-	if _, err := url.PathUnescape(path); err != nil {
-		return "invalid url-encoded value: '" + path + "'"
+func checkPercent(s string) string {
+	if stray := strayPercent.FindString(escapePattern.ReplaceAllString(s, "___")); stray != "" && pathPattern.MatchString(s) {
+		return "invalid url-encoded value: '" + stray + "'"
 	}
 	return ""
 }
 
-// checkPath lets Go's regular expressions stand in for both PCRE and Rust's.
-func (v validator) checkPath(path string) string {
+func checkPath(s string) string {
 	switch {
-	case !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "~/"):
-		return "should start with: / (fixed path) or ~/ (regex path)"
-	case strings.Contains(path, "//"):
+	case strings.Contains(s, "//"):
 		return "must not have empty segments"
-	case path[0] == '~':
-		re := path[1:]
-		if v.Flavor == "traditional" {
-			re = pcreOnly.ReplaceAllString(re, "(?:")
-		}
-		if _, err := regexp.Compile(re); err != nil {
-			return "invalid regex: '" + path[1:] + "' (PCRE returned: " + err.Error() + ")"
-		}
-		return ""
+	case strings.HasPrefix(s, "~/"):
+		return checkPCRE(s[1:])
+	case !strings.HasPrefix(s, "/"):
+		return "should start with: / (fixed path) or ~/ (regex path)"
+	case checkPercent(s) != "":
+		return checkPercent(s)
 	}
-	normal := escapePattern.ReplaceAllStringFunc(path, func(escape string) string {
+	decoded := escapePattern.ReplaceAllStringFunc(s, func(escape string) string {
 		if c, _ := url.PathUnescape(escape); !strings.Contains("!*'();:@&=+$,/?%#[]", c) {
 			return c
 		}
 		return strings.ToUpper(escape)
 	})
-	if normal != path || dotSegment.MatchString(path) {
+	normal := path.Clean(decoded)
+	if _, last := path.Split(decoded); normal != "/" && slices.Contains([]string{"", ".", ".."}, last) {
+		normal += "/"
+	}
+	if normal != s {
 		return "non-normalized path, consider use '" + normal + "' instead"
 	}
-	return checkPercent(path)
-}
-
-var (
-	// predicate captures the operator and the literal of one comparison.
-	predicate = regexp.MustCompile(`(?s)(?:` + fieldName + `|(?:(?:lower|any)\()+` + fieldName + `\)+?)\s*` +
-		`(==|!=|\^=|=\^|~|<=|>=|<|>|not in|in|contains)\s*(r#".*?"#|"(?:[^"\\]|\\["\\nrt])*"|[\d:][[:xdigit:]:./]*)`)
-	compound = regexp.MustCompile(`!?\s*\(\s*\x00\s*\)|\x00\s*(&&|\|\|)\s*\x00`)
-)
-
-const fieldName = `(?:net\.(?:protocol|(?:src|dst)\.(?:ip|port))|tls\.sni|` +
-	`http\.(?:method|host|path(?:\.segments\.(?:len|\d+(?:_\d+)?))?|(?:headers|queries)\.[\w.]+))`
-
-// checkExpression checks an expression's grammar, fields and regular
-// expressions, but not its types. It reduces each valid part to a NUL.
-func (v validator) checkExpression(expression string) (fault string) {
-	rest := predicate.ReplaceAllStringFunc(expression, func(comparison string) string {
-		if parts := predicate.FindStringSubmatch(comparison); parts[1] == "~" {
-			re, raw := strings.CutPrefix(parts[2], `r#"`)
-			if re = strings.TrimSuffix(re, `"#`); !raw {
-				re = strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(strings.TrimSuffix(parts[2][1:], `"`))
-			}
-			if _, err := regexp.Compile(re); err != nil {
-				fault = err.Error()
-			}
-		}
-		return "\x00"
-	})
-	if strings.Contains(rest, "!") && !v.since("3.6") {
-		return "expected term"
-	}
-	for compound.MatchString(rest) {
-		rest = compound.ReplaceAllString(rest, "\x00")
-	}
-	if strings.TrimSpace(rest) != "\x00" {
-		return "cannot parse " + expression
-	}
-	return fault
+	return ""
 }

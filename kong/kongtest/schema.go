@@ -70,6 +70,7 @@ type condition struct {
 	ThenField        string   `json:"then_field"`
 	ThenMatch        *field   `json:"then_match"`
 	ThenAtLeastOneOf []string `json:"then_at_least_one_of"`
+	ThenErr          string   `json:"then_err"`
 }
 
 // A pattern is a Lua pattern, as far as Kong's schemas use them.

@@ -6,6 +6,8 @@
 // rate-limiting and key-auth. If the environment variable SHARED_DIR names a
 // directory with Kong's own schemas in kong/schemas.json, it checks every field
 // of every entity and bundled plugin against those as well.
+//
+// Its replies are in the words of Kong 3.9.3, with the limits that docs/kong.md lists.
 package kongtest
 
 import (

@@ -104,6 +104,8 @@ func TestCertificatesAreChecked(t *testing.T) {
 	}{
 		{"matching key", "certificates", "", Entity{"cert": leaf, "key": leafKey}},
 		{"another's key", "certificates", "does not match key", Entity{"cert": leaf, "key": caKey}},
+		{"key that is not PEM", "certificates", "invalid key: ", Entity{"cert": leaf, "key": "words"}},
+		{"authority that is not PEM", "ca_certificates", "invalid certificate: ", Entity{"cert": "words"}},
 		{"authority", "ca_certificates", "", Entity{"cert": ca}},
 		{"expired authority", "ca_certificates", "expired", Entity{"cert": expired}},
 		{"two authorities", "ca_certificates", "only one", Entity{"cert": ca + ca}},
@@ -143,6 +145,35 @@ func TestRecordedRequestsAreRefusedAsKongRefusedThem(t *testing.T) {
 			}
 			if float64(status) != at("response.status") || !reflect.DeepEqual(got, want) {
 				t.Errorf("got %d %v\nwant %v %v", status, got, at("response.status"), want)
+			}
+		})
+	}
+}
+
+// The file holds requests that the Server once answered in other words than Kong.
+func TestRecordedDifferencesAreGone(t *testing.T) {
+	dir := os.Getenv("SHARED_DIR")
+	if dir == "" {
+		t.Skip("needs Kong's recorded replies in SHARED_DIR")
+	}
+	var cases []struct {
+		Test, Flavor, Query, Request string
+		ContentType                  string `json:"content_type"`
+		Kong                         Reply
+	}
+	data := must(os.ReadFile(filepath.Join(dir, "kong", "standin-differences.json")))
+	if err := json.Unmarshal(data, &cases); err != nil || len(cases) == 0 {
+		t.Fatalf("read %d cases: %v", len(cases), err)
+	}
+	for _, c := range cases {
+		t.Run(filepath.Base(c.Test), func(t *testing.T) {
+			s := New(t, Options{Flavor: c.Flavor})
+			s.ExpectRefusals()
+			status, body := post(s, "/config?"+c.Query, c.ContentType, c.Request)
+			var got, want Entity
+			err := cmp.Or(json.Unmarshal([]byte(body), &got), json.Unmarshal([]byte(c.Kong.Body), &want))
+			if err != nil || status != c.Kong.Status || !reflect.DeepEqual(got, want) {
+				t.Errorf("got %d %s\nwant %d %s", status, body, c.Kong.Status, c.Kong.Body)
 			}
 		})
 	}

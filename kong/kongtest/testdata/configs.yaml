@@ -26,7 +26,7 @@
   refused: invalid tag
 - name: upstream named by an address
   config: {upstreams: [{name: 10.0.0.1}]}
-  refused: must not be an IP
+  refused: no ip addresses allowed
 - name: lone wildcard host
   config: {routes: [{hosts: ["*"]}]}
   refused: '"hosts"'
@@ -47,7 +47,7 @@
   config: {routes: [{paths: ["~/(?!a)"]}]}
 - name: look-ahead on the newer routers
   config: {routes: [{paths: ["~/(?!a)"]}]}
-  refused: invalid regex
+  refused: look-around
 - name: wildcard server name on the traditional router
   options: {flavor: traditional}
   config: {routes: [{protocols: [tls], snis: ["*.a.com"]}]}
@@ -104,6 +104,9 @@
     plugins:
       - {name: cors, id: 00000000-0000-4000-8000-000000000001}
       - {name: cors, id: 00000000-0000-4000-8000-000000000002}
+- name: repeated custom id without a username
+  config: {consumers: [{custom_id: x}, {custom_id: x}]}
+  refused: An unexpected error occurred
 - name: repeated custom id
   config: {consumers: [{username: a, custom_id: x}, {username: b, custom_id: x}]}
   refused: custom_id set to 'x'
@@ -134,3 +137,138 @@
   schemas: true
   config: {consumers: [{username: c}], plugins: [{name: key-auth, consumer: c}]}
   refused: value must be null
+- name: faults in a list and beside it
+  config: {gadgets: [], services: {a: b}, upstreams: [{name: "u:80"}]}
+  refused: no port allowed
+- name: number in place of an entity
+  config: {routes: [5]}
+  refused: An unexpected error occurred
+- name: faults in several fields
+  config: {routes: [{name: a/b, tags: [ok, "a,b"], paths: [a, /a%zz, /a/../b], headers: {"a b": [c]}}]}
+  refused: bad header name
+- name: schema fault beside a fault that code finds
+  schemas: true
+  config: {services: [{name: a/b, host: "h:80", retries: -1, path: "/a b"}]}
+  refused: must not have a port
+- name: bad hosts
+  config:
+    routes: [{hosts: ["a.*.b", "*.a.*", "a b", "a:70000", "::g", "[[a]]", "1.2.3", "a-.b"], snis: [10.0.0.1, "a:1", "a.*.b", "a b"]}]
+    services: [{host: "a b", path: /a%2}]
+    upstreams: [{name: "a b"}, {name: u, host_header: "a b"}]
+    targets: [{upstream: u, target: "a b"}]
+  refused: invalid hostname
+- name: odd hosts that pass
+  config: {routes: [{hosts: [-a.b., _a, "[::1]:80"], snis: ["*a.b"]}]}
+- name: Host among the headers
+  config: {routes: [{headers: {Host: [a]}}]}
+  refused: cannot contain 'host' header
+- name: routes of each protocol that match nothing
+  config: {routes: [{protocols: [http]}, {protocols: [grpc]}, {protocols: [grpc, grpcs]}, {protocols: [udp]}, {protocols: [tls_passthrough]}]}
+  refused: must set snis
+- name: routes that have no expression either
+  options: {flavor: expressions}
+  config: {routes: [{name: r}, {protocols: [grpc]}, {protocols: [tcp]}]}
+  refused: "'expression' when"
+- name: matchers of another protocol
+  config: {routes: [{paths: [/], sources: [{port: 1}]}, {protocols: [grpc], paths: [/], methods: [GET]}, {protocols: [tcp], hosts: []}]}
+  refused: cannot set 'sources'
+- name: HTTP route with a port on the expressions router
+  options: {flavor: expressions}
+  config: {routes: [{paths: [/], destinations: [{port: 1}]}]}
+- name: server name without TLS
+  schemas: true
+  config: {routes: [{protocols: [http], snis: [a]}]}
+  refused: can only be set when
+- name: unknown protocol
+  schemas: true
+  config: {routes: [{protocols: [gopher], paths: [a]}]}
+  refused: "unknown type: gopher"
+- name: regexes that PCRE refuses
+  config: {routes: [{paths: ["~/a)b", "~/[a", "~/a|+b", "~/[z-a]b", "~/a\\", "~/(a(b)"]}]}
+  refused: unmatched closing parenthesis
+- name: regexes that only Rust refuses
+  config:
+    routes:
+      - {methods: [GET, PUT], hosts: ["*.a.com", "b.*", "c:80"], snis: [a.com, "*.a.com"], paths: [/a, "~/(a)\\1"]}
+      - {headers: {X-A: [b, "~*(C"]}}
+  refused: backreferences are not supported
+- name: back-reference on the traditional router
+  options: {flavor: traditional}
+  config: {routes: [{paths: ["~/(a)\\1"]}]}
+- name: expressions with bad regexes
+  options: {flavor: expressions}
+  config:
+    routes:
+      - expression: 'http.path ~ r#"é(a)\)b)"#'
+      - expression: 'http.path ~ "a[\\d"'
+      - expression: 'http.path ~ r#"a|*"#'
+      - expression: 'http.path ~ r#"[z-a]"#'
+      - expression: 'http.path ~ r#"a\"#'
+      - expression: 'http.path ~ r#"(a[(](b)"#'
+      - expression: 'http.path ~ r#"(?<=a)b"#'
+  refused: unopened group
+- name: expressions that do not parse
+  options: {flavor: expressions}
+  config:
+    routes:
+      - expression: '== "/"'
+      - expression: 'http.path == /'
+      - expression: 'http.path == "/" &&'
+      - expression: 'http.path == "/" & http.host == "a"'
+      - expression: '(http.path == "/"'
+      - expression: 'http.path == "/")'
+      - expression: '()'
+      - expression: "http.path == \"/\" &&\nhttp.host is \"a\""
+  refused: expected rhs
+- name: expression with a field that Kong lacks
+  options: {flavor: expressions}
+  config: {routes: [{expression: 'http.colour == "red"'}, {protocols: [tcp], expression: 'http.path == "/"'}]}
+  refused: Unknown LHS field
+- name: expression mixed with the older fields
+  options: {flavor: expressions}
+  config:
+    routes:
+      - {expression: 'http.path == "/"', hosts: [a]}
+      - {expression: 'http.path == "/"', regex_priority: 1}
+      - {paths: [/], priority: 1}
+  refused: simultaneously
+- name: IDs of nested entities
+  schemas: true
+  config:
+    services: [{name: s, host: h, routes: [{name: r, paths: [/], plugins: [{name: cors}]}, {paths: [/a], plugins: [{name: cors}]}]}]
+    upstreams: [{name: u, targets: [{target: "a:1"}]}]
+    consumers:
+      - {username: c, acls: [{group: g}], jwt_secrets: [{key: k}], basicauth_credentials: [{username: u, password: p}]}
+      - {custom_id: d, hmacauth_credentials: [{username: u}], oauth2_credentials: [{name: o, client_id: i}]}
+- name: repeated name beside a dangling reference
+  config: {upstreams: [{name: u}, {name: u}], routes: [{name: r, paths: [/], service: s}]}
+  refused: invalid reference
+- name: dangling reference from an entity that could have a name
+  config: {plugins: [{name: cors, route: r}]}
+  refused: An unexpected error occurred
+- name: dangling reference from a target
+  config: {targets: [{upstream: u, target: "a:1"}]}
+  refused: invalid reference
+- name: dangling reference by ID
+  config: {routes: [{name: r, paths: [/], service: {id: 00000000-0000-4000-8000-000000000001}}]}
+  refused: invalid reference
+- name: dangling reference beside a bad field
+  config: {routes: [{name: r, paths: [a], service: s}]}
+  refused: should start with
+- name: fault far down a list
+  config:
+    upstreams: [{name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}, {name: g}, {name: h}, {name: i}, {name: j}, {name: "k k"}]
+  refused: must be a valid hostname
+- name: transformer with a bad header
+  config: {plugins: [{name: request-transformer, config: {add: {headers: ["a:b", "a b:c"]}}}, {name: response-transformer, config: {rename: {headers: ["a b:c"]}}}]}
+  refused: not a valid header
+- name: fields that others require
+  schemas: true
+  config:
+    upstreams: [{name: u, hash_on: header}]
+    plugins: [{name: rate-limiting, config: {policy: redis, colour: red}}]
+  refused: required field missing
+- name: missing fields
+  schemas: true
+  config: {services: [{name: s}], plugins: [{config: {}}], consumers: [{}], targets: [{target: "a:1"}]}
+  refused: required field missing
