@@ -128,13 +128,15 @@ func terminations() []termination {
 		{"^kong-service-facade/default/", "path^=/", "500", true},
 		// Gateway API asks for UNIMPLEMENTED, which is this status, where no GRPCRoute matches.
 		{"^grpcroute-example/expression", "content-type^=application/grpc", "404", true},
+		// On the traditional routers that route tests only the method, which is no part of a match here.
+		{"^grpcroute-example/default", "", "404", true},
 	}
 }
 
 // remove takes the termination out of Konglet's config, and reports whether it was there.
 func (e termination) remove(m meaning) bool {
 	plugin := e.match + " | route.plugin.request-termination."
-	found := m[plugin+"config"] == "{status_code:"+e.status+"}"
+	found := strings.HasSuffix(m[plugin+"config"], "status_code:"+e.status+"}")
 	maps.DeleteFunc(m, func(fact, _ string) bool {
 		return strings.HasPrefix(fact, plugin) || e.added && strings.HasPrefix(fact, e.match+" | ")
 	})
