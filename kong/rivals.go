@@ -3,21 +3,27 @@ package kong
 import (
 	"fmt"
 	"slices"
+
+	"github.com/konglet/konglet"
 )
 
 // traditional_compatible gives one priority to all routes that have the same host
 // and path and as many headers, and of equal routes it takes the one with the
-// highest ID. Gateway API wants the oldest. So a route that an older one could tie
-// with gets a low ID, and the lower the younger it is.
+// highest ID. Gateway API wants the earliest rule. So a match that an earlier one of
+// the same object could tie with gets a low ID, and the lower the later it comes.
+//
+// Ties between objects are left to chance, because a route's ID must not depend on
+// another object. Kong finds a route's plugins by its ID, and while it reloads it
+// may serve a route whose ID has changed without them.
 
-// olderRivals counts the older matches that have the same priority on a host. It
-// is zero if no request can meet both this match and one of those, as when they
+// olderRivals counts the object's earlier matches with the same priority on a host.
+// It is zero if no request can meet both this match and one of those, as when they
 // all ask for different values of the same headers.
-func (b partBuilder) olderRivals(host string, m *matcher) int {
+func (b partBuilder) olderRivals(r *konglet.Route, host string, m *matcher) int {
 	if b.profile.flavor != TraditionalCompatible || len(m.headers) == 0 {
 		return 0
 	}
-	tie := []string{"tie", host, string(m.path.kind), m.path.text, fmt.Sprint(m.methods, m.snis, len(m.headers))}
+	tie := []string{"tie", r.Source.String(), host, string(m.path.kind), m.path.text, fmt.Sprint(m.methods, m.snis, len(m.headers))}
 	older := b.count(tie...)
 	if slices.ContainsFunc(m.headers, func(t headerTest) bool { return len(t.values) > 1 || t.values[0].Regex }) {
 		return older

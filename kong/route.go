@@ -138,7 +138,7 @@ func (b partBuilder) spread(r *konglet.Route, sites []site, m *matcher) []draft 
 		} else {
 			key.priority = b.profile.prefixPriority(s.host, m)
 		}
-		key.olderRivals = b.olderRivals(s.host, m)
+		key.olderRivals = b.olderRivals(r, s.host, m)
 		g := findOrAppend(&groups, draft{key: key}, func(g draft) bool { return g.key == key && b.profile.mergesMatches(r) })
 		g.sites = append(g.sites, s)
 	}

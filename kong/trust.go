@@ -10,9 +10,10 @@ const postFunctionPriority = -1000
 
 // canPartPools reports whether lua/trust.lua is safe on this Kong. It leans on
 // the internals of open-source Kong 3.4 to 3.9, and must be the last code to run
-// before a request is proxied.
+// before a request is proxied. A Kong whose plugins are unknown, as when the file
+// is the only output, may meet neither condition, or be unable to run it at all.
 func (p profile) canPartPools() bool {
-	return p.runsLua(postFunction) && !p.enterprise && !p.since(10) && !p.latePlugins
+	return p.plugins != nil && p.runsLua(postFunction) && !p.enterprise && !p.since(10) && !p.latePlugins
 }
 
 // partPools keeps a service that verifies its backend from using connections that

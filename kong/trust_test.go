@@ -30,4 +30,7 @@ func TestPoolsArePartedOnlyWhereThatIsKnownToBeSafe(t *testing.T) {
 			t.Errorf("%s: want %t, got the opposite or an error: %v", c.name, c.want, err)
 		}
 	}
+	if p, err := offlineProfile(Expressions); err != nil || p.canPartPools() {
+		t.Errorf("a file for a Kong that nobody has asked gets the snippet, or an error: %v", err)
+	}
 }

@@ -83,7 +83,7 @@
     - {url: "http://two.example/prefix/x", headers: {Version: two}, want: *toA}
 
 - name: of two routes that match as many headers, the older wins
-  routers: *newer
+  routers: [expressions]
   manifests:
     - kind: HTTPRoute
       metadata: {name: first, creationTimestamp: "2025-01-02T00:00:00Z"}

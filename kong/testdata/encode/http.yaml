@@ -91,13 +91,14 @@
       - grpcMethod: {type: RegularExpression, service: "^a|b$"}
     - fault: broken
 
-- name: a match that an older one could tie with gets a low ID
+- name: a match that an earlier one could tie with gets a low ID, but not on account of another object
   kongs: [traditional_compatible]
   routes:
   - source: {name: tenants}
     rules:
     - matches: [{path: /a, headers: [{name: tenant, value: one}]}]
     - matches: [{path: /a, headers: [{name: tenant, value: two}]}]
+    - matches: [{path: /a, headers: [{name: color, value: blue}]}]
   - source: {name: canary}
     rules: [{matches: [{path: /a, headers: [{name: canary, value: "1"}]}, {path: /b, headers: [{name: canary, value: "1"}]}]}]
 
