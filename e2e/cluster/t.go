@@ -27,7 +27,10 @@ type T interface {
 // Main calls run, cleans up after it and exits, with status 1 if it failed. An
 // interrupt ends the T's context.
 func Main(run func(T)) {
-	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// Signals stay caught until the exit, so that a second one cannot cut the cleanup
+	// short. A program that runs in a namespace hears each Ctrl-C twice.
+	interrupted, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancel(interrupted)
 	p := &program{ctx: ctx}
 	survive(func() { run(p) })
 	cancel()

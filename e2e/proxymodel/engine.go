@@ -36,6 +36,11 @@ type Engine struct {
 
 // Start starts the router and the Lua interpreter.
 func Start() (*Engine, error) {
+	for _, program := range []string{"node", "luajit"} {
+		if _, err := exec.LookPath(program); err != nil {
+			return nil, fmt.Errorf("the model needs node and luajit: %w", err)
+		}
+	}
 	_, file, _, _ := runtime.Caller(0)
 	dir := filepath.Dir(file)
 	if _, err := os.Stat(filepath.Join(dir, "node_modules", "@kong", "atc-router")); err != nil {

@@ -132,6 +132,9 @@ func (t *tally) String() string {
 			never++
 		}
 	}
+	if runs == 0 {
+		return "Traffic: no row ran.\n"
+	}
 	if edge.Isolated() {
 		return fmt.Sprintf("Traffic: %d rows ran on Kong %s, in %d runs over its routers.\n", whole, t.kongVersion, runs)
 	}

@@ -112,3 +112,15 @@
   settings: {untrusted_lua: "off", upstream_keepalive_pool_size: "0"}
   manifests: [*route, *trustA, *mistrustB, *shared]
   requests: [*verified, *refusedB]
+
+- name: pools stay apart when both Services have the same client certificate
+  routers: [expressions]
+  needsKong: *pools
+  manifests:
+    - *route
+    - *trustA
+    - *mistrustB
+    - *shared
+    - {apiVersion: v1, kind: Service, metadata: {name: a, annotations: {konghq.com/client-cert: listener}}, spec: *ports}
+    - {apiVersion: v1, kind: Service, metadata: {name: b, annotations: {konghq.com/client-cert: listener}}, spec: *ports}
+  requests: [*verified, *refusedB]
