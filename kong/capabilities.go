@@ -22,6 +22,10 @@ func (p profile) matchesHeaderCase() bool { return p.flavor == Expressions && p.
 func (p profile) matchesHostHeader() bool { return p.flavor == Expressions && p.since(6) }
 func (p profile) passesTLSThrough() bool  { return p.flavor != Expressions || p.since(5) }
 
+func (p profile) matchesWildcardSNI() bool {
+	return p.flavor == Expressions || (p.flavor == TraditionalCompatible && p.since(7))
+}
+
 func (p profile) serves(protocol gatewayv1.ProtocolType) bool {
 	return p.ports == nil || slices.ContainsFunc(p.ports, func(port konglet.ProxyPort) bool { return port.Protocol == protocol })
 }
@@ -54,7 +58,9 @@ func (p profile) features() []gatewayv1.FeatureName {
 	when(true, "Gateway", "GatewayAddressEmpty", "GatewayPort8080", "ReferenceGrant")
 	when(p.serves(gatewayv1.TCPProtocolType), "TCPRoute")
 	when(p.serves(gatewayv1.UDPProtocolType), "UDPRoute")
-	when(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough(), "TLSRoute", "TLSRouteModeTerminate")
+	// TLSRoute's core has both passthrough and wildcard names. Without one, the rest is
+	// served and not claimed.
+	when(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough() && p.matchesWildcardSNI(), "TLSRoute", "TLSRouteModeTerminate")
 	if p.flavor == Traditional {
 		// HTTPRoutes and GRPCRoutes are served and not claimed. Of two rules that match
 		// on different headers, this router prefers one by the order of a hash table,

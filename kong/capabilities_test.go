@@ -58,7 +58,8 @@ func TestFeaturesFollowTheKong(t *testing.T) {
 		{"expressions nolua", 14, []gatewayv1.FeatureName{"HTTPRouteCORS", "HTTPRoutePathRedirect"}},
 		{"expressions -request-termination", 21, []gatewayv1.FeatureName{"GRPCRoute"}},
 		{"traditional_compatible", 15, []gatewayv1.FeatureName{"GatewayHTTPListenerIsolation", "HTTPRouteMethodMatching"}},
-		{"traditional", 2, []gatewayv1.FeatureName{"HTTPRoute", "GRPCRoute"}},
+		{"traditional", 2, []gatewayv1.FeatureName{"HTTPRoute", "GRPCRoute", "TLSRoute"}},
+		{"traditional_compatible 3.6", 15, []gatewayv1.FeatureName{"TLSRoute"}},
 	} {
 		names := capabilities(profileOf(c.kong)).Features
 		if !slices.IsSorted(names) || slices.ContainsFunc(names, func(n gatewayv1.FeatureName) bool { return !known.Has(features.FeatureName(n)) }) {

@@ -70,7 +70,7 @@ func (p profile) checkServerName(protocols []string, name string) error {
 	case p.flavor == Expressions:
 	case protocols[0] == passthrough && name == "":
 		return errors.New("TLS passthrough needs a hostname; give one, or " + useExpressions)
-	case strings.Contains(name, "*") && (p.flavor == Traditional || !p.since(7)):
+	case strings.Contains(name, "*") && !p.matchesWildcardSNI():
 		return fmt.Errorf("this router cannot match the wildcard server name %q; list the names, or %s", name, useExpressions)
 	}
 	return nil

@@ -104,7 +104,7 @@ func routers() []router {
 	return []router{
 		{flavor: kong.Expressions, claimed: 106, unclaimed: 4, extended: 21},
 		{flavor: kong.TraditionalCompatible, claimed: 87, unclaimed: 4, extended: 15},
-		{flavor: kong.Traditional, claimed: 40, unclaimed: 49, extended: 2},
+		{flavor: kong.Traditional, claimed: 28, unclaimed: 60, extended: 2},
 	}
 }
 

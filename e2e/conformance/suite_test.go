@@ -96,7 +96,7 @@ func TestSuite(t *testing.T) {
 }
 
 // servedFeatures adds to a router's claims what is served and not claimed:
-// BackendTLSPolicy, and HTTPRoute and GRPCRoute on the traditional router.
+// BackendTLSPolicy, and HTTPRoute, GRPCRoute and TLSRoute on the traditional router.
 func servedFeatures(t *testing.T, flavor kong.RouterFlavor) suite.FeaturesSet {
 	return claimsOf(t, flavor).Union(claimsOf(t, kong.TraditionalCompatible)).Insert(features.SupportBackendTLSPolicy)
 }
@@ -109,6 +109,8 @@ func unclaimedTests(t *testing.T, flavor kong.RouterFlavor) []suite.ConformanceT
 	if flavor == kong.Traditional {
 		// These pass or fail by the order of a hash table, which changes with each start.
 		leftOut = append(leftOut, tests.HTTPRouteHeaderMatching.ShortName, tests.GRPCRouteHeaderMatching.ShortName)
+		// This one needs wildcard server names.
+		leftOut = append(leftOut, tests.TLSRouteHostnameIntersection.ShortName)
 	}
 	return slices.DeleteFunc(selectedBy(servedFeatures(t, flavor)), func(test suite.ConformanceTest) bool {
 		return slices.Contains(leftOut, test.ShortName)
