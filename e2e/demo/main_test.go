@@ -12,7 +12,7 @@ import (
 )
 
 func TestDemoTellsItsStoryAndCleansUp(t *testing.T) {
-	configured := []string{"attachedRoutes=1", "Programmed=True", "-> 192.0.2.11:8080, 192.0.2.12:8080"}
+	configured := []string{"Programmed=True address=192.0.2.1 attachedRoutes=1", "-> 192.0.2.11:8080, 192.0.2.12:8080"}
 	tests := []struct {
 		name      string
 		needsKong bool
@@ -40,6 +40,10 @@ func TestDemoTellsItsStoryAndCleansUp(t *testing.T) {
 			out, err := demo.CombinedOutput()
 			if err != nil {
 				t.Fatalf("%v:\n%s", err, out)
+			}
+			// The route's status is written before or after its Gateway's.
+			if !strings.Contains(string(out), "ResolvedRefs=True Programmed=True") {
+				t.Errorf("the route is not Programmed:\n%s", out)
 			}
 			rest := string(out)
 			for _, words := range slices.Concat(configured, test.ending) {
