@@ -144,7 +144,7 @@ func startRun(t *testing.T, flavor kong.RouterFlavor) *run {
 			// A real Kong takes seconds of CPU to start, and a test's timeout should not have
 			// to cover the Gateways of a dozen others.
 			DisableParallelTests: edge.Isolated(),
-			Mode: fmt.Sprintf("kong-%s-%s", r.kongVersion, flavor), Implementation: implementation(t),
+			Mode:                 fmt.Sprintf("kong-%s-%s", r.kongVersion, flavor), Implementation: implementation(t),
 		},
 		Client: c, ClientOptions: clientOptions, RestConfig: rest.CopyConfig(api.Config),
 		ManifestFS: []fs.FS{&official.Manifests}, Hook: r.record,
