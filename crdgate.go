@@ -10,12 +10,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 const (
 	pollInterval = 2 * time.Second
-	// hurriedInterval applies while some kind is in doubt.
+	// hurriedInterval applies while another poll may soon settle whether a kind is there.
 	hurriedInterval = 500 * time.Millisecond
 	// absenceProof is how long discovery must lack a resource. A restarting API
 	// server answers 404 for installed CRDs before it answers 200.
@@ -24,156 +25,162 @@ const (
 	discoveryLag = 100 * time.Millisecond
 )
 
-// presence is what has been proved about a kind. Doubt does not change it.
-type presence int
-
-const (
-	unknown presence = iota
-	present
-	absent
-)
-
-// A crdGate tracks whether one kind is installed. It is level-triggered: each
-// poll judges what the server says now, so a missed event costs nothing.
+// A crdGate runs tasks for as long as the kinds that they need are installed,
+// and with them the informers that they read. It is level-triggered: each poll
+// goes by what discovery says now, so a missed event costs nothing.
+//
+// Kinds, informers and tasks are all added before run is called.
 type crdGate struct {
-	kind Kind
-	// ignored versions count as not served, where any other would count as a
-	// version that we cannot read.
-	ignored []string
-	// optional means that the kind may be done without if it is forbidden.
-	optional bool
-	// namespace is one where the kind may be listed.
-	namespace string
-	poll      bell
+	api *api
+	log logr.Logger
+	// changed is raised after every poll, and when an informer's health moves.
+	changed *signal
+	pollNow wakeup
+	// crds holds the metadata of the cluster's CRDs. It is nil if they are not watched.
+	crds *store
 
-	mu    sync.Mutex
-	state gateState
+	kinds []*gatedKind
+	// heartbeat is a kind that is polled even if it cannot go away, since a poll is
+	// also what finds out that the connections are dead.
+	heartbeat *gatedKind
+	informers []gatedInformer
+	tasks     []*gatedTask
+	running   sync.WaitGroup
 }
 
-type gateState struct {
-	presence presence
-	served   served
-	// missingSince is when discovery began to lack the resource, or zero.
-	missingSince time.Time
-	// doubt is why the last poll proved nothing.
-	doubt error
+// A gatedInformer is an informer with the kind that says at which version to run it.
+type gatedInformer struct {
+	*informer
+	gated *gatedKind
 }
 
-func (g *crdGate) current() gateState {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.state
+// A gatedTask is a function that runs while all the kinds that it needs are present.
+type gatedTask struct {
+	needs     []*gatedKind
+	informers []*informer
+	run       func(context.Context)
+
+	installation *installation
 }
 
-// A sighting is what one poll saw of one kind.
-type sighting struct {
-	at     time.Time
-	offers []served
-	err    error
-	// crdExists is false also when CRDs may not be read.
-	crdExists bool
-	// isGone is asked only once discovery has lacked the kind for long enough.
-	isGone func() (bool, error)
-}
-
-// judge returns the state that follows from a sighting.
-func (g *crdGate) judge(was gateState, saw sighting) gateState {
-	now := gateState{presence: was.presence, served: was.served, doubt: saw.err}
-	if saw.err != nil {
-		return now
-	}
-	if best, ok := bestVersion(g.kind.Versions, saw.offers); ok {
-		return gateState{presence: present, served: best}
-	}
-	unreadable := slices.ContainsFunc(saw.offers, func(s served) bool { return !slices.Contains(g.ignored, s.version) })
-	if unreadable || saw.crdExists && len(saw.offers) == 0 {
-		now.doubt = fmt.Errorf("the CRD %s serves none of the versions %s", g.kind.groupResource(), strings.Join(g.kind.Versions, ", "))
-		return now
-	}
-
-	if now.missingSince = was.missingSince; now.missingSince.IsZero() {
-		now.missingSince = saw.at
-	}
-	if was.presence == absent || saw.at.Sub(now.missingSince) < absenceProof {
-		return now
-	}
-	gone, err := saw.isGone()
-	// Roles often leave out what is not installed, and the server checks
-	// permission first. That settles nothing for a kind that holds objects.
-	if gone || apierrors.IsForbidden(err) && g.optional && was.presence == unknown {
-		return gateState{presence: absent, missingSince: now.missingSince}
-	}
-	if now.doubt = err; err == nil {
-		now.doubt = errors.New("discovery lacks " + g.kind.groupResource().String() + ", which can still be listed")
-	}
-	return now
-}
-
-// An installation is a loop's life from the arrival of its CRDs to the removal
-// of one. Each has a fresh Once, so a CRD that comes back starts the loop again.
-// Whatever can fail is retried inside the loop: the Once has no error to swallow.
+// An installation is a task's life from the arrival of its CRDs to the removal
+// of one. Each has a fresh Once, so a CRD that comes back starts the task again.
+// Whatever can fail is retried inside the task: the Once has no error to swallow.
 type installation struct {
 	once   sync.Once
 	cancel context.CancelFunc
 }
 
-// runGates polls discovery, and starts and stops loops and informers to match.
-func (c *Controller) runGates(ctx context.Context) {
+func newCRDGate(client *api, changed *signal, log logr.Logger) *crdGate {
+	return &crdGate{api: client, log: log, changed: changed, pollNow: newWakeup()}
+}
+
+// followCRDs has every change to a CRD bring the next poll forward.
+func (g *crdGate) followCRDs(crds *store) {
+	g.crds = crds
+	crds.subscribe(func(Change) { g.pollNow.send() })
+}
+
+// addKind has the gate track a kind, which may be listed in the given namespaces.
+func (g *crdGate) addKind(kind Kind, namespaces []string) *gatedKind {
+	for _, known := range g.kinds {
+		if known.kind.groupResource() == kind.groupResource() && slices.Equal(known.kind.Versions, kind.Versions) {
+			return known
+		}
+	}
+	added := &gatedKind{kind: kind, optional: true}
+	if len(namespaces) > 0 {
+		added.namespace = namespaces[0]
+	}
+	g.kinds, g.heartbeat = append(g.kinds, added), cmp.Or(g.heartbeat, added)
+	return added
+}
+
+// addStore returns the informer that fills a store. Stores that would ask the
+// server for the same thing share one.
+func (g *crdGate) addStore(s *store, namespaces []string) gatedInformer {
+	namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
+	gated := g.addKind(s.kind, namespaces)
+	i := slices.IndexFunc(g.informers, func(in gatedInformer) bool {
+		return in.gated == gated && slices.Equal(in.namespaces, namespaces) && in.stores[0].metadataOnly() == s.metadataOnly()
+	})
+	if i < 0 {
+		i = len(g.informers)
+		g.informers = append(g.informers, gatedInformer{gated: gated, informer: &informer{
+			kind: gated.kind, namespaces: namespaces, api: g.api, log: g.log.WithValues("kind", s.kind.Name),
+			changed: g.changed, onNotFound: g.pollNow.send,
+		}})
+	}
+	in := g.informers[i]
+	if s.informer.CompareAndSwap(nil, in.informer) {
+		in.stores = append(in.stores, s)
+	}
+	return in
+}
+
+func (g *crdGate) addTask(needs []*gatedKind, informers []*informer, run func(context.Context)) {
+	g.tasks = append(g.tasks, &gatedTask{needs: needs, informers: informers, run: run, installation: &installation{}})
+}
+
+// run polls discovery until ctx ends, and returns once all that it started has stopped.
+func (g *crdGate) run(ctx context.Context) {
 	defer func() {
-		for _, in := range c.informers {
-			in.halt()
+		for _, in := range g.informers {
+			in.stop()
 		}
+		g.running.Wait()
 	}()
-	var rung time.Time
+	var lastEvent time.Time
 	for {
-		pause := pollInterval
-		if doubt := c.pollGates(ctx); doubt || time.Since(rung) < pollInterval {
-			pause = hurriedInterval
-		}
+		hurry := g.poll(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		c.followGates(ctx)
-		c.changed.raise()
+		g.startAndStop(ctx)
+		g.changed.raise()
+
+		pause := pollInterval
+		if hurry || time.Since(lastEvent) < pollInterval {
+			pause = hurriedInterval
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(pause):
-		case <-c.poll:
-			rung = time.Now()
+		case <-g.pollNow:
+			lastEvent = time.Now()
 			sleep(ctx, discoveryLag)
 		}
 	}
 }
 
-// pollGates reports whether a prompt second poll may settle something.
-func (c *Controller) pollGates(ctx context.Context) (hurry bool) {
+// poll brings the state of every kind up to date, with one discovery of each API
+// group. It reports whether a prompt second poll may settle something.
+func (g *crdGate) poll(ctx context.Context) (hurry bool) {
 	listings, failures := map[string]groupListing{}, map[string]error{}
 	var outage error
-	for _, g := range c.gates {
-		was, group := g.current(), g.kind.Group
-		// One gate is always polled, since a poll is also what tests the link.
-		if was.presence == present && builtIntoServer(group) && g != c.gates[0] {
+	for _, k := range g.kinds {
+		was, group := k.current(), k.kind.Group
+		if was.presence == present && builtIntoServer(group) && k != g.heartbeat {
 			continue
 		}
-		saw := sighting{crdExists: c.crdExists(g.kind)}
+		saw := pollResult{crdExists: g.crds != nil && g.crds.get(Key{Name: k.kind.groupResource().String()}) != nil}
 		if _, fetched := listings[group]; !fetched && outage == nil {
-			listing, err := c.api.discover(ctx, group)
+			listing, err := g.api.discover(ctx, group)
 			listings[group], failures[group] = listing, err
 			if err != nil && !errors.As(err, new(*apierrors.StatusError)) {
 				outage = err // No answer at all: spare the other groups the wait.
 			}
 		}
-		saw.at, saw.offers, saw.err = time.Now(), listings[group][g.kind.Resource], cmp.Or(failures[group], outage)
-		saw.isGone = func() (bool, error) { return c.api.isGone(ctx, g.kind, g.namespace) }
+		saw.at, saw.offers, saw.err = time.Now(), listings[group][k.kind.Resource], cmp.Or(failures[group], outage)
+		saw.isGone = func() (bool, error) { return g.api.isGone(ctx, k.kind, k.namespace) }
 		if ctx.Err() != nil {
 			return false
 		}
-		now := g.judge(was, saw)
-		g.mu.Lock()
-		g.state = now
-		g.mu.Unlock()
-		hurry = hurry || saw.err != nil || now.presence != absent && now.doubt == nil && !now.missingSince.IsZero()
+		now := k.judge(was, saw)
+		k.set(now)
+		awaitsProof := now.presence != absent && now.err == nil && !now.missingSince.IsZero()
+		hurry = hurry || saw.err != nil || awaitsProof
 	}
 	return hurry
 }
@@ -184,30 +191,132 @@ func builtIntoServer(group string) bool {
 		slices.Contains([]string{"apiextensions.k8s.io", "discovery.k8s.io", "networking.k8s.io"}, group)
 }
 
-func (c *Controller) followGates(ctx context.Context) {
+// startAndStop makes the tasks and informers that run match the kinds that are present.
+func (g *crdGate) startAndStop(ctx context.Context) {
 	wanted := map[*informer]bool{}
-	for _, l := range c.loops {
-		if slices.ContainsFunc(l.gates, func(g *crdGate) bool { return g.current().presence != present }) {
-			if l.installation.cancel != nil {
-				l.installation.cancel()
-				l.installation = &installation{}
+	for _, task := range g.tasks {
+		if slices.ContainsFunc(task.needs, func(k *gatedKind) bool { return k.current().presence != present }) {
+			if task.installation.cancel != nil {
+				task.installation.cancel()
+				task.installation = &installation{}
 			}
 			continue
 		}
-		l.installation.once.Do(func() {
-			loopCtx, cancel := context.WithCancel(ctx)
-			l.installation.cancel = cancel
-			c.running.Go(func() { l.run(loopCtx) })
+		task.installation.once.Do(func() {
+			taskCtx, cancel := context.WithCancel(ctx)
+			task.installation.cancel = cancel
+			g.running.Go(func() { task.run(taskCtx) })
 		})
-		for _, in := range l.informers {
+		for _, in := range task.informers {
 			wanted[in] = true
 		}
 	}
-	for _, in := range c.informers {
-		if wanted[in] {
-			in.serve(ctx, in.gate.current().served)
+	for _, in := range g.informers {
+		if wanted[in.informer] {
+			in.start(ctx, in.gated.current().served)
 		} else {
 			in.clear()
 		}
 	}
+}
+
+// presence is what has been proved about a kind. A poll that proves nothing
+// leaves it as it was.
+type presence int
+
+const (
+	unknown presence = iota
+	present
+	absent
+)
+
+// A gatedKind is what the gate knows of whether one kind is installed.
+type gatedKind struct {
+	kind Kind
+	// If the server offers the kind only at ignored versions, it counts as absent.
+	// At any other version that we cannot read, it counts as unknown.
+	ignored []string
+	// optional means that Konglet can do without the kind if it may not list it.
+	optional bool
+	// namespace is one in which the kind may be listed.
+	namespace string
+
+	mu    sync.Mutex
+	state gateState
+}
+
+type gateState struct {
+	presence presence
+	served   servedVersion
+	// missingSince is when discovery began to lack the resource, or zero.
+	missingSince time.Time
+	// err is why the last poll proved nothing.
+	err error
+}
+
+func (k *gatedKind) current() gateState {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.state
+}
+
+func (k *gatedKind) set(state gateState) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.state = state
+}
+
+// A pollResult is what one poll saw of one kind.
+type pollResult struct {
+	at     time.Time
+	offers []servedVersion
+	err    error
+	// crdExists is false also when CRDs may not be read.
+	crdExists bool
+	// isGone lists the kind, and reports whether the answer was a 404. It is called
+	// only once discovery has lacked the kind for long enough.
+	isGone func() (bool, error)
+}
+
+// judge returns the state that follows from a poll.
+func (k *gatedKind) judge(was gateState, saw pollResult) gateState {
+	now := gateState{presence: was.presence, served: was.served, err: saw.err}
+	if saw.err != nil {
+		return now
+	}
+	if best, ok := bestVersion(k.kind.Versions, saw.offers); ok {
+		return gateState{presence: present, served: best}
+	}
+	unreadable := slices.ContainsFunc(saw.offers, func(s servedVersion) bool { return !slices.Contains(k.ignored, s.version) })
+	servesNothing := saw.crdExists && len(saw.offers) == 0
+	if unreadable || servesNothing {
+		now.err = fmt.Errorf("the CRD %s serves none of the versions %s", k.kind.groupResource(), strings.Join(k.kind.Versions, ", "))
+		return now
+	}
+
+	now.missingSince = was.missingSince
+	if now.missingSince.IsZero() {
+		now.missingSince = saw.at
+	}
+	if was.presence == absent || saw.at.Sub(now.missingSince) < absenceProof {
+		return now
+	}
+	gone, err := saw.isGone()
+	// A Role often leaves out the kinds that are not installed, and the server then
+	// answers 403 where it would have answered 404. That is proof enough for an
+	// optional kind that was never seen, but must not empty one that holds objects.
+	presumedGone := apierrors.IsForbidden(err) && k.optional && was.presence == unknown
+	if gone || presumedGone {
+		return gateState{presence: absent, missingSince: now.missingSince}
+	}
+	now.err = cmp.Or(err, fmt.Errorf("discovery lacks %s, which can still be listed", k.kind.groupResource()))
+	return now
+}
+
+// describeAbsence words an absent kind for [KindState.Detail].
+func (k *gatedKind) describeAbsence() string {
+	if len(k.ignored) > 0 {
+		return fmt.Sprintf("%s is not installed at %v", k.kind.groupResource(), k.kind.Versions)
+	}
+	return fmt.Sprintf("%s is not installed", k.kind.groupResource())
 }

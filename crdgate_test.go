@@ -40,10 +40,10 @@ func TestGateJudgesPolls(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			gate := &crdGate{kind: Kind{Versions: []string{"v1", "v1beta1"}}, ignored: []string{"v1alpha2"}, optional: !test.essential}
+			gate := &gatedKind{kind: Kind{Versions: []string{"v1", "v1beta1"}}, ignored: []string{"v1alpha2"}, optional: !test.essential}
 			var state gateState
 			for i, poll := range strings.Fields(test.polls) {
-				saw := sighting{at: time.Unix(1, 0).Add(time.Duration(i) * 600 * time.Millisecond), crdExists: poll == "-crd"}
+				saw := pollResult{at: time.Unix(1, 0).Add(time.Duration(i) * 600 * time.Millisecond), crdExists: poll == "-crd"}
 				saw.isGone = func() (bool, error) {
 					if poll == "-403" {
 						return false, apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no"))
@@ -54,7 +54,7 @@ func TestGateJudgesPolls(t *testing.T) {
 					saw.err = errors.New("503")
 				} else if poll[0] != '-' {
 					for version := range strings.SplitSeq(poll, "+") {
-						saw.offers = append(saw.offers, served{version: version})
+						saw.offers = append(saw.offers, servedVersion{version: version})
 					}
 				}
 				state = gate.judge(state, saw)
@@ -76,13 +76,13 @@ func TestPollAsksAFailingServerOnceForEachGroup(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.pollGates(t.Context())
+	c.gate.poll(t.Context())
 	if slices.Max(slices.Collect(maps.Values(asked))) != 1 {
 		t.Errorf("asked for %v", asked)
 	}
-	for _, g := range c.gates {
-		if !apierrors.IsServiceUnavailable(g.current().doubt) {
-			t.Errorf("%s has the doubt %v", g.kind.Name, g.current().doubt)
+	for _, g := range c.gate.kinds {
+		if !apierrors.IsServiceUnavailable(g.current().err) {
+			t.Errorf("%s has the error %v", g.kind.Name, g.current().err)
 		}
 	}
 }

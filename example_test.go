@@ -1,8 +1,5 @@
 package konglet_test
 
-// docs/embedding.md quotes this file. e2e/embedding builds each example as a
-// program, and runs it on a real API server.
-
 import (
 	"context"
 	"crypto/tls"
@@ -17,8 +14,12 @@ import (
 	"testing"
 	"time"
 
+	// docs/embedding.md quotes this file. e2e/embedding builds each example as a
+
 	"github.com/go-logr/logr"
 	"github.com/go-logr/stdr"
+	"github.com/konglet/konglet"
+	"github.com/konglet/konglet/kong"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,9 +31,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/konglet/konglet"
-	"github.com/konglet/konglet/kong"
+	// program, and runs it on a real API server.
 )
 
 func check(err error) {

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	"sigs.k8s.io/gateway-api/pkg/consts"
 )
 
 func TestOwnsGatewayClass(t *testing.T) {
@@ -56,59 +57,11 @@ func TestAcceptGatewayClass(t *testing.T) {
 	}
 }
 
-// conditionsAged makes a condition of each letter. Earlier letters are older.
-func conditionsAged(letters string) (conditions []metav1.Condition) {
-	for _, letter := range letters {
-		conditions = append(conditions, metav1.Condition{Type: string(letter), Status: "True", LastTransitionTime: metav1.Unix(int64(letter), 0)})
-	}
-	return conditions
-}
-
-func TestPruneConditions(t *testing.T) {
-	for _, test := range []struct{ name, have, keep, want string }{
-		{"eight fit", "abcdefgh", "", "abcdefgh"},
-		{"the oldest go first, wherever they stand", "jbihagfedc", "", "jihgfedc"},
-		{"what is kept stays however old", "abcdefghij", "a", "adefghij"},
-		{"nothing may go", "abcdefghi", "abcdefghi", "abcdefghi"},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			have := conditionsAged(test.have)
-			if got := PruneConditions(have, strings.Split(test.keep, "")...); !slices.Equal(got, conditionsAged(test.want)) {
-				t.Errorf("got %v", got)
-			}
-			if !slices.Equal(have, conditionsAged(test.have)) {
-				t.Error("the argument was changed")
-			}
-		})
-	}
-}
-
-func TestSetCondition(t *testing.T) {
-	for _, test := range []struct{ name, have, set, want string }{
-		{"appends", "b", "a", "ba"},
-		{"leaves an equal one", "ab", "a", "ab"},
-		{"never prunes what it has just set", "bcdefghi", "a", "cdefghia"},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			got := conditionsAged(test.have)
-			changed := SetCondition(&got, conditionsAged(test.set)[0])
-			if !slices.Equal(got, conditionsAged(test.want)) || changed != (test.have != test.want) {
-				t.Errorf("got %v, changed %t", got, changed)
-			}
-		})
-	}
-	var got []metav1.Condition
-	SetCondition(&got, metav1.Condition{Type: "a", Message: "x" + strings.Repeat("é", maxMessage)})
-	if want := "x" + strings.Repeat("é", maxMessage/2-1); got[0].Message != want {
-		t.Errorf("a long message is cut to %d bytes, want %d", len(got[0].Message), len(want))
-	}
-}
-
 func TestSupportedVersion(t *testing.T) {
 	for versions, want := range map[string]bool{"v1.1.0,v1.6.3": true, "v1.5.0-rc.1": true, "v1.0.0": false, "v1.10.0": false, "v1.6.3,": false} {
 		var crds []Object
 		for version := range strings.SplitSeq(versions, ",") {
-			crds = append(crds, &metav1.ObjectMeta{Annotations: map[string]string{bundleVersionAnnotation: version}})
+			crds = append(crds, &metav1.ObjectMeta{Annotations: map[string]string{consts.BundleVersionAnnotation: version}})
 		}
 		if got := supportedVersion(crds); isTrue(got) != want {
 			t.Errorf("%q: got %+v", versions, got)
@@ -118,7 +71,7 @@ func TestSupportedVersion(t *testing.T) {
 
 func TestFeaturesOfKindsThatDoNotRunAreNotClaimed(t *testing.T) {
 	claimed := []gatewayv1.FeatureName{"TLSRouteModeTerminate", "HTTPRoute", "TLSRoute", "Gateway"}
-	got := supportedFeatures(claimed, func(kind string) bool { return kind != kindTLSRoute })
+	got := supportedFeatures(claimed, []string{"TLSRoute"})
 	if want := []gatewayv1.SupportedFeature{{Name: "Gateway"}, {Name: "HTTPRoute"}}; !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}

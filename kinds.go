@@ -10,239 +10,252 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-const (
-	kindCRD              = "CustomResourceDefinition"
-	kindNamespace        = "Namespace"
-	kindService          = "Service"
-	kindEndpointSlice    = "EndpointSlice"
-	kindSecret           = "Secret"
-	kindConfigMap        = "ConfigMap"
-	kindGatewayClass     = "GatewayClass"
-	kindGateway          = "Gateway"
-	kindListenerSet      = "ListenerSet"
-	kindReferenceGrant   = "ReferenceGrant"
-	kindHTTPRoute        = "HTTPRoute"
-	kindGRPCRoute        = "GRPCRoute"
-	kindTLSRoute         = "TLSRoute"
-	kindTCPRoute         = "TCPRoute"
-	kindUDPRoute         = "UDPRoute"
-	kindBackendTLSPolicy = "BackendTLSPolicy"
-
-	kindIngressClass           = "IngressClass"
-	kindIngress                = "Ingress"
-	kindIngressClassParameters = "IngressClassParameters"
-	kindTCPIngress             = "TCPIngress"
-	kindUDPIngress             = "UDPIngress"
-	kindKongIngress            = "KongIngress"
-	kindKongUpstreamPolicy     = "KongUpstreamPolicy"
-	kindKongServiceFacade      = "KongServiceFacade"
-	kindKongPlugin             = "KongPlugin"
-	kindKongClusterPlugin      = "KongClusterPlugin"
-	kindKongConsumer           = "KongConsumer"
-	kindKongConsumerGroup      = "KongConsumerGroup"
-	kindKongVault              = "KongVault"
-	kindKongLicense            = "KongLicense"
-	kindKongCustomEntity       = "KongCustomEntity"
-)
-
-// A kindRow is all there is to say about one of Konglet's kinds. Gating, the
-// loop, RBAC and resolving all derive from it.
-type kindRow struct {
-	Kind
-	// alpha versions are acceptable only with Config.GatewayAlpha. ignored ones
-	// never are, and a CRD that serves no other counts as absent.
-	alpha, ignored []string
-	// needs are earlier rows without which the kind means nothing.
-	needs         []string
-	clusterScoped bool
-	// essential kinds hold back the first config while they are forbidden:
-	// without them it would have no backends, or less protection than was asked for.
-	essential bool
-	// published kinds are also watched in the namespaces of the publish Services.
-	published bool
-	// gated, if set, is a feature gate that the kind is behind.
-	gated func(*Config) bool
-
-	newStore func(kind Kind, namespaces []string) *store
-	// index files an object under groups, for rules to find it by.
-	index func(Object) []ObjectRef
-	rules []rule
-	// writesStatus says that some rule sets a status. paced limits how often.
-	writesStatus, paced bool
+// kindTable lists Konglet's kinds. To add one, add a row: [kindRow] says what the
+// fields mean, and docs/architecture.md has an example.
+func kindTable() []kindRow {
+	return slices.Concat(coreKinds(), gatewayAPIKinds(), ingressKinds(), kongKinds())
 }
 
-// kindTable lists Konglet's kinds. To add one, add a row.
-func kindTable() []kindRow {
-	gatewayAPI := func(name, resource string, versions ...string) Kind {
-		return Kind{Group: gatewayv1.GroupName, Name: name, Resource: resource, Versions: versions}
+// claimRules decide who gets a thing that objects of several kinds compete for.
+func claimRules() map[string]rules {
+	return map[string]rules{
+		claimServerName: {stageWinners: {whenUsed: true, resolve: awardServerName}},
 	}
-	kong := func(name, resource, version string) Kind { return Kind{kongGroup, name, resource, []string{version}} }
+}
+
+func coreKinds() []kindRow {
 	v1 := []string{"v1"}
-	gateways := []string{kindGatewayClass, kindGateway}
 	metadata := storeOf[*metav1.PartialObjectMetadata]
-	caHolder := rule{stage: finals, whenUsed: true, resolve: resolveCAHolder}
-	streamIngressRules := []rule{{stage: drafts, resolve: resolveStreamIngress}, {stage: finals, resolve: reportIngress}}
-	usedPlugin := rule{stage: finals, whenUsed: true, lenient: true, resolve: reportPlugin}
+	caHolder := rules{stageFinals: {whenUsed: true, resolve: resolveCAHolder}}
 	return []kindRow{
 		{
-			Kind:     Kind{"apiextensions.k8s.io", kindCRD, "customresourcedefinitions", v1},
-			newStore: metadata, clusterScoped: true, index: indexCRD,
+			Kind:     Kind{"apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", v1},
+			newStore: metadata, clusterScoped: true, listsCRDs: true, index: indexCRD,
 		},
 		{
-			Kind:     Kind{"", kindService, "services", v1},
+			Kind: Kind{"", kindService, "services", v1}, switches: []string{"service"},
 			newStore: storeOf[*corev1.Service], essential: true, published: true, index: indexPolicyHolder,
-			rules: []rule{{stage: finals, whenUsed: true, resolve: resolveService}},
+			rules: rules{stageFinals: {whenUsed: true, resolve: resolveService}},
 		},
 		{
-			Kind:     Kind{discoveryv1.GroupName, kindEndpointSlice, "endpointslices", v1},
+			Kind: Kind{discoveryv1.GroupName, "EndpointSlice", "endpointslices", v1}, switches: []string{"service"},
 			newStore: storeOf[*discoveryv1.EndpointSlice], essential: true, published: true, index: indexEndpointSlice,
 		},
 		{
 			Kind:     Kind{"", kindSecret, "secrets", v1},
-			newStore: metadata, index: indexCAHolder(kindSecret),
-			rules: []rule{{stage: winners, subject: subjectServerName, whenUsed: true, resolve: awardServerName}, caHolder},
-		},
-		{Kind: Kind{"", kindConfigMap, "configmaps", v1}, newStore: metadata, index: indexCAHolder(kindConfigMap), rules: []rule{caHolder}},
-		{
-			Kind:     gatewayAPI(kindGatewayClass, "gatewayclasses", "v1", "v1beta1"),
-			newStore: storeOf[*gatewayv1.GatewayClass], clusterScoped: true, writesStatus: true,
-			rules: []rule{{stage: finals, resolve: resolveGatewayClass}},
+			newStore: metadata, decodeContents: secretData, index: indexCAHolder(kindSecret), rules: caHolder,
 		},
 		{
-			Kind:     gatewayAPI(kindGateway, "gateways", "v1", "v1beta1"),
+			Kind:     Kind{"", kindConfigMap, "configmaps", v1},
+			newStore: metadata, decodeContents: configMapData, index: indexCAHolder(kindConfigMap), rules: caHolder,
+		},
+	}
+}
+
+func gatewayAPIKinds() []kindRow {
+	gateways := []string{kindGatewayClass, kindGateway}
+	return []kindRow{
+		{
+			Kind: gatewayAPI(kindGatewayClass, "gatewayclasses", "v1", "v1beta1"), switches: []string{"gwapi-gateway"},
+			newStore: storeOf[*gatewayv1.GatewayClass], clusterScoped: true, writesStatus: true, downgradeStatus: featuresAsStrings,
+			rules: rules{stageFinals: {resolve: resolveGatewayClass}},
+		},
+		{
+			Kind: gatewayAPI(kindGateway, "gateways", "v1", "v1beta1"), switches: []string{"gwapi-gateway"},
 			newStore: storeOf[*gatewayv1.Gateway], needs: []string{kindGatewayClass}, writesStatus: true, paced: true, index: indexGateway,
-			rules: []rule{{stage: parents, resolve: resolveGateway}, {stage: finals, resolve: reportGateway}},
+			rules: rules{stageParents: {resolve: resolveGateway}, stageFinals: {resolve: reportGateway}},
 		},
-		{Kind: Kind{"", kindNamespace, "namespaces", v1}, newStore: metadata, needs: gateways, clusterScoped: true},
 		{
-			Kind:     gatewayAPI(kindListenerSet, "listenersets", "v1"),
+			Kind:     Kind{"", kindNamespace, "namespaces", []string{"v1"}},
+			newStore: storeOf[*metav1.PartialObjectMetadata], needs: gateways, clusterScoped: true,
+		},
+		{
+			Kind: gatewayAPI(kindListenerSet, "listenersets", "v1"), switches: []string{"gwapi-listenerset"}, hasFeatures: true,
 			newStore: storeOf[*gatewayv1.ListenerSet], needs: gateways, writesStatus: true, paced: true, index: indexListenerSet,
-			rules: []rule{{stage: finals, resolve: reportListenerSet}},
+			rules: rules{stageFinals: {resolve: reportListenerSet}},
 		},
 		{
-			Kind:     gatewayAPI(kindReferenceGrant, "referencegrants", "v1", "v1beta1", "v1alpha2"),
+			Kind:     gatewayAPI("ReferenceGrant", "referencegrants", "v1", "v1beta1", "v1alpha2"),
+			switches: []string{"gwapi-reference-grant"}, hasFeatures: true,
 			newStore: storeOf[*gatewayv1.ReferenceGrant], index: indexReferenceGrant,
 		},
-		{
-			Kind:     gatewayAPI(kindHTTPRoute, "httproutes", "v1", "v1beta1"),
-			newStore: storeOf[*gatewayv1.HTTPRoute], needs: gateways, writesStatus: true,
-			rules: []rule{{stage: drafts, resolve: resolveHTTPRoute}},
-		},
-		{
-			Kind: gatewayAPI(kindGRPCRoute, "grpcroutes", "v1"), alpha: []string{"v1alpha2"},
-			newStore: storeOf[*gatewayv1.GRPCRoute], needs: gateways, writesStatus: true,
-			rules: []rule{{stage: drafts, resolve: resolveGRPCRoute}},
-		},
-		{
-			Kind: gatewayAPI(kindTLSRoute, "tlsroutes", "v1"), alpha: []string{"v1alpha3", "v1alpha2"},
-			newStore: storeOf[*gatewayv1.TLSRoute], needs: gateways, writesStatus: true,
-			rules: []rule{{stage: drafts, resolve: resolveTLSRoute}},
-		},
-		{
-			Kind: gatewayAPI(kindTCPRoute, "tcproutes", "v1"), alpha: []string{"v1alpha2"},
-			newStore: storeOf[*gatewayv1.TCPRoute], needs: gateways, writesStatus: true,
-			rules: []rule{{stage: drafts, resolve: resolveTCPRoute}},
-		},
-		{
-			Kind: gatewayAPI(kindUDPRoute, "udproutes", "v1"), alpha: []string{"v1alpha2"},
-			newStore: storeOf[*gatewayv1.UDPRoute], needs: gateways, writesStatus: true,
-			rules: []rule{{stage: drafts, resolve: resolveUDPRoute}},
-		},
+		routeRow(
+			gatewayAPI("HTTPRoute", "httproutes", "v1", "v1beta1"), nil, "gwapi-httproute",
+			httpRouteSpec, func(r *gatewayv1.HTTPRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
+			gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType,
+		),
+		routeRow(
+			gatewayAPI("GRPCRoute", "grpcroutes", "v1"), []string{"v1alpha2"}, "gwapi-grpcroute",
+			grpcRouteSpec, func(r *gatewayv1.GRPCRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
+			gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType,
+		),
+		routeRow(
+			gatewayAPI("TLSRoute", "tlsroutes", "v1"), []string{"v1alpha3", "v1alpha2"}, "gwapi-tlsroute",
+			tlsRouteSpec, func(r *gatewayv1.TLSRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
+			gatewayv1.TLSProtocolType,
+		),
+		routeRow(
+			gatewayAPI("TCPRoute", "tcproutes", "v1"), []string{"v1alpha2"}, "gwapi-tcproute",
+			tcpRouteSpec, func(r *gatewayv1.TCPRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
+			gatewayv1.TCPProtocolType,
+		),
+		routeRow(
+			gatewayAPI("UDPRoute", "udproutes", "v1"), []string{"v1alpha2"}, "gwapi-udproute",
+			udpRouteSpec, func(r *gatewayv1.UDPRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
+			gatewayv1.UDPProtocolType,
+		),
 		{
 			Kind: gatewayAPI(kindBackendTLSPolicy, "backendtlspolicies", "v1"), alpha: []string{"v1alpha3"}, ignored: []string{"v1alpha2"},
+			switches: []string{"gwapi-backendtlspolicy"}, hasFeatures: true,
 			newStore: storeOf[*gatewayv1.BackendTLSPolicy], needs: gateways, essential: true, writesStatus: true, index: indexBackendTLSPolicy,
-			rules: []rule{{stage: finals, resolve: reportBackendTLSPolicy}},
+			rules: rules{stageFinals: {resolve: reportBackendTLSPolicy}},
 		},
+	}
+}
+
+// routeRow makes the row of a kind of route. It takes all that such a kind needs as
+// arguments, so a row that lacks something, or mixes two Go types, does not compile.
+func routeRow[T Object](
+	kind Kind, alpha []string, switchName string,
+	spec func(T) routeSpec, status func(T) *gatewayv1.RouteStatus,
+	protocol gatewayv1.ProtocolType, moreProtocols ...gatewayv1.ProtocolType,
+) kindRow {
+	resolve := func(v *view, ref ObjectRef) *result {
+		route := get[T](v, ref)
+		return resolveRoute(v, ref.Kind, route, spec(route))
+	}
+	return kindRow{
+		Kind: kind, alpha: alpha, switches: []string{switchName}, hasFeatures: true,
+		newStore: storeOf[T], needs: []string{kindGatewayClass, kindGateway},
+		protocols:    append([]gatewayv1.ProtocolType{protocol}, moreProtocols...),
+		writesStatus: true, routeStatus: func(route Object) *gatewayv1.RouteStatus { return status(route.(T)) },
+		rules: rules{stageDrafts: {resolve: resolve}},
+	}
+}
+
+func ingressKinds() []kindRow {
+	v1 := []string{"v1"}
+	streamRules := rules{stageDrafts: {resolve: resolveStreamIngress}, stageFinals: {resolve: reportIngress}}
+	return []kindRow{
 		{
-			Kind:     Kind{networkingv1.GroupName, kindIngressClass, "ingressclasses", v1},
+			Kind: Kind{networkingv1.GroupName, kindIngressClass, "ingressclasses", v1}, switches: []string{"ingress-class-networkingv1"},
 			newStore: storeOf[*networkingv1.IngressClass], clusterScoped: true,
-			rules: []rule{{stage: finals, resolve: reportIngressClass}},
+			rules: rules{stageFinals: {resolve: reportIngressClass}},
 		},
 		{
-			Kind:     kong(kindIngressClassParameters, "ingressclassparameterses", "v1alpha1"),
+			Kind: kongKind(kindIngressClassParameters, "ingressclassparameterses", "v1alpha1"), switches: []string{"ingress-class-parameters"},
 			newStore: storeOf[*ingressClassParameters], needs: []string{kindIngressClass},
 		},
 		{
-			Kind:     Kind{networkingv1.GroupName, kindIngress, "ingresses", v1},
-			newStore: storeOf[*networkingv1.Ingress], writesStatus: true, index: indexIngress,
-			rules: []rule{
-				{stage: parents, whenUsed: true, resolve: claimDefaultBackend},
-				{stage: drafts, resolve: resolveIngress}, {stage: finals, resolve: reportIngress},
+			Kind: Kind{networkingv1.GroupName, kindIngress, "ingresses", v1}, switches: []string{"ingress-networkingv1"},
+			newStore: storeOf[*networkingv1.Ingress], classed: true, writesStatus: true, index: indexIngress,
+			protocols: []gatewayv1.ProtocolType{gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType},
+			rules: rules{
+				stageParents: {whenUsed: true, resolve: claimDefaultBackend},
+				stageDrafts:  {resolve: resolveIngress},
+				stageFinals:  {resolve: reportIngress},
 			},
 		},
-		{Kind: kong(kindTCPIngress, "tcpingresses", "v1beta1"), newStore: storeOf[*streamIngress], writesStatus: true, rules: streamIngressRules},
-		{Kind: kong(kindUDPIngress, "udpingresses", "v1beta1"), newStore: storeOf[*streamIngress], writesStatus: true, rules: streamIngressRules},
 		{
-			Kind:     kong(kindKongIngress, "kongingresses", "v1"),
-			newStore: storeOf[*kongIngress],
-			rules:    []rule{{stage: finals, whenUsed: true, resolve: reportKongIngress}},
+			Kind: kongKind(kindTCPIngress, "tcpingresses", "v1beta1"), switches: []string{"tcpingress"},
+			newStore: storeOf[*streamIngress], classed: true, writesStatus: true, rules: streamRules,
+			protocols: []gatewayv1.ProtocolType{gatewayv1.TCPProtocolType, gatewayv1.TLSProtocolType},
 		},
 		{
-			Kind:     kong(kindKongUpstreamPolicy, "kongupstreampolicies", "v1beta1"),
+			Kind: kongKind(kindUDPIngress, "udpingresses", "v1beta1"), switches: []string{"udpingress"},
+			newStore: storeOf[*streamIngress], classed: true, writesStatus: true, rules: streamRules,
+			protocols: []gatewayv1.ProtocolType{gatewayv1.UDPProtocolType},
+		},
+	}
+}
+
+func kongKinds() []kindRow {
+	usedPlugin := rule{whenUsed: true, takesUndecodable: true, resolve: reportPlugin}
+	return []kindRow{
+		{
+			Kind: kongKind(kindKongIngress, "kongingresses", "v1"), switches: []string{"kongingress"},
+			newStore: storeOf[*kongIngress],
+			rules:    rules{stageFinals: {whenUsed: true, resolve: reportKongIngress}},
+		},
+		{
+			Kind: kongKind(kindKongUpstreamPolicy, "kongupstreampolicies", "v1beta1"), switches: []string{"kong-upstream-policy"},
 			newStore: storeOf[*kongUpstreamPolicy], writesStatus: true,
-			rules: []rule{{stage: winners, whenUsed: true, resolve: reportUpstreamPolicy}, {stage: finals, resolve: tidyUpstreamPolicy}},
+			rules: rules{stageWinners: {whenUsed: true, resolve: reportUpstreamPolicy}, stageFinals: {resolve: tidyUpstreamPolicy}},
 		},
 		{
 			Kind:     Kind{kongIncubatorGroup, kindKongServiceFacade, "kongservicefacades", []string{"v1alpha1"}},
+			switches: []string{"kong-service-facade"}, featureGate: func(s *settings) bool { return s.KongServiceFacade },
 			newStore: storeOf[*kongServiceFacade], writesStatus: true, index: indexPolicyHolder,
-			gated: func(c *Config) bool { return c.KongServiceFacade },
-			rules: []rule{{stage: finals, whenUsed: true, resolve: reportFacade}},
-		},
-		{Kind: kong(kindKongPlugin, "kongplugins", "v1"), newStore: storeOf[*kongPlugin], writesStatus: true, rules: []rule{usedPlugin}},
-		{
-			Kind:     kong(kindKongClusterPlugin, "kongclusterplugins", "v1"),
-			newStore: storeOf[*kongPlugin], clusterScoped: true, essential: true, writesStatus: true,
-			rules: []rule{{stage: drafts, lenient: true, resolve: claimGlobalPlugin}, usedPlugin},
+			rules: rules{stageFinals: {whenUsed: true, resolve: reportFacade}},
 		},
 		{
-			Kind:     kong(kindKongConsumer, "kongconsumers", "v1"),
-			newStore: storeOf[*kongConsumer], writesStatus: true,
-			rules: []rule{
-				{stage: drafts, lenient: true, resolve: draftConsumer},
-				{stage: finals, whenUsed: true, lenient: true, resolve: resolveConsumer},
+			Kind: kongKind(kindKongPlugin, "kongplugins", "v1"), switches: []string{"kongplugin"},
+			newStore: storeOf[*kongPlugin], writesStatus: true,
+			rules: rules{stageFinals: usedPlugin},
+		},
+		{
+			Kind: kongKind(kindKongClusterPlugin, "kongclusterplugins", "v1"), switches: []string{"kongclusterplugin"},
+			newStore: storeOf[*kongPlugin], clusterScoped: true, classed: true, essential: true, mayBeGlobal: true, writesStatus: true,
+			rules: rules{stageDrafts: {takesUndecodable: true, resolve: claimGlobalPlugin}, stageFinals: usedPlugin},
+		},
+		{
+			Kind: kongKind(kindKongConsumer, "kongconsumers", "v1"), switches: []string{"kongconsumer"},
+			newStore: storeOf[*kongConsumer], classed: true, writesStatus: true,
+			rules: rules{
+				stageDrafts: {takesUndecodable: true, resolve: draftConsumer},
+				stageFinals: {whenUsed: true, takesUndecodable: true, resolve: resolveConsumer},
 			},
 		},
 		{
-			Kind:     kong(kindKongConsumerGroup, "kongconsumergroups", "v1beta1"),
-			newStore: storeOf[*kongConsumerGroup], writesStatus: true,
-			rules: []rule{
-				{stage: drafts, lenient: true, resolve: draftHolder},
-				{stage: winners, whenUsed: true, lenient: true, resolve: resolveConsumerGroup},
+			Kind: kongKind(kindKongConsumerGroup, "kongconsumergroups", "v1beta1"), switches: []string{"kongconsumer", "kongconsumergroup"},
+			newStore: storeOf[*kongConsumerGroup], classed: true, writesStatus: true,
+			rules: rules{
+				stageDrafts:  {takesUndecodable: true, resolve: draftConsumerOrGroup},
+				stageWinners: {whenUsed: true, takesUndecodable: true, resolve: resolveConsumerGroup},
 			},
 		},
 		{
-			Kind:     kong(kindKongVault, "kongvaults", "v1alpha1"),
+			Kind: kongKind("KongVault", "kongvaults", "v1alpha1"), switches: []string{"kong-vault"},
 			newStore: storeOf[*kongVault], clusterScoped: true,
-			rules: []rule{{stage: finals, resolve: reportVault}},
+			rules: rules{stageFinals: {resolve: reportVault}},
 		},
 		{
-			Kind:     kong(kindKongLicense, "konglicenses", "v1alpha1"),
+			Kind: kongKind("KongLicense", "konglicenses", "v1alpha1"), switches: []string{"kong-license"},
 			newStore: storeOf[*kongLicense], clusterScoped: true,
-			rules: []rule{{stage: finals, resolve: reportLicense}},
+			rules: rules{stageFinals: {resolve: reportLicense}},
 		},
 		{
-			Kind:     kong(kindKongCustomEntity, "kongcustomentities", "v1alpha1"),
+			Kind: kongKind("KongCustomEntity", "kongcustomentities", "v1alpha1"), switches: []string{"kong-custom-entity"},
 			newStore: storeOf[*kongCustomEntity],
-			rules:    []rule{{stage: finals, resolve: reportCustomEntity}},
+			rules:    rules{stageFinals: {resolve: reportCustomEntity}},
 		},
 	}
+}
+
+func gatewayAPI(name, resource string, versions ...string) Kind {
+	return Kind{gatewayv1.GroupName, name, resource, versions}
+}
+
+func kongKind(name, resource, version string) Kind {
+	return Kind{kongGroup, name, resource, []string{version}}
 }
 
 func storeOf[T Object](kind Kind, namespaces []string) *store {
 	return NewCache(kind, &CacheOptions[T]{Namespaces: namespaces}).store
 }
 
-// enabledKinds returns the rows that a Config leaves on, with their alpha
-// versions either accepted or ignored.
-func enabledKinds(config *Config) (rows []kindRow) {
-	if config.HostLoopsOnly {
-		return nil
-	}
+// What follows is derived from the table.
+
+// selectKinds sorts a table's rows into those that a Config leaves on and the rest,
+// and has the alpha versions of the first either accepted or ignored.
+func selectKinds(table []kindRow, config *Config) *kindSet {
+	kinds, settings := &kindSet{claimRules: claimRules()}, config.settings()
 	off := slices.Clone(config.Disabled)
 	isOff := func(name string) bool { return slices.Contains(off, name) }
-	for _, row := range kindTable() {
-		if isOff(row.Name) || slices.ContainsFunc(row.needs, isOff) || row.gated != nil && !row.gated(config) {
-			off = append(off, row.Name)
+	for _, row := range table {
+		gatedOff := row.featureGate != nil && !row.featureGate(settings)
+		if config.HostLoopsOnly || gatedOff || isOff(row.Name) || slices.ContainsFunc(row.needs, isOff) {
+			off, kinds.disabled = append(off, row.Name), append(kinds.disabled, &row)
 			continue
 		}
 		if config.GatewayAlpha {
@@ -250,13 +263,13 @@ func enabledKinds(config *Config) (rows []kindRow) {
 		} else {
 			row.ignored = slices.Concat(row.ignored, row.alpha)
 		}
-		rows = append(rows, row)
+		kinds.enabled = append(kinds.enabled, &row)
 	}
-	return rows
+	return kinds
 }
 
 // namespaces returns those to watch the kind in. None means all.
-func (row kindRow) namespaces(config *Config) []string {
+func (row *kindRow) namespaces(config *Config) []string {
 	if len(config.Namespaces) == 0 {
 		return nil
 	}
@@ -268,4 +281,90 @@ func (row kindRow) namespaces(config *Config) []string {
 	}
 	slices.Sort(namespaces)
 	return slices.Compact(namespaces)
+}
+
+// A KindSwitch is a name under which some of Konglet's kinds are turned off together.
+type KindSwitch struct {
+	// Name is the end of Kong Ingress Controller's flag: "gwapi-httproute" stands for
+	// --enable-controller-gwapi-httproute.
+	Name string
+	// Kinds are what to add to [Config.Disabled].
+	Kinds []string
+}
+
+// KindSwitches lists the switches, for a program that offers them as flags.
+func KindSwitches() []KindSwitch { return switchesOf(kindTable()) }
+
+func switchesOf(table []kindRow) (switches []KindSwitch) {
+	for _, row := range table {
+		for _, name := range row.switches {
+			if i := slices.IndexFunc(switches, func(s KindSwitch) bool { return s.Name == name }); i >= 0 {
+				switches[i].Kinds = append(switches[i].Kinds, row.Name)
+			} else {
+				switches = append(switches, KindSwitch{name, []string{row.Name}})
+			}
+		}
+	}
+	return switches
+}
+
+// A Permission is one RBAC rule that a Controller needs.
+type Permission struct {
+	// Namespace is empty for a rule that must be granted cluster-wide.
+	Namespace       string
+	Group, Resource string
+	// Name, if set, is the only object concerned.
+	Name  string
+	Verbs []string
+}
+
+// Permissions returns the least that Konglet's own kinds need under this
+// Config, which may lack REST. A host's loops add list and watch for each of
+// their Caches.
+func (c Config) Permissions() ([]Permission, error) {
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	c = c.withDefaults()
+	var all []Permission
+	grant := func(namespaces []string, group, resource string, verbs ...string) {
+		if len(namespaces) == 0 {
+			namespaces = []string{metav1.NamespaceAll}
+		}
+		for _, namespace := range namespaces {
+			all = append(all, Permission{Namespace: namespace, Group: group, Resource: resource, Verbs: verbs})
+		}
+	}
+	eventNamespaces := slices.Clone(c.Namespaces)
+	for _, row := range selectKinds(kindTable(), &c).enabled {
+		namespaces := row.namespaces(&c)
+		if row.clusterScoped {
+			namespaces = nil
+		}
+		if !row.writesStatus || c.NoStatus {
+			grant(namespaces, row.Group, row.Resource, "list", "watch")
+		} else {
+			grant(namespaces, row.Group, row.Resource, "get", "list", "watch")
+			grant(namespaces, row.Group, row.Resource+"/status", "update")
+		}
+		hasRules := slices.ContainsFunc(row.rules[:], func(r rule) bool { return r.resolve != nil })
+		// Events about cluster-scoped objects go to the default namespace.
+		if row.clusterScoped && hasRules && len(c.Namespaces) > 0 {
+			eventNamespaces = append(eventNamespaces, metav1.NamespaceDefault)
+		}
+	}
+	if !c.NoEvents {
+		if len(c.Namespaces) > 0 && c.Pod.Namespace != "" {
+			eventNamespaces = append(eventNamespaces, c.Pod.Namespace)
+		}
+		slices.Sort(eventNamespaces)
+		grant(slices.Compact(eventNamespaces), "", "events", "create", "patch")
+	}
+	if c.Lease != (Key{}) {
+		// RBAC cannot restrict a create to one name.
+		grant([]string{c.Lease.Namespace}, "coordination.k8s.io", "leases", "create")
+		grant([]string{c.Lease.Namespace}, "coordination.k8s.io", "leases", "get", "update")
+		all[len(all)-1].Name = c.leaseKey().Name
+	}
+	return all, nil
 }

@@ -2,8 +2,8 @@ package konglet
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
-// hostSyncPoll is how often a host's informer is asked whether it has synced.
+// hostSyncPoll is how often a host's own informer is asked whether it has synced.
 const hostSyncPoll = 50 * time.Millisecond
 
 // A ReconcileFunc brings about what the object with this key asks for. It reads
@@ -37,6 +37,9 @@ type Loop struct {
 	store     *store
 	reconcile ReconcileFunc
 	options   LoopOptions
+	// lasting is set for a loop whose failures tend to last, and to hit thousands of
+	// keys at once. It is nil for a host's loop, which has every failure logged.
+	lasting *lastingFailures
 }
 
 // LoopOptions adjust a [Loop].
@@ -115,34 +118,42 @@ func (l *Loop) call(ctx context.Context, key Key, emit func(Event)) (result Resu
 	return l.reconcile(context.WithValue(ctx, emitKey{}, emit), key)
 }
 
-func logPanic(log logr.Logger, what string, value any) {
-	log.Error(fmt.Errorf("%v", value), "Recovered from a panic", "in", what, "stack", string(debug.Stack()))
-}
-
-// A loop is a Loop as registered with one Controller.
-type loop struct {
+// A runner runs a Loop for one Controller: it owns the workqueue and the workers.
+type runner struct {
 	*Loop
-	controller *Controller
 	log        logr.Logger
-	// The first of gates, and of informers, is that of the loop's own kind.
-	gates     []*crdGate
-	informers []*informer
+	leadership *leadership
+	events     *recorder
+	// changed is raised when an informer's health moves.
+	changed *signal
 
-	installation *installation // Only the gate's goroutine touches it.
-	// turn makes an installation wait for the last one's workers.
-	turn    sync.Mutex
-	queue   atomic.Pointer[workqueue.TypedDelayingInterface[Key]]
-	overdue atomic.Bool
+	// kind is the loop's own, and needs are all that must be installed, that one included.
+	kind  *gatedKind
+	needs []*gatedKind
+	// own fills the loop's own Cache, and others those of its triggers.
+	own    *informer
+	others []*informer
+
+	// turn makes the run for a new installation of a CRD wait until the workers of
+	// the last one have stopped.
+	turn sync.Mutex
+	// queue is nil while no worker runs.
+	queue atomic.Pointer[workqueue.TypedDelayingInterface[Key]]
+	// overdue holds the timeout that the first list has overrun, or zero.
+	overdue atomic.Int64
 }
 
-// run lasts for one installation, and works during each term as leader.
-func (l *loop) run(ctx context.Context) {
+func (l *runner) informers() []*informer { return append([]*informer{l.own}, l.others...) }
+
+// run lasts for one installation of the loop's CRDs. It waits for the first lists,
+// and then works whenever this replica leads.
+func (l *runner) run(ctx context.Context) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	synced := func() bool {
-		return !slices.ContainsFunc(l.informers, func(in *informer) bool { return !in.health().usable() })
+		return !slices.ContainsFunc(l.informers(), func(in *informer) bool { return !in.health().usable() })
 	}
-	if !l.controller.changed.await(ctx, synced) {
+	if !l.changed.await(ctx, synced) {
 		return
 	}
 	for slices.ContainsFunc(l.options.Triggers, Trigger.awaitsInformer) {
@@ -153,17 +164,17 @@ func (l *loop) run(ctx context.Context) {
 	if l.options.EveryReplica {
 		l.work(ctx)
 	} else {
-		l.controller.leadership.during(ctx, l.work)
+		l.leadership.during(ctx, l.work)
 	}
 }
 
 // work reconciles every key, and then those that are triggered, until ctx ends.
-func (l *loop) work(ctx context.Context) {
+func (l *runner) work(ctx context.Context) {
 	queue := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[Key]{Logger: &l.log})
 	l.queue.Store(&queue)
 	defer l.queue.Store(nil)
 
-	namespaced := l.informers[0].servedAs().namespaced
+	namespaced := l.own.servedAs().namespaced
 	enqueue := func(key Key) {
 		if !namespaced {
 			key.Namespace = "" // A mapping from a namespaced object may have left one.
@@ -191,7 +202,7 @@ func (l *loop) work(ctx context.Context) {
 }
 
 // attempt reconciles a key, and returns how long until it is due again.
-func (l *loop) attempt(ctx context.Context, key Key, failures *failureCounts) (delay time.Duration) {
+func (l *runner) attempt(ctx context.Context, key Key, failures *failureCounts) (delay time.Duration) {
 	defer func() {
 		if value := recover(); value != nil {
 			logPanic(l.log, "Delay or ObjectLogger", value)
@@ -199,23 +210,164 @@ func (l *loop) attempt(ctx context.Context, key Key, failures *failureCounts) (d
 		}
 	}()
 	log := l.options.ObjectLogger(l.log, key)
-	result, err := l.call(logr.NewContext(ctx, log), key, func(e Event) { l.controller.events.record(l.reference(key), e) })
+	result, err := l.call(logr.NewContext(ctx, log), key, func(e Event) { l.events.record(l.reference(key), e) })
 	if ctx.Err() != nil {
 		return 0
 	}
-	attempt := Attempt{Key: key, Result: result, Err: err, Failures: failures.count(key, err), Gone: l.store.get(key) == nil}
+	attempt := Attempt{Key: key, Result: result, Err: err, Gone: l.store.get(key) == nil}
+	attempt.Failures = failures.count(key, err, l.lasting.cause(err))
 	delay = l.options.Delay(attempt)
-	if err != nil {
+	switch {
+	case err == nil:
+	case l.lasting == nil || IsPermanent(err):
 		log.Error(err, "Reconcile failed", "retryIn", delay.String())
+	case attempt.Failures == 1:
+		log.Error(err, l.lasting.message)
 	}
 	return delay
 }
 
-func (l *loop) reference(key Key) corev1.ObjectReference {
-	version := schema.GroupVersion{Group: l.store.kind.Group, Version: l.informers[0].servedAs().version}
+// reference names an object for an Event.
+func (l *runner) reference(key Key) corev1.ObjectReference {
+	version := schema.GroupVersion{Group: l.store.kind.Group, Version: l.own.servedAs().version}
 	about := corev1.ObjectReference{APIVersion: version.String(), Kind: l.store.kind.Name, Namespace: key.Namespace, Name: key.Name}
 	if obj := l.store.get(key); obj != nil {
 		about.UID = obj.GetUID()
 	}
 	return about
+}
+
+// A loopSet is all the loops of one Controller: Konglet's own and the host's. It
+// checks each one, and hands it to the gate to be run.
+type loopSet struct {
+	gate       *crdGate
+	leadership *leadership
+	events     *recorder
+	log        logr.Logger
+	// namespaces are watched by the Caches that name none of their own.
+	namespaces  []string
+	syncTimeout time.Duration
+
+	mu     sync.Mutex // Guards what follows, which no longer changes once closed is set.
+	closed bool
+	// names are those of all loops, the disabled ones too.
+	names   []string
+	runners []*runner
+}
+
+// register adds all of the loops, or else reports every mistake and adds none.
+func (s *loopSet) register(loops []*Loop) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return errors.New("loops must be registered before Run")
+	}
+	var errs []error
+	names := slices.Clone(s.names)
+	for i, l := range loops {
+		if l == nil {
+			errs = append(errs, fmt.Errorf("loop %d is nil", i))
+			continue
+		}
+		for _, err := range l.mistakes(names, s.gate.api) {
+			errs = append(errs, fmt.Errorf("loop %q: %w", l.name, err))
+		}
+		names = append(names, l.name)
+	}
+	if len(errs) > 0 {
+		return errors.Join(errs...)
+	}
+	for _, l := range loops {
+		if l.options.Disabled {
+			s.names = append(s.names, l.name)
+		} else {
+			s.add(l)
+		}
+	}
+	return nil
+}
+
+// add takes a loop that is known to be sound. The caller holds s.mu, or has yet
+// to share s.
+func (s *loopSet) add(declared *Loop) *runner {
+	log := declared.options.Logger
+	if log.IsZero() {
+		log = s.log
+	}
+	l := &runner{Loop: declared, log: log.WithValues("loop", declared.name), leadership: s.leadership, events: s.events, changed: s.gate.changed}
+	for _, store := range declared.stores() {
+		namespaces := store.namespaces
+		if len(namespaces) == 0 {
+			namespaces = s.namespaces
+		}
+		in := s.gate.addStore(store, namespaces)
+		l.needs = append(l.needs, in.gated)
+		if store == declared.store {
+			l.kind, l.own = in.gated, in.informer
+		} else {
+			l.others = append(l.others, in.informer)
+		}
+	}
+	for _, kind := range declared.options.Needs {
+		l.needs = append(l.needs, s.gate.addKind(kind, s.namespaces))
+	}
+	s.gate.addTask(l.needs, l.informers(), l.run)
+	s.names, s.runners = append(s.names, l.name), append(s.runners, l)
+	return l
+}
+
+// close refuses further loops. It reports false if that was done before.
+func (s *loopSet) close() (first bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	first, s.closed = !s.closed, true
+	return first
+}
+
+func (s *loopSet) all() []*runner {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.runners
+}
+
+// mistakes returns all that is wrong with a loop, given the names in use and the
+// client of the Controller that it is for.
+func (l *Loop) mistakes(taken []string, client *api) (errs []error) {
+	check := func(wrong bool, message string) {
+		if wrong {
+			errs = append(errs, errors.New(message))
+		}
+	}
+	isNil := func(p Predicate) bool { return p == nil }
+	check(l.name == "", "it has no name")
+	check(l.name != "" && slices.Contains(taken, l.name), "the name is taken")
+	check(l.store == nil, "it has no Cache")
+	check(l.reconcile == nil, "it has no reconcile function")
+	check(l.options.Workers < 0, "Workers is negative")
+	check(slices.ContainsFunc(l.options.Predicates, isNil), "a predicate is nil")
+	for _, t := range l.options.Triggers {
+		errs = append(errs, t.err)
+		check(t.err == nil && t.store == nil && t.listen == nil, "a trigger is the zero value")
+		check(t.indexed != nil && t.indexed != l.store, "OnIndexed looks in a Cache that is not the loop's own")
+		check(slices.ContainsFunc(t.predicates, isNil), "a trigger's predicate is nil")
+	}
+	for _, kind := range l.options.Needs {
+		errs = append(errs, kind.validate())
+	}
+	for _, s := range l.stores() {
+		errs = append(errs, s.validate())
+		in := s.informer.Load()
+		check(in != nil && in.api != client, "the cache of "+s.kind.Name+" belongs to another Controller")
+	}
+	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+// stores returns the Caches that the loop uses, its own first.
+func (l *Loop) stores() (stores []*store) {
+	for _, t := range append([]Trigger{{store: l.store}}, l.options.Triggers...) {
+		if t.store != nil && !slices.Contains(stores, t.store) {
+			stores = append(stores, t.store)
+		}
+	}
+	return stores
 }

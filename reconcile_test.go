@@ -31,7 +31,7 @@ func startWorkingLoop(t *testing.T, parcels *Cache[*parcel], namespaced bool, re
 		w.mu.Unlock()
 		return reconcile(ctx, key)
 	}, &options)
-	l := &loop{Loop: declared, log: w.log.logger(), informers: []*informer{{served: served{namespaced: namespaced}}}}
+	l := &runner{Loop: declared, log: w.log.logger(), own: &informer{served: servedVersion{namespaced: namespaced}}}
 	var running sync.WaitGroup
 	running.Go(func() { l.work(t.Context()) })
 	t.Cleanup(running.Wait)
@@ -181,12 +181,5 @@ func TestRegisterReportsEveryMistakeAndKeepsNothing(t *testing.T) {
 	}
 	if ready, detail := c.Ready(); ready || !strings.Contains(detail, "waiting for good") {
 		t.Errorf("before the host's loop has synced, Ready gives %t, %q", ready, detail)
-	}
-}
-
-func TestHostLoopsOnlyRefusesADataPlane(t *testing.T) {
-	_, err := New(Config{REST: &rest.Config{}, HostLoopsOnly: true, DataPlane: struct{ DataPlane }{}})
-	if !strings.Contains(fmt.Sprint(err), "HostLoopsOnly") {
-		t.Errorf("got %v", err)
 	}
 }

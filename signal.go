@@ -46,14 +46,15 @@ func (s *signal) await(ctx context.Context, holds func() bool) bool {
 	return false
 }
 
-// A bell wakes one goroutine. Rings that it has not yet heard count as one.
-type bell chan struct{}
+// A wakeup tells one goroutine that it has work. Sending never blocks, and several
+// sends before the goroutine looks count as one.
+type wakeup chan struct{}
 
-func newBell() bell { return make(bell, 1) }
+func newWakeup() wakeup { return make(wakeup, 1) }
 
-func (b bell) ring() {
+func (w wakeup) send() {
 	select {
-	case b <- struct{}{}:
+	case w <- struct{}{}:
 	default:
 	}
 }

@@ -1,7 +1,9 @@
 package konglet
 
 import (
+	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -37,19 +39,6 @@ type Snapshot struct {
 	// out. They still count as attached to those, so that where a rule or a
 	// backend has one too, it does not spread to everybody.
 	WithheldPlugins []*Plugin
-}
-
-// An ObjectRef names a Kubernetes object.
-type ObjectRef struct {
-	Kind, Namespace, Name string
-}
-
-// String returns, for example, "HTTPRoute shop/cart".
-func (r ObjectRef) String() string {
-	if r.Namespace == "" {
-		return r.Kind + " " + r.Name
-	}
-	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
 
 // A Source is the object that an item of a Snapshot was made from.
@@ -114,8 +103,41 @@ type RouteOptions struct {
 	RegexPriority                       int32
 	PathHandling                        string
 	// Rewrite replaces the path. In it, $1 to $9 stand for the groups that a
-	// regex path captured, and \$ for a dollar sign.
+	// regex path captured, and \$ for a dollar sign. [SplitRewrite] reads it.
 	Rewrite string
+}
+
+// A RewritePart is some literal text of a new path, and then perhaps a group that
+// the route's regex captured.
+type RewritePart struct {
+	Text string
+	// Group is negative in the last part, which is text alone.
+	Group int
+}
+
+// SplitRewrite takes apart a [RouteOptions.Rewrite]. It is not well-formed if it has
+// a backslash or a dollar sign that means nothing, which is then kept as text, or a
+// group above 9. The controller puts only well-formed ones in a Snapshot.
+func SplitRewrite(rewrite string) (parts []RewritePart, wellFormed bool) {
+	isDigitAt := func(i int) bool { return i < len(rewrite) && '0' <= rewrite[i] && rewrite[i] <= '9' }
+	var text []byte
+	wellFormed = true
+	for i := 0; i < len(rewrite); i++ {
+		switch c := rewrite[i]; {
+		case strings.HasPrefix(rewrite[i:], `\$`):
+			text = append(text, '$')
+			i++
+		case c == '$' && isDigitAt(i+1):
+			parts = append(parts, RewritePart{string(text), int(rewrite[i+1] - '0')})
+			wellFormed = wellFormed && !isDigitAt(i+2)
+			text = nil
+			i++
+		default:
+			text = append(text, c)
+			wellFormed = wellFormed && c != '$' && c != '\\'
+		}
+	}
+	return append(parts, RewritePart{string(text), -1}), wellFormed
 }
 
 // A Rule says what happens to the requests that it matches. Without a Redirect,
@@ -318,4 +340,66 @@ type ConsumerGroup struct {
 	Source  Source
 	Name    string
 	Plugins []*Plugin
+}
+
+// A DataPlane turns Snapshots into a proxy's configuration. The kong package
+// has the one for Kong.
+type DataPlane interface {
+	// Watch is called once, and ctx ends when the controller stops. It calls
+	// changed when it first learns the proxy's state and whenever that moves.
+	// Every call also asks for a fresh Apply. A data plane whose state never
+	// moves may call changed once and return. changed does not block.
+	Watch(ctx context.Context, changed func(ProxyState))
+
+	// Apply makes the proxy serve the Snapshot, less the objects in the Report.
+	// One call is in flight at a time, and it gets the newest Snapshot.
+	//
+	// An error means that the proxy keeps what it had; the Report may still name
+	// objects at fault. Apply is then tried again, unless the error is
+	// [Permanent], which waits for a change.
+	Apply(ctx context.Context, snapshot *Snapshot) (Report, error)
+}
+
+// ProxyState is what a DataPlane knows of its proxy.
+type ProxyState struct {
+	// Capabilities is nil until they are known, and nothing is applied before
+	// that. A new pointer has every object resolved again, so keep the old one
+	// while nothing changes, and while the proxy is away.
+	Capabilities *Capabilities
+	// Err says why the proxy is out of reach, or is without the config it took.
+	Err error
+	// Stored reports that the proxy serves a config kept from an earlier run.
+	// That makes the controller ready, and makes nothing Programmed.
+	Stored bool
+}
+
+// Capabilities say what a proxy can do. The zero value takes everything and
+// claims nothing.
+type Capabilities struct {
+	// Features become the supportedFeatures of our GatewayClasses.
+	Features []gatewayv1.FeatureName
+	// Ports are those that the proxy listens on. Nil means any.
+	Ports []ProxyPort
+
+	// CheckMatch and CheckRule refuse what the proxy cannot do exactly. The
+	// error goes into the route's status, so it should name the feature and the
+	// remedy. A refused match is left out; a refused rule gets a Fault. Both must
+	// be pure functions, and the route that they get has no Rules yet.
+	CheckMatch func(*Route, *Match) error
+	CheckRule  func(*Route, *Rule) error
+}
+
+// A ProxyPort is a port that the proxy answers on. One that takes several
+// protocols is listed once for each.
+type ProxyPort struct {
+	Protocol gatewayv1.ProtocolType
+	Port     int32
+}
+
+// A Report is a DataPlane's account of one Snapshot.
+type Report struct {
+	// Refused maps each object that is not served as written to the reason, on
+	// every Apply for as long as that holds. A reason ends up in status and in an
+	// Event, so it must hold no secret, and is cut to 1,024 bytes there.
+	Refused map[ObjectRef]string
 }

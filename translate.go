@@ -1,18 +1,26 @@
 package konglet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
@@ -51,7 +59,8 @@ func Translate(ctx context.Context, config Config, objects []*unstructured.Unstr
 		return Translation{}, err
 	}
 	config = config.withDefaults()
-	r := newResolver(&config)
+	kinds := selectKinds(kindTable(), &config)
+	r := newResolver(config.settings(), kinds, config.Logger)
 	if config.DataPlane != nil {
 		var watching sync.WaitGroup
 		defer watching.Wait()
@@ -68,29 +77,21 @@ func Translate(ctx context.Context, config Config, objects []*unstructured.Unstr
 		})
 		select {
 		case capabilities := <-known:
-			setFact(r, factCapabilities, capabilities)
+			r.setCapabilities(capabilities)
 		case <-ctx.Done():
 			return Translation{}, ctx.Err()
 		}
 	}
-	return translate(ctx, r, readManifests(&config, objects))
+	return translate(ctx, r, config.DataPlane, readManifests(&config, kinds, objects))
 }
 
-func translate(ctx context.Context, r *resolver, manifests []*manifest) (t Translation, _ error) {
-	data := map[ObjectRef]*contents{}
-	for _, m := range manifests {
-		if m.object != nil {
-			r.set(m.ref, m.object)
-			data[m.ref] = m.contents
-		}
-	}
-	err := r.fetchContents(ctx, func(_ context.Context, ref ObjectRef) (*contents, error) { return data[ref], nil })
-	if err != nil {
+func translate(ctx context.Context, r *resolver, plane DataPlane, manifests []*manifest) (t Translation, _ error) {
+	if err := resolveManifests(ctx, r, manifests); err != nil {
 		return t, err
 	}
 	var report Report
-	plane := r.config.DataPlane
-	if t.Err = r.held(); t.Err == nil && plane != nil {
+	t.Err = r.held()
+	if t.Err == nil && plane != nil {
 		report, t.Err = plane.Apply(ctx, r.snapshot())
 	}
 	for _, m := range manifests {
@@ -108,15 +109,27 @@ func translate(ctx context.Context, r *resolver, manifests []*manifest) (t Trans
 	return t, nil
 }
 
+// resolveManifests gives a resolver the objects, and the contents of those that it asks for.
+func resolveManifests(ctx context.Context, r *resolver, manifests []*manifest) error {
+	data := map[ObjectRef]*contents{}
+	for _, m := range manifests {
+		if m.object != nil {
+			r.set(m.ref, m.object)
+			data[m.ref] = m.contents
+		}
+	}
+	return r.fetchContents(ctx, func(_ context.Context, ref ObjectRef) (*contents, error) { return new(*data[ref]), nil })
+}
+
 // judge adds the verdict on an object to its faults, and returns the status that
 // it would get, if any.
 func (m *manifest) judge(r *resolver, outcome outcome) (*unstructured.Unstructured, error) {
 	if _, broken := m.object.(*undecodable); broken || m.object == nil {
 		return nil, nil
 	}
-	seen := &view{Config: r.config, resolver: r}
-	m.missParents(seen)
-	m.missClass(seen)
+	seen := r.newView()
+	m.noteMissingParents(seen)
+	m.noteMissingClass(seen)
 	v := r.verdictOn(m.ref, outcome)
 	if v == nil {
 		return nil, nil
@@ -131,7 +144,7 @@ func (m *manifest) judge(r *resolver, outcome outcome) (*unstructured.Unstructur
 		return nil, err
 	}
 	before, _ := statusFields(merged) // It has been JSON, and so has what is merged in.
-	v.mergeInto(merged, r.config, metav1.NewTime(time.Unix(0, 0)))
+	v.mergeInto(merged, m.row, r.settings, metav1.NewTime(time.Unix(0, 0)))
 	after, _ := statusFields(merged)
 	if reflect.DeepEqual(before, after) {
 		return nil, nil
@@ -145,8 +158,8 @@ func (m *manifest) judge(r *resolver, outcome outcome) (*unstructured.Unstructur
 		delete(c, "lastTransitionTime")
 		// Some refusals, such as a listener's of a route, are told in status alone.
 		// Programmed mostly repeats the others, so it is the last resort.
-		if c["status"] == string(metav1.ConditionFalse) &&
-			(c["type"] == conditionAccepted || c["type"] == conditionProgrammed && c["reason"] != reasonPending && len(m.faults) == 0) {
+		lastResort := c["type"] == conditionProgrammed && c["reason"] != reasonPending && len(m.faults) == 0
+		if c["status"] == string(metav1.ConditionFalse) && (c["type"] == conditionAccepted || lastResort) {
 			m.fault(c["message"].(string))
 		}
 	})
@@ -169,9 +182,9 @@ func eachCondition(status map[string]any, visit func(map[string]any)) {
 	}
 }
 
-// missParents speaks of the parents that are not among the manifests. A
+// noteMissingParents reports the parents that are not among the manifests. A
 // controller is silent about them, since they may turn out to be another's.
-func (m *manifest) missParents(v *view) {
+func (m *manifest) noteMissingParents(v *view) {
 	var parents []ObjectRef
 	switch obj := m.object.(type) {
 	case *gatewayv1.Gateway:
@@ -185,7 +198,7 @@ func (m *manifest) missParents(v *view) {
 	default:
 		for _, ref := range m.parentRefs {
 			parent, _, _ := findParent(v, m.ref.Namespace, ref)
-			if orElse(ref.Group, gatewayv1.GroupName) == gatewayv1.GroupName && (parent.Kind != kindGateway || v.mayServe(parent.key())) {
+			if ptr.Deref(ref.Group, gatewayv1.GroupName) == gatewayv1.GroupName && (parent.Kind != kindGateway || v.mayServe(parent.key())) {
 				parents = append(parents, parent)
 			}
 		}
@@ -203,11 +216,243 @@ func (m *manifest) missParents(v *view) {
 	}
 }
 
-// missClass speaks of an object that is passed over only because it names no class.
-func (m *manifest) missClass(v *view) {
-	classed := []string{kindIngress, kindTCPIngress, kindUDPIngress, kindKongConsumer, kindKongConsumerGroup, kindKongClusterPlugin}
-	if slices.Contains(classed, m.ref.Kind) && classOf(m.object) == "" && !v.inClass(m.object) {
+// noteMissingClass reports an object that is passed over only because it names no class.
+func (m *manifest) noteMissingClass(v *view) {
+	if m.row != nil && m.row.classed && classOf(m.object) == "" && !v.inClass(m.object) {
 		m.fault(fmt.Sprintf("it names no class, and no IngressClass %s among the manifests is the default; annotate it with %s: %[1]s",
 			v.IngressClass, annotationClass))
 	}
+}
+
+// What follows stands in for an API server: it turns objects as people write them into
+// objects as a cluster would hold them.
+
+// A manifest is an object from a file, as an API server would have stored it.
+type manifest struct {
+	ref        ObjectRef
+	index      int
+	apiVersion string
+	// row and store are nil for a Namespace that is only implied.
+	row   *kindRow
+	store *store
+	// object is nil if no cluster would have taken it.
+	object     Object
+	contents   *contents
+	parentRefs []gatewayv1.ParentReference
+	// faults keep it from being served as written, and notes do not.
+	faults, notes []string
+}
+
+func (m *manifest) fault(messages ...string) {
+	for _, message := range messages {
+		if message != "" && !slices.ContainsFunc(m.faults, func(said string) bool { return strings.Contains(said, message) }) {
+			m.faults = append(m.faults, message)
+		}
+	}
+}
+
+// readManifests returns the objects that a controller would be watching, in their
+// order, and then the Namespaces that they imply.
+func readManifests(config *Config, kinds *kindSet, objects []*unstructured.Unstructured) (manifests []*manifest) {
+	rows := kinds.enabled
+	stores := make([]*store, len(rows))
+	for i, row := range rows {
+		stores[i] = row.newStore(row.Kind, row.namespaces(config))
+	}
+	latest := map[ObjectRef]*manifest{}
+	for index, given := range objects {
+		kind := currentKind(given.GroupVersionKind().GroupKind())
+		// Unrelated kinds are passed over. One of ours under the wrong one of our groups
+		// is taken to be a mistake, which read reports.
+		i := slices.IndexFunc(rows, func(row *kindRow) bool { return strings.EqualFold(row.Name, kind.Kind) })
+		if i < 0 || !slices.ContainsFunc(rows, func(row *kindRow) bool { return row.Group == kind.Group }) {
+			continue
+		}
+		m := &manifest{ref: ObjectRef{Kind: rows[i].Name, Name: given.GetName()}, index: index, apiVersion: given.GetAPIVersion(), row: rows[i], store: stores[i]}
+		if !rows[i].clusterScoped {
+			m.ref.Namespace = cmp.Or(given.GetNamespace(), metav1.NamespaceDefault)
+			if watched := m.store.namespaces; watched != nil && !slices.Contains(watched, m.ref.Namespace) {
+				continue
+			}
+		}
+		manifests = append(manifests, m)
+		m.read(given.DeepCopy())
+		if m.object != nil {
+			m.create(latest[m.ref])
+			latest[m.ref] = m
+		}
+	}
+	manifests = slices.DeleteFunc(manifests, func(m *manifest) bool { return m.object != nil && latest[m.ref] != m })
+
+	for _, m := range manifests {
+		ref := ObjectRef{Kind: kindNamespace, Name: m.ref.Namespace}
+		if ref.Name != "" && latest[ref] == nil {
+			latest[ref] = &manifest{ref: ref, object: &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}}}
+			latest[ref].create(nil)
+			manifests = append(manifests, latest[ref])
+		}
+	}
+	return manifests
+}
+
+// read decodes u, which it may change.
+func (m *manifest) read(u *unstructured.Unstructured) {
+	row, gvk := m.row, u.GroupVersionKind()
+	if m.ref.Name == "" {
+		m.fault("metadata.name is missing, or is not a string")
+		return
+	}
+	if validateKey(Key{Namespace: cmp.Or(m.ref.Namespace, metav1.NamespaceDefault), Name: m.ref.Name}) != nil {
+		m.fault("its name or namespace is not valid; use lower-case letters, digits and hyphens")
+		return
+	}
+	kind := schema.GroupKind{Group: row.Group, Kind: row.Name}
+	switch current := gvk.GroupKind() == kind; {
+	case current && slices.Contains(row.Versions, gvk.Version):
+	case current && slices.Contains(row.alpha, gvk.Version):
+		m.notes = append(m.notes, fmt.Sprintf("in a cluster that serves the kind only at %s, it needs the feature gate GatewayAlpha", gvk.Version))
+	case currentKind(gvk.GroupKind()) != kind || !upgrade(u):
+		m.fault(fmt.Sprintf("%s of %s cannot be read; write it as %s of %s", gvk.Kind, m.apiVersion, row.Name, kind.WithVersion(row.Versions[0]).GroupVersion()))
+		return
+	}
+	if row.writesStatus {
+		delete(u.Object, "status")
+	}
+	u.SetNamespace(m.ref.Namespace)
+	data, err := json.Marshal(u.Object)
+	if err == nil && row.decodeContents != nil {
+		m.contents = &contents{}
+		m.contents.data, err = row.decodeContents(data)
+	}
+	if err != nil {
+		m.fault(fmt.Sprintf("cannot decode %s: %v", m.ref, err))
+		return
+	}
+	m.object = m.store.decode(data, gvk.Version)
+	if broken, ok := m.object.(*undecodable); ok {
+		m.fault(broken.err.Error())
+		return
+	}
+	var route struct {
+		Spec gatewayv1.CommonRouteSpec `json:"spec"`
+	}
+	if row.Group == gatewayv1.GroupName && utiljson.Unmarshal(data, &route) == nil {
+		m.parentRefs = route.Spec.ParentRefs
+	}
+	// The types of Kubernetes and Gateway API have every field, so one that they lack is
+	// most likely a typing mistake. This package's own types have only what is used.
+	if t := m.store.goType.Elem(); t.PkgPath() != reflect.TypeFor[manifest]().PkgPath() && !m.store.metadataOnly() {
+		err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(u.Object, reflect.New(t).Interface(), true)
+		if unknown, ok := runtime.AsStrictDecodingError(err); ok {
+			for _, err := range unknown.Errors() {
+				m.notes = append(m.notes, "ignoring "+err.Error())
+			}
+		}
+	}
+}
+
+// create fills in what an API server does and rules rely on. Rules apply most
+// defaults themselves. earlier is an object of the same name that this one replaces.
+func (m *manifest) create(earlier *manifest) {
+	obj := m.object
+	if obj.GetCreationTimestamp().Time.IsZero() {
+		// What has never been applied is younger than all that has.
+		obj.SetCreationTimestamp(metav1.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC))
+	}
+	obj.SetGeneration(max(obj.GetGeneration(), 1))
+	if m.ref.Kind == kindNamespace {
+		labels := map[string]string{}
+		maps.Copy(labels, obj.GetLabels())
+		labels[corev1.LabelMetadataName] = obj.GetName()
+		obj.SetLabels(labels)
+	}
+	if service, ok := obj.(*corev1.Service); ok && service.Spec.ClusterIP != "" && len(service.Spec.ClusterIPs) == 0 {
+		service.Spec.ClusterIPs = []string{service.Spec.ClusterIP}
+	}
+	if earlier == nil {
+		return
+	}
+	if obj.GetUID() == "" {
+		obj.SetUID(earlier.object.GetUID())
+		obj.SetCreationTimestamp(earlier.object.GetCreationTimestamp())
+	}
+	if !reflect.DeepEqual(obj, earlier.object) || !reflect.DeepEqual(m.contents, earlier.contents) {
+		m.notes = append(m.notes, "it replaces an earlier object of the same name")
+	}
+}
+
+// currentKind follows a kind that has moved, so that an old manifest is not taken
+// for one of an unrelated kind.
+func currentKind(kind schema.GroupKind) schema.GroupKind {
+	switch kind.Group {
+	case "extensions":
+		kind.Group = networkingv1.GroupName
+	case "networking.x-k8s.io", "gateway.networking.x-k8s.io":
+		kind.Group, kind.Kind = gatewayv1.GroupName, strings.TrimPrefix(kind.Kind, "X")
+	}
+	return kind
+}
+
+// upgrade gives an object of a version that no controller watches today's shape,
+// as far as rules read it. It reports false if it does not know how.
+func upgrade(u *unstructured.Unstructured) bool {
+	switch kind := u.GetKind(); u.GetAPIVersion() {
+	case "extensions/v1beta1", networkingv1.GroupName + "/v1beta1":
+		if kind == kindIngress {
+			spec, _ := u.Object["spec"].(map[string]any)
+			upgradeIngress(spec)
+		}
+		return true
+	case discoveryv1.GroupName + "/v1beta1":
+		for _, endpoint := range objectsIn(u.Object["endpoints"]) {
+			delete(endpoint, "topology")
+		}
+		return true
+	case "apiextensions.k8s.io/v1beta1":
+		return true
+	case gatewayv1.GroupName + "/v1alpha2":
+		return slices.Contains([]string{kindGatewayClass, kindGateway, "HTTPRoute"}, kind)
+	case "gateway.networking.x-k8s.io/v1alpha1":
+		return kind == "XListenerSet"
+	}
+	return false
+}
+
+func upgradeIngress(spec map[string]any) {
+	if backend, ok := spec["backend"]; ok {
+		upgradeIngressBackend(backend)
+		spec["defaultBackend"] = backend
+		delete(spec, "backend")
+	}
+	for _, rule := range objectsIn(spec["rules"]) {
+		http, _ := rule["http"].(map[string]any)
+		for _, path := range objectsIn(http["paths"]) {
+			upgradeIngressBackend(path["backend"])
+		}
+	}
+}
+
+func upgradeIngressBackend(value any) {
+	backend, _ := value.(map[string]any)
+	if backend["serviceName"] == nil {
+		return
+	}
+	field := "number"
+	if _, named := backend["servicePort"].(string); named {
+		field = "name"
+	}
+	backend["service"] = map[string]any{"name": backend["serviceName"], "port": map[string]any{field: backend["servicePort"]}}
+	delete(backend, "serviceName")
+	delete(backend, "servicePort")
+}
+
+// objectsIn returns the items of a JSON array that are objects.
+func objectsIn(array any) (objects []map[string]any) {
+	items, _ := array.([]any)
+	for _, item := range items {
+		if object, ok := item.(map[string]any); ok {
+			objects = append(objects, object)
+		}
+	}
+	return objects
 }

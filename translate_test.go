@@ -2,19 +2,15 @@ package konglet
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
 // A keptSnapshot is a data plane that keeps what it is given.
@@ -39,24 +35,11 @@ func (k *keptSnapshot) Apply(_ context.Context, snapshot *Snapshot) (Report, err
 }
 
 // manifestObjects reads a file in testdata/translate, and then more documents.
-func manifestObjects(t *testing.T, name string, more ...string) (objects []*unstructured.Unstructured) {
+func manifestObjects(t *testing.T, name string, more ...string) []*unstructured.Unstructured {
 	t.Helper()
-	data, err := os.ReadFile("testdata/translate/" + name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	text := regexp.MustCompile(`\$(CERT|KEY)_\w+`).ReplaceAllStringFunc(string(data), func(name string) string {
-		if name, encode := strings.CutSuffix(name, "_base64"); encode {
-			return base64.StdEncoding.EncodeToString([]byte(testPEM(t, name)))
-		}
-		return strconv.Quote(testPEM(t, name))
-	})
-	for _, document := range append(strings.Split(text, "\n---\n"), more...) {
-		object := &unstructured.Unstructured{}
-		if err := yaml.Unmarshal([]byte(document), &object.Object); err != nil {
-			t.Fatal(err)
-		}
-		objects = append(objects, object)
+	objects := readDocuments(t, "testdata/translate/"+name, func(_, _ string) {})
+	for _, document := range more {
+		objects = append(objects, decodeDocuments(t, document)...)
 	}
 	return objects
 }

@@ -2,13 +2,18 @@ package konglet
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"net"
 	"net/http"
 	"reflect"
 	"runtime/debug"
+	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -17,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 )
 
 // The API server takes objects of up to 3 MiB. An admission review holds two,
@@ -101,7 +107,7 @@ func readAdmission[T Object](request *admissionv1.AdmissionRequest) (Admission[T
 		Operation:   request.Operation,
 		Subresource: request.SubResource,
 		User:        request.UserInfo,
-		DryRun:      request.DryRun != nil && *request.DryRun,
+		DryRun:      ptr.Deref(request.DryRun, false),
 	}
 	_ = utiljson.Unmarshal(request.OldObject.Raw, &change.Old) // See the field's comment.
 	if request.Operation == admissionv1.Delete {
@@ -194,7 +200,8 @@ func (h *webhookHandler) admission(hooks admitters, allowOthers bool) http.Handl
 		} else if !allowOthers {
 			err = fmt.Errorf("no %s webhook is registered for %s %s", hooks.role, gvk.GroupVersion(), gvk.Kind)
 		}
-		if response.Allowed = err == nil; err != nil {
+		response.Allowed = err == nil
+		if err != nil {
 			response.Result = reviewFailure(err)
 		}
 		writeReview(w, admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: response})
@@ -227,10 +234,12 @@ func decodeReview(body []byte, group, kind string, review any) error {
 			UID string `json:"uid"`
 		} `json:"request"`
 	}
-	switch err := utiljson.Unmarshal(body, &head); {
+	err := utiljson.Unmarshal(body, &head)
+	knownVersion := head.APIVersion == group+"/v1" || head.APIVersion == group+"/v1beta1"
+	switch {
 	case err != nil:
 		return err
-	case head.Kind != kind || head.APIVersion != group+"/v1" && head.APIVersion != group+"/v1beta1":
+	case head.Kind != kind || !knownVersion:
 		return fmt.Errorf("got kind %.100q of %.100q, want %s/v1 or v1beta1", head.Kind, head.APIVersion, group)
 	case head.Request.UID == "":
 		return errors.New("request.uid is missing")
@@ -263,4 +272,76 @@ func reviewFailure(err error) *metav1.Status {
 		status.Code, status.Reason = http.StatusInternalServerError, metav1.StatusReasonInternalError
 	}
 	return status
+}
+
+const (
+	// certificateCheck is the least time between two loads of a certificate.
+	certificateCheck = time.Second
+	// serveGrace is how long requests in flight may delay a shutdown.
+	serveGrace = time.Second
+	// serveTimeout is above the 30 s that the API server gives a webhook at most.
+	serveTimeout = 35 * time.Second
+)
+
+// ServeTLS serves handler until ctx ends, closes listener and returns nil.
+//
+// It calls load at the start, where an error is returned, and again for a new
+// connection, at most once a second, so a renewed certificate needs no restart.
+// A later error is logged, and the last good certificate stays in use. For
+// files, load is a call of [tls.LoadX509KeyPair].
+func ServeTLS(ctx context.Context, logger logr.Logger, listener net.Listener, handler http.Handler, load func() (tls.Certificate, error)) error {
+	defer func() { _ = listener.Close() }() // The server does too, if it gets that far.
+	first, err := load()
+	if err != nil {
+		return fmt.Errorf("loading the serving certificate: %w", err)
+	}
+	certificate := &renewingCertificate{load: load, log: logger, current: &first, checked: time.Now()}
+	server := &http.Server{
+		Handler:           handler,
+		TLSConfig:         &tls.Config{GetCertificate: certificate.get, MinVersion: tls.VersionTLS12},
+		ErrorLog:          slog.NewLogLogger(logr.ToSlogHandler(logger), slog.LevelInfo),
+		ReadHeaderTimeout: requestTimeout,
+		ReadTimeout:       serveTimeout,
+		WriteTimeout:      serveTimeout,
+		IdleTimeout:       2 * time.Minute, // Go's clients hang up first, at 90 s.
+	}
+	defer func() { _ = server.Close() }()
+
+	served := make(chan error, 1)
+	go func() { served <- server.ServeTLS(listener, "", "") }()
+	select {
+	case err := <-served:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), serveGrace)
+	defer cancel()
+	_ = server.Shutdown(grace) // Close cuts off what is left.
+	<-served
+	return nil
+}
+
+type renewingCertificate struct {
+	load func() (tls.Certificate, error)
+	log  logr.Logger
+
+	mu      sync.Mutex
+	current *tls.Certificate
+	checked time.Time
+	failing bool
+}
+
+func (c *renewingCertificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.checked) >= certificateCheck {
+		next, err := c.load()
+		if err == nil {
+			c.current = &next
+		} else if !c.failing {
+			c.log.Error(err, "Cannot load the serving certificate; keeping the last good one")
+		}
+		c.checked, c.failing = time.Now(), err != nil
+	}
+	return c.current, nil
 }

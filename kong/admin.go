@@ -37,7 +37,7 @@ type admin struct {
 
 func newAdmin(address string, config Config) (*admin, error) {
 	base, err := url.Parse(address)
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
 		address = address[strings.LastIndex(address, "@")+1:] // without any password
 		return nil, fmt.Errorf("the Admin URL %q is not of the form http://HOST:PORT or https://HOST:PORT", address)
 	}
@@ -103,7 +103,8 @@ func (a *admin) do(ctx context.Context, c call) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.timeout, askTimeout))
 	defer cancel()
 	method, target := http.MethodGet, a.base.JoinPath(c.path)
-	if target.RawQuery = c.query; c.body != nil {
+	target.RawQuery = c.query
+	if c.body != nil {
 		method = http.MethodPost
 	}
 	request, err := http.NewRequestWithContext(ctx, method, target.String(), c.body)

@@ -3,32 +3,10 @@ package kong
 import (
 	"slices"
 
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
-
 	"github.com/konglet/konglet"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	"sigs.k8s.io/gateway-api/pkg/features"
 )
-
-// since reports Kong 3.minor or later. An unknown version is the newest.
-func (p profile) since(minor int) bool { return p.major != 3 || p.minor >= minor }
-
-func (p profile) hasPlugin(name string) bool {
-	_, found := slices.BinarySearch(p.plugins, name)
-	return found || p.plugins == nil
-}
-
-func (p profile) matchesQueries() bool    { return p.flavor == Expressions && p.since(5) }
-func (p profile) matchesHTTPPorts() bool  { return p.flavor == Expressions && p.since(6) }
-func (p profile) matchesHeaderCase() bool { return p.flavor == Expressions && p.since(6) }
-func (p profile) matchesHostHeader() bool { return p.flavor == Expressions && p.since(6) }
-func (p profile) passesTLSThrough() bool  { return p.flavor != Expressions || p.since(5) }
-
-func (p profile) matchesWildcardSNI() bool {
-	return p.flavor == Expressions || (p.flavor == TraditionalCompatible && p.since(7))
-}
-
-func (p profile) serves(protocol gatewayv1.ProtocolType) bool {
-	return p.ports == nil || slices.ContainsFunc(p.ports, func(port konglet.ProxyPort) bool { return port.Protocol == protocol })
-}
 
 // capabilities says what a Kong node can do.
 func capabilities(p profile) *konglet.Capabilities {
@@ -50,17 +28,19 @@ func capabilities(p profile) *konglet.Capabilities {
 // features returns Gateway API's names for what the node does exactly, sorted.
 func (p profile) features() []gatewayv1.FeatureName {
 	var names []gatewayv1.FeatureName
-	when := func(ok bool, more ...gatewayv1.FeatureName) {
+	when := func(ok bool, more ...features.FeatureName) {
 		if ok {
-			names = append(names, more...)
+			for _, name := range more {
+				names = append(names, gatewayv1.FeatureName(name))
+			}
 		}
 	}
-	when(true, "Gateway", "GatewayAddressEmpty", "GatewayPort8080", "ReferenceGrant")
-	when(p.serves(gatewayv1.TCPProtocolType), "TCPRoute")
-	when(p.serves(gatewayv1.UDPProtocolType), "UDPRoute")
+	when(true, features.SupportGateway, features.SupportGatewayAddressEmpty, features.SupportGatewayPort8080, features.SupportReferenceGrant)
+	when(p.serves(gatewayv1.TCPProtocolType), features.SupportTCPRoute)
+	when(p.serves(gatewayv1.UDPProtocolType), features.SupportUDPRoute)
 	// TLSRoute's core has both passthrough and wildcard names. Without one, the rest is
 	// served and not claimed.
-	when(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough() && p.matchesWildcardSNI(), "TLSRoute", "TLSRouteModeTerminate")
+	when(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough() && p.matchesWildcardSNI(), features.SupportTLSRoute, features.SupportTLSRouteModeTerminate)
 	if p.flavor == Traditional {
 		// HTTPRoutes and GRPCRoutes are served and not claimed. Of two rules that match
 		// on different headers, this router prefers one by the order of a hash table,
@@ -69,18 +49,19 @@ func (p profile) features() []gatewayv1.FeatureName {
 	}
 
 	lua := p.runsLua(postFunction)
-	when(true, "HTTPRoute", "HTTPRouteBackendProtocolWebSocket", "HTTPRouteBackendTimeout", "HTTPRouteNamedRouteRule")
-	when(p.hasPlugin("request-termination"), "GRPCRoute", "GRPCRouteNamedRouteRule") // See unmatchedGRPC.
+	when(true, features.SupportHTTPRoute, features.SupportHTTPRouteBackendProtocolWebSocket,
+		features.SupportHTTPRouteBackendTimeout, features.SupportHTTPRouteNamedRouteRule)
+	when(p.hasPlugin("request-termination"), features.SupportGRPCRoute, features.SupportGRPCRouteNamedRouteRule) // See unmatchedGRPC.
 	// These rest on Gateway API's precedence, or on keeping listeners apart.
-	when(p.flavor == Expressions, "GatewayHTTPListenerIsolation", "ListenerSet", "HTTPRouteMethodMatching")
-	when(p.matchesQueries(), "HTTPRouteQueryParamMatching")
-	when(p.matchesHTTPPorts(), "HTTPRouteParentRefPort", "HTTPRouteDestinationPortMatching")
+	when(p.flavor == Expressions, features.SupportGatewayHTTPListenerIsolation, features.SupportListenerSet, features.SupportHTTPRouteMethodMatching)
+	when(p.matchesQueries(), features.SupportHTTPRouteQueryParamMatching)
+	when(p.matchesHTTPPorts(), features.SupportHTTPRouteParentRefPort, features.SupportHTTPRouteDestinationPortMatching)
 	// BackendTLSPolicy is served and not claimed: Kong has one value for the server
 	// name and the Host header, so the policy's hostname replaces the client's.
-	when(lua || p.hasPlugin("request-transformer"), "HTTPRouteHostRewrite", "HTTPRoutePathRewrite")
-	when(lua || p.hasPlugin("response-transformer"), "HTTPRouteResponseHeaderModification")
-	when(lua, "HTTPRoutePathRedirect", "HTTPRoutePortRedirect", "HTTPRouteSchemeRedirect",
-		"HTTPRoute303RedirectStatusCode", "HTTPRoute307RedirectStatusCode", "HTTPRoute308RedirectStatusCode")
-	when(p.runsLua(preFunction), "HTTPRouteCORS")
+	when(lua || p.hasPlugin("request-transformer"), features.SupportHTTPRouteHostRewrite, features.SupportHTTPRoutePathRewrite)
+	when(lua || p.hasPlugin("response-transformer"), features.SupportHTTPRouteResponseHeaderModification)
+	when(lua, features.SupportHTTPRoutePathRedirect, features.SupportHTTPRoutePortRedirect, features.SupportHTTPRouteSchemeRedirect)
+	when(lua, features.SupportHTTPRoute303RedirectStatusCode, features.SupportHTTPRoute307RedirectStatusCode, features.SupportHTTPRoute308RedirectStatusCode)
+	when(p.runsLua(preFunction), features.SupportHTTPRouteCORS)
 	return slices.Sorted(slices.Values(names))
 }

@@ -7,11 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/konglet/konglet"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/gateway-api/pkg/features"
 	"sigs.k8s.io/yaml"
-
-	"github.com/konglet/konglet"
 )
 
 func TestWhatKongCannotDoIsRefusedByName(t *testing.T) {

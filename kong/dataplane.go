@@ -3,59 +3,13 @@ package kong
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
+	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/konglet/konglet"
 )
-
-// Config says where Kong's configuration goes. It needs AdminURLs, Discover or
-// ConfigFile.
-type Config struct {
-	// AdminURLs are the Admin APIs of the Kongs to configure.
-	AdminURLs []string
-	// Discover says that the URLs will come from [DataPlane.SetAdminURLs].
-	Discover bool
-	// TLS is for https URLs. Nil trusts the system's authorities.
-	TLS *tls.Config
-	// Headers go with every request, such as Kong-Admin-Token.
-	Headers http.Header
-
-	// ConfigFile receives each config that Kong accepted, secrets included. At
-	// the next start it is pushed to a Kong that has no config. Without AdminURLs
-	// or Discover it is the only output.
-	ConfigFile string
-	// RouterFlavor is what to write for when ConfigFile is the only output. The
-	// default is Kong's, TraditionalCompatible.
-	RouterFlavor RouterFlavor
-
-	// MinPushGap is the least time between two pushes to one Kong. The gap is
-	// never shorter than the last push took.
-	MinPushGap time.Duration
-	// Timeout bounds one push. The default is 30 seconds.
-	Timeout time.Duration
-
-	// Logger's zero value discards everything.
-	Logger logr.Logger
-	// OnPush is called after each push, from several goroutines. It must not block.
-	OnPush func(PushStats)
-}
-
-// PushStats describe one attempt to hand a config over.
-type PushStats struct {
-	// Target is the Admin URL, or the file if that is the only output.
-	Target   string
-	Bytes    int64
-	Duration time.Duration
-	// Err is nil if the config was taken. Status is Kong's answer, or 0 if it gave none.
-	Err    error
-	Status int
-}
 
 // A DataPlane configures one Kong or several, or writes their config to a file.
 // It implements [konglet.DataPlane].
@@ -134,7 +88,7 @@ func (f *fileOnly) apply(snapshot *konglet.Snapshot) (konglet.Report, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.seq++
-	p, report, err := f.builder.build(request{f.seq, snapshot})
+	p, report, err := f.builder.build(applyRequest{f.seq, snapshot})
 	if err != nil || p.equal(f.written) {
 		return report, err
 	}
@@ -155,7 +109,7 @@ func Encode(snapshot *konglet.Snapshot, flavor RouterFlavor) ([]byte, konglet.Re
 	if err != nil {
 		return nil, konglet.Report{}, err
 	}
-	built, report, err := newBuilder(identity{profile: p}).build(request{1, snapshot})
+	built, report, err := newBuilder(identity{profile: p}).build(applyRequest{1, snapshot})
 	if err != nil {
 		return nil, report, err
 	}
@@ -171,16 +125,30 @@ func Capabilities(flavor RouterFlavor) (*konglet.Capabilities, error) {
 	return capabilities(p), nil
 }
 
-// offlineProfile is the newest open-source Kong, with any plugins and ports.
-func offlineProfile(flavor RouterFlavor) (profile, error) {
-	flavor = cmp.Or(flavor, TraditionalCompatible)
-	return profile{flavor: flavor, major: 3, minor: 9}, checkFlavor(flavor)
-}
-
-func checkFlavor(flavor RouterFlavor) error {
-	switch flavor {
-	case Traditional, TraditionalCompatible, Expressions:
-		return nil
+// CheckPlugin asks one Kong whether it would take a plugin, and stores nothing.
+// refusal is Kong's reason against it, free of secrets, or empty. An error means
+// that Kong could not be asked.
+func (d *DataPlane) CheckPlugin(ctx context.Context, plugin *konglet.Plugin) (refusal string, _ error) {
+	if d.fleet == nil {
+		return "", errors.New("there is no Kong to ask")
 	}
-	return fmt.Errorf("router flavor %q is none of %s, %s and %s", flavor, Traditional, TraditionalCompatible, Expressions)
+	a := d.fleet.anyAdmin()
+	if a == nil {
+		return "", errors.New("no Kong is answering")
+	}
+	text, err := json.Marshal(struct {
+		Name         string          `json:"name"`
+		InstanceName string          `json:"instance_name,omitempty"`
+		Config       json.RawMessage `json:"config,omitempty"`
+		Protocols    []string        `json:"protocols,omitempty"`
+	}{plugin.Name, plugin.InstanceName, plugin.Config, plugin.Protocols})
+	if err != nil {
+		return "its config is not JSON", nil // The error could quote it.
+	}
+	e := entity{list: pluginList, json: text}
+	violations, err := a.probe(ctx, e)
+	if len(violations) == 0 {
+		return "", err
+	}
+	return newFault(e, violations).reason, nil
 }

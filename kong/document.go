@@ -1,36 +1,75 @@
 package kong
 
 import (
+	"bytes"
+	"crypto/md5"
+	"encoding/hex"
+	"net"
 	"slices"
+	"sync"
 
 	"github.com/konglet/konglet"
 )
 
-// A RouterFlavor is a value of Kong's router_flavor setting.
-type RouterFlavor string
+// A list is one of the top-level lists of Kong's config, in the order written.
+type list uint8
 
-// Kong's three routers.
 const (
-	Traditional           RouterFlavor = "traditional"
-	TraditionalCompatible RouterFlavor = "traditional_compatible"
-	Expressions           RouterFlavor = "expressions"
+	serviceList list = iota
+	routeList
+	pluginList
+	upstreamList
+	targetList
+	certificateList
+	sniList
+	caList
+	consumerList
+	groupList
+	memberList
+	keyAuthList
+	basicAuthList
+	hmacAuthList
+	jwtList
+	oauth2List
+	aclList
+	mtlsAuthList
+	listCount
 )
 
-// A profile is all that the encoding depends on in a Kong node.
-type profile struct {
-	flavor       RouterFlavor
-	major, minor int
-	enterprise   bool
-	// plugins are the installed ones, sorted. Nil means unknown: any name passes.
-	plugins []string
-	// latePlugins reports an installed plugin that may run after post-function.
-	latePlugins bool
-	// noLua is untrusted_lua=off, under which snippets and templates fail.
-	noLua bool
-	// ports are those that Kong listens on. Nil means unknown: any port passes.
-	ports []konglet.ProxyPort
-	// portMaps is the port_maps setting, from Kong's own port to the public one.
-	portMaps map[int32]int32
+// A listInfo describes a list.
+type listInfo struct {
+	name string
+	// credential is the type of the credentials in the list, if that is what it holds.
+	credential string
+}
+
+var listInfos = [listCount]listInfo{
+	serviceList:     {name: "services"},
+	routeList:       {name: "routes"},
+	pluginList:      {name: "plugins"},
+	upstreamList:    {name: "upstreams"},
+	targetList:      {name: "targets"},
+	certificateList: {name: "certificates"},
+	sniList:         {name: "snis"},
+	caList:          {name: "ca_certificates"},
+	consumerList:    {name: "consumers"},
+	groupList:       {name: "consumer_groups"},
+	memberList:      {name: "consumer_group_consumers"},
+	keyAuthList:     {"keyauth_credentials", "key-auth"},
+	basicAuthList:   {"basicauth_credentials", "basic-auth"},
+	hmacAuthList:    {"hmacauth_credentials", "hmac-auth"},
+	jwtList:         {"jwt_secrets", "jwt"},
+	oauth2List:      {"oauth2_credentials", "oauth2"},
+	aclList:         {"acls", "acl"},
+	mtlsAuthList:    {"mtls_auth_credentials", "mtls-auth"},
+}
+
+func (l list) String() string { return listInfos[l].name }
+
+// credentialList returns the list for a type of credential, and reports whether there is one.
+func credentialList(credentialType string) (list, bool) {
+	i := slices.IndexFunc(listInfos[:], func(l listInfo) bool { return l.credential == credentialType })
+	return list(i), i >= 0 && credentialType != ""
 }
 
 // An entity is one element of one of the top-level lists in Kong's config.
@@ -49,9 +88,9 @@ type document struct {
 	refused map[konglet.ObjectRef]string
 }
 
-// parts returns the config in Kong's format 3.0, in pieces that share the
+// chunks returns the config in Kong's format 3.0, in pieces that share the
 // entities' bytes, so that it can be sent without ever being copied whole.
-func (d *document) parts() [][]byte {
+func (d *document) chunks() [][]byte {
 	parts := append(make([][]byte, 0, 2*len(d.entities)+2), []byte(`{"_format_version":"3.0"`))
 	comma, current, closing := []byte(","), listCount, ""
 	for i := range d.entities {
@@ -66,4 +105,51 @@ func (d *document) parts() [][]byte {
 }
 
 // text returns the config in one piece.
-func (d *document) text() []byte { return slices.Concat(d.parts()...) }
+func (d *document) text() []byte { return slices.Concat(d.chunks()...) }
+
+// A payload is a config that is ready to send. It never changes.
+type payload struct {
+	// document is nil for a config that was read from the file, which is in text.
+	document *document
+	text     []byte
+
+	hashOnce sync.Once
+	hashed   string
+}
+
+// reader returns the config's bytes, for reading once.
+func (p *payload) reader() (_ *net.Buffers, size int64) {
+	parts := net.Buffers{p.text}
+	if p.document != nil {
+		parts = p.document.chunks()
+	}
+	for _, part := range parts {
+		size += int64(len(part))
+	}
+	return &parts, size
+}
+
+// hash is what Kong's /status shows while it holds the payload. It is worked out
+// on first use, which is after the push unless that push may be needless.
+func (p *payload) hash() string {
+	p.hashOnce.Do(func() {
+		sum := md5.New()
+		r, _ := p.reader()
+		_, _ = r.WriteTo(sum)
+		p.hashed = hex.EncodeToString(sum.Sum(nil))
+	})
+	return p.hashed
+}
+
+// equal is quick: entities that did not change share their bytes.
+func (p *payload) equal(other *payload) bool {
+	switch {
+	case other == nil || p == other:
+		return p == other
+	case p.document == nil || other.document == nil:
+		return p.hash() == other.hash()
+	}
+	return slices.EqualFunc(p.document.entities, other.document.entities, func(a, b entity) bool {
+		return a.list == b.list && bytes.Equal(a.json, b.json)
+	})
+}

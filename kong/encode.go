@@ -22,9 +22,9 @@ type encoder struct {
 	profile profile
 	now     func() time.Time
 
-	setting setting
+	shared  sharedInputs
 	pairing pairing
-	ledger  ledger
+	claims  claimTable
 	// common comes before the items' parts, which are kept both in order and by item.
 	common  part
 	ordered []*part
@@ -39,11 +39,12 @@ type encoder struct {
 	json      *json.Encoder
 }
 
-// A setting is what any part may depend on. It seldom changes, and when it does
-// every part is built again.
-type setting struct {
+// sharedInputs are what any part may depend on besides its own item. They seldom
+// change, and when they do every part is built again.
+type sharedInputs struct {
+	// aside has the objects that Kong has refused, with the reasons.
 	aside     map[konglet.ObjectRef]string
-	listeners listeners
+	listeners listenerIndex
 	globals   []*konglet.Plugin
 	// consumerWide names the plugins that follow a consumer to every route.
 	consumerWide map[string]bool
@@ -58,7 +59,7 @@ func newEncoder(p profile) *encoder {
 		profile: p,
 		now:     time.Now,
 		parts:   map[any]*part{},
-		ledger:  ledger{},
+		claims:  claimTable{},
 		common:  part{place: -1},
 	}
 	e.json = json.NewEncoder(&e.buf)
@@ -72,19 +73,19 @@ func newEncoder(p profile) *encoder {
 func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string) (*document, error) {
 	e.reset(s, aside)
 
-	// These few items decide the setting, so they are built every time.
-	e.ledger.withdraw(&e.common)
+	// These few items decide the shared inputs, so they are built every time.
+	e.claims.withdraw(&e.common)
 	common := partBuilder{e, &e.common}
-	previous, previousPairing := e.setting, e.pairing
-	e.setting = setting{aside: maps.Collect(maps.All(aside)), listeners: listenersOf(s), globals: s.Plugins}
+	previous, previousPairing := e.shared, e.pairing
+	e.shared = sharedInputs{aside: maps.Collect(maps.All(aside)), listeners: indexListeners(s), globals: s.Plugins}
 	e.setAsideImpostors(s.Consumers)
 	err := common.globalPlugins(s.Plugins)
-	e.setting.authorities = common.authorities(s.CACertificates)
-	e.pairing, e.setting.consumerWide = e.pair(s)
-	e.setting.groups = common.groups(s.ConsumerGroups)
+	e.shared.authorities = common.authorities(s.CACertificates)
+	e.pairing, e.shared.consumerWide = e.pair(s)
+	e.shared.groups = common.groups(s.ConsumerGroups)
 	common.unmatchedGRPC(s.Routes)
 	e.include(common.part)
-	if !reflect.DeepEqual(e.setting, previous) {
+	if !reflect.DeepEqual(e.shared, previous) {
 		e.forget(func(*part) bool { return true })
 	} else if !e.pairing.equal(previousPairing) {
 		e.forget(func(p *part) bool { return p.hasPlugins })
@@ -92,10 +93,10 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 
 	e.arrange(e.itemsOf(s))
 	for _, p := range e.ordered {
-		if !p.built || p.expired(e.started) || p.suspect && !e.ledger.stands(p) {
+		if !p.built || p.expired(e.started) || (p.claimsStale && !e.claims.unchanged(p)) {
 			e.build(p)
 		}
-		p.suspect = false
+		p.claimsStale = false
 		e.include(p)
 	}
 
@@ -103,7 +104,8 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	if err != nil {
 		return d, konglet.Permanent(fmt.Errorf("nothing is pushed until the global plugins are mended: %w", err))
 	}
-	if d.entities = slices.Concat(e.lists[:]...); len(d.entities) == 0 {
+	d.entities = slices.Concat(e.lists[:]...)
+	if len(d.entities) == 0 {
 		// Kong does not turn ready on a config without entities.
 		d.entities = []entity{{upstreamList, &konglet.ObjectRef{}, e.marshal(map[string]string{"name": emptyUpstream})}}
 	}
@@ -142,7 +144,7 @@ func (e *encoder) itemsOf(s *konglet.Snapshot) []any {
 }
 
 // arrange gives each item a part and a place. A part is kept only if it keeps its
-// order among the others, which is the order that the ledger has them in.
+// order among the others, which is the order that the claim table has them in.
 func (e *encoder) arrange(items []any) {
 	old, next := e.ordered, 0
 	var gone []*part
@@ -162,7 +164,7 @@ func (e *encoder) arrange(items []any) {
 		gone, e.ordered[i], next = append(gone, old[next:at]...), old[at], at+1
 	}
 	gone = append(gone, old[next:]...)
-	e.ledger.withdraw(gone...)
+	e.claims.withdraw(gone...)
 	for _, p := range gone {
 		delete(e.parts, p.item)
 	}
@@ -173,11 +175,11 @@ func (e *encoder) arrange(items []any) {
 
 // forget has some parts built again.
 func (e *encoder) forget(stale func(*part) bool) {
-	e.ledger.withdraw(slices.DeleteFunc(slices.Clone(e.ordered), func(p *part) bool { return !stale(p) })...)
+	e.claims.withdraw(slices.DeleteFunc(slices.Clone(e.ordered), func(p *part) bool { return !stale(p) })...)
 }
 
 func (e *encoder) build(p *part) {
-	e.ledger.withdraw(p)
+	e.claims.withdraw(p)
 	switch b := (partBuilder{e, p}); item := p.item.(type) {
 	case *konglet.ServerName:
 		b.serverName(item)
@@ -195,8 +197,8 @@ func (e *encoder) include(p *part) {
 	for _, entity := range p.entities {
 		e.lists[entity.list] = append(e.lists[entity.list], entity)
 	}
-	for _, pool := range p.pools {
-		e.lists[targetList] = append(e.lists[targetList], e.targetsOf(pool)...)
+	for _, set := range p.targetSets {
+		e.lists[targetList] = append(e.lists[targetList], e.targetsOf(set)...)
 	}
 	for _, r := range p.refusals {
 		if _, already := e.refused[r.object]; !already { // the first reason stands

@@ -24,10 +24,10 @@ import (
 	"testing"
 	"time"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/kong/kongtest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/yaml"
 )
 
 var updateEncodings = flag.Bool("update", false, "rewrite the golden files")
@@ -165,9 +165,9 @@ func fillRule(r *konglet.Route, rule *konglet.Rule, index int) {
 		if b.Port, b.Weight = cmp.Or(b.Port, "80"), max(cmp.Or(b.Weight, 1), 0); b.Source.Name != "missing" {
 			b.Service = konglet.ServicePort{Namespace: "ns", Name: b.Source.Name, Port: 80}
 		}
-		o := valueOf(b.Options)
+		o := ptr.Deref(b.Options, konglet.BackendOptions{})
 		fillPlugins(o.Plugins)
-		fillCertificates(valueOf(o.TLS).ClientCertificate, valueOf(o.TLS).CACertificates)
+		fillCertificates(ptr.Deref(o.TLS, konglet.BackendTLS{}).ClientCertificate, ptr.Deref(o.TLS, konglet.BackendTLS{}).CACertificates)
 		if o.Upstream != nil {
 			fillSource(&o.Upstream.Source, "KongUpstreamPolicy", "policy")
 		}

@@ -8,9 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
-
 	"github.com/konglet/konglet"
+	"golang.org/x/net/http/httpguts"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // A filterPlan says how Kong applies a rule's filters.
@@ -49,19 +50,13 @@ type transformStep struct {
 	URI     string   `json:"uri,omitempty"`
 }
 
-// A pathPiece is some text of a new path, and then perhaps a captured group.
-type pathPiece struct {
-	text  string
-	group int // negative for none
-}
-
 func (p profile) planFilters(r *konglet.Route, rule *konglet.Rule, s *servicePlan, inUse func(string) bool) (*filterPlan, error) {
 	f := &filterPlan{profile: p, inUse: inUse}
 	var err error
 	if rule.Redirect != nil {
 		err = f.redirect(r, rule)
 	} else {
-		err = cmp.Or(f.request(r, rule, s), f.partPools(s))
+		err = cmp.Or(f.request(r, rule, s), f.separatePools(s))
 	}
 	if err == nil && rule.ResponseHeaders != nil {
 		err = f.response(*rule.ResponseHeaders)
@@ -98,13 +93,13 @@ func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePla
 	}
 	exact = exact && !slices.ContainsFunc(headerNames(headers), isForwardedHeader)
 	// The plugin fails a request whose new path has no leading slash, as a group may not.
-	exact = exact && (len(path) == 0 || strings.HasPrefix(path[0].text, "/"))
+	exact = exact && (len(path) == 0 || strings.HasPrefix(path[0].Text, "/"))
 	for _, piece := range path {
-		config.Replace.URI += piece.text
-		if piece.group >= 0 {
-			config.Replace.URI += fmt.Sprintf("$(uri_captures[%d])", piece.group)
+		config.Replace.URI += piece.Text
+		if piece.Group >= 0 {
+			config.Replace.URI += fmt.Sprintf("$(uri_captures[%d])", piece.Group)
 		}
-		exact = exact && !strings.Contains(piece.text, "$(") && (piece.group < 0 || !f.profile.noLua)
+		exact = exact && !strings.Contains(piece.Text, "$(") && (piece.Group < 0 || !f.profile.noLua)
 	}
 	if exact && f.bundled("request-transformer", config) {
 		return nil
@@ -113,8 +108,9 @@ func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePla
 	data := luaHeaders(headers)
 	var pieces []string
 	for _, piece := range path {
-		if pieces = append(pieces, luaString(piece.text)); piece.group >= 0 {
-			pieces = append(pieces, strconv.Itoa(piece.group))
+		pieces = append(pieces, luaString(piece.Text))
+		if piece.Group >= 0 {
+			pieces = append(pieces, strconv.Itoa(piece.Group))
 		}
 	}
 	data = append(data, "path="+luaTable(pieces...))
@@ -123,11 +119,11 @@ func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePla
 
 // requestHeaders returns a rule's header filter with the new host, if any, in it.
 func requestHeaders(rule *konglet.Rule, serverName string) (gatewayv1.HTTPHeaderFilter, error) {
-	headers := valueOf(rule.RequestHeaders)
+	headers := ptr.Deref(rule.RequestHeaders, gatewayv1.HTTPHeaderFilter{})
 	if err := checkHeaderFilter(headers); err != nil {
 		return headers, fmt.Errorf("RequestHeaderModifier: %w", err)
 	}
-	host := string(valueOf(valueOf(rule.Rewrite).Hostname))
+	host := string(ptr.Deref(ptr.Deref(rule.Rewrite, gatewayv1.HTTPURLRewriteFilter{}).Hostname, ""))
 	headers.Set = slices.DeleteFunc(slices.Clone(headers.Set), func(h gatewayv1.HTTPHeader) bool {
 		isHost := strings.EqualFold(string(h.Name), "host")
 		if isHost && host == "" {
@@ -168,7 +164,7 @@ func replacesPrefix(m *gatewayv1.HTTPPathModifier) bool {
 // replacement returns a modifier's path, escaped. A prefix has no final slash.
 func replacement(m *gatewayv1.HTTPPathModifier, rule *konglet.Rule) (string, error) {
 	switch {
-	case m.Type == gatewayv1.FullPathHTTPPathModifier && valueOf(m.ReplaceFullPath) == "":
+	case m.Type == gatewayv1.FullPathHTTPPathModifier && ptr.Deref(m.ReplaceFullPath, "") == "":
 		return "/", nil
 	case m.Type == gatewayv1.FullPathHTTPPathModifier:
 		return escapePath(*m.ReplaceFullPath)
@@ -177,15 +173,15 @@ func replacement(m *gatewayv1.HTTPPathModifier, rule *konglet.Rule) (string, err
 	case len(rule.Matches) > 1, len(rule.Matches) == 1 && rule.Matches[0].PathType != konglet.PathPrefix:
 		return "", errors.New("ReplacePrefixMatch needs a rule with just one match, of type PathPrefix")
 	}
-	return escapePath(strings.TrimSuffix(valueOf(m.ReplacePrefixMatch), "/"))
+	return escapePath(strings.TrimSuffix(ptr.Deref(m.ReplacePrefixMatch, ""), "/"))
 }
 
 // newPath returns the path that a plugin must set. A new prefix needs no plugin:
 // it goes into the service's path.
-func (f *filterPlan) newPath(r *konglet.Route, rule *konglet.Rule, s *servicePlan) ([]pathPiece, error) {
-	modifier := valueOf(rule.Rewrite).Path
+func (f *filterPlan) newPath(r *konglet.Route, rule *konglet.Rule, s *servicePlan) ([]konglet.RewritePart, error) {
+	modifier := ptr.Deref(rule.Rewrite, gatewayv1.HTTPURLRewriteFilter{}).Path
 	if modifier == nil {
-		return parseRewrite(optionsOf(r).Rewrite)
+		return annotatedPath(optionsOf(r).Rewrite)
 	}
 	path, err := replacement(modifier, rule)
 	if err != nil {
@@ -194,10 +190,10 @@ func (f *filterPlan) newPath(r *konglet.Route, rule *konglet.Rule, s *servicePla
 	path = strings.TrimSuffix(s.Path, "/") + path
 	if !replacesPrefix(modifier) {
 		// As under KIC, a question mark starts a query, unless an escaped one is in the way.
-		if !strings.Contains(strings.ToUpper(valueOf(modifier.ReplaceFullPath)+s.Path), "%3F") {
+		if !strings.Contains(strings.ToUpper(ptr.Deref(modifier.ReplaceFullPath, "")+s.Path), "%3F") {
 			path = strings.Replace(path, "%3F", "?", 1)
 		}
-		return []pathPiece{{path, -1}}, nil
+		return []konglet.RewritePart{{Text: path, Group: -1}}, nil
 	}
 	if protocols, _ := f.profile.httpProtocols(r); !s.takesPath() || isGRPC(protocols) {
 		return nil, errors.New("URLRewrite: Kong cannot replace the prefix of a gRPC path; use ReplaceFullPath")
@@ -206,30 +202,16 @@ func (f *filterPlan) newPath(r *konglet.Route, rule *konglet.Rule, s *servicePla
 	return nil, nil
 }
 
-// parseRewrite reads the konghq.com/rewrite annotation.
-func parseRewrite(rewrite string) ([]pathPiece, error) {
+// annotatedPath returns the new path that the konghq.com/rewrite annotation asks for, if any.
+func annotatedPath(rewrite string) ([]konglet.RewritePart, error) {
 	if rewrite == "" {
 		return nil, nil
 	}
 	if rewrite[0] != '/' && rewrite[0] != '$' {
 		return nil, fmt.Errorf("konghq.com/rewrite: %q must start with a slash", rewrite)
 	}
-	pieces := []pathPiece{{group: -1}}
-	for i := 0; i < len(rewrite); i++ {
-		last, rest := &pieces[len(pieces)-1], rewrite[i:]
-		switch {
-		case strings.HasPrefix(rest, `\$`):
-			last.text += "$"
-			i++
-		case len(rest) > 1 && rest[0] == '$' && '0' <= rest[1] && rest[1] <= '9':
-			last.group = int(rest[1] - '0')
-			pieces = append(pieces, pathPiece{group: -1})
-			i++
-		default:
-			last.text += rest[:1]
-		}
-	}
-	return pieces, nil
+	parts, _ := konglet.SplitRewrite(rewrite) // Whatever is not well-formed stays text.
+	return parts, nil
 }
 
 func (f *filterPlan) response(headers gatewayv1.HTTPHeaderFilter) error {
@@ -255,12 +237,12 @@ func headerNames(f gatewayv1.HTTPHeaderFilter) []string {
 
 func checkHeaderFilter(f gatewayv1.HTTPHeaderFilter) error {
 	for _, name := range headerNames(f) {
-		if !onlyWordChars(name, "-!#$%&'*+.^`|~") {
+		if !httpguts.ValidHeaderFieldName(name) {
 			return fmt.Errorf("%q is not a header name", name)
 		}
 	}
 	for _, h := range slices.Concat(f.Set, f.Add) {
-		if strings.ContainsFunc(h.Value, func(r rune) bool { return isControl(r) && r != '\t' }) {
+		if !httpguts.ValidHeaderFieldValue(h.Value) {
 			return fmt.Errorf("the value for header %s has a line break or another control character; remove it", h.Name)
 		}
 	}
@@ -303,7 +285,7 @@ func (f *filterPlan) cors(c *gatewayv1.HTTPCORSFilter) error {
 		"methods="+luaString(commaList(c.AllowMethods)),
 		"headers="+luaString(commaList(c.AllowHeaders)),
 		"expose="+luaString(commaList(c.ExposeHeaders)),
-		"credentials="+strconv.FormatBool(valueOf(c.AllowCredentials)),
+		"credentials="+strconv.FormatBool(ptr.Deref(c.AllowCredentials, false)),
 		"max_age="+luaString(strconv.Itoa(int(maxAge))))
 }
 

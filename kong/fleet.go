@@ -25,12 +25,12 @@ const (
 var errNoKong = errors.New("no Kong has been found yet")
 
 // A fleet is the set of Kongs. Each node works by itself towards the newest
-// request, and the fleet sums up their standings for the controller.
+// request, and the fleet sums up their states for the controller.
 type fleet struct {
 	config Config
-	// settled wakes apply, and toSave the goroutine that writes the file.
-	settled, toSave chan struct{}
-	running         sync.WaitGroup
+	// progressed wakes apply, and toSave the goroutine that writes the file.
+	progressed, toSave chan struct{}
+	running            sync.WaitGroup
 
 	mu sync.Mutex // guards what follows
 	// members are sorted by URL.
@@ -42,7 +42,7 @@ type fleet struct {
 	// profile is the one that state.Capabilities were made from.
 	profile profile
 
-	request request
+	request applyRequest
 	// answer is what apply last returned.
 	answer outcome
 	// accepted is the newest request that a Kong took. Until there is one, stored
@@ -56,16 +56,16 @@ type member struct {
 	url  string
 	node *node
 	stop context.CancelFunc
-	// heard is set once the node has published a standing.
-	heard bool
-	standing
+	// reported is set once the node has published its state.
+	reported bool
+	nodeState
 }
 
 func newFleet(config Config) *fleet {
-	return &fleet{config: config, settled: make(chan struct{}, 1), toSave: make(chan struct{}, 1)}
+	return &fleet{config: config, progressed: make(chan struct{}, 1), toSave: make(chan struct{}, 1)}
 }
 
-func poke(c chan<- struct{}) {
+func wakeUp(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
@@ -95,7 +95,7 @@ func (f *fleet) setURLs(urls []string) error {
 	}
 	f.members = members
 	f.startMembers()
-	poke(f.settled)
+	wakeUp(f.progressed)
 	return nil
 }
 
@@ -115,7 +115,8 @@ func (f *fleet) watch(ctx context.Context, changed func(konglet.ProxyState)) {
 	var stored *payload
 	if path := f.config.ConfigFile; path != "" {
 		var err error
-		if stored, err = readFile(path); err != nil {
+		stored, err = readFile(path)
+		if err != nil {
 			f.config.Logger.Error(err, "Not using the stored config")
 		}
 	}
@@ -150,7 +151,8 @@ func (f *fleet) keepSaving(ctx context.Context) (saved *payload) {
 		case <-retry:
 		}
 		var ok bool
-		if saved, ok = f.save(saved); ok {
+		saved, ok = f.save(saved)
+		if ok {
 			wake, retry = f.toSave, nil
 		} else {
 			wake, retry = nil, time.After(rewriteEvery)
@@ -175,14 +177,14 @@ func (f *fleet) save(saved *payload) (_ *payload, ok bool) {
 
 func (f *fleet) apply(ctx context.Context, snapshot *konglet.Snapshot) (konglet.Report, error) {
 	f.mu.Lock()
-	f.request = request{f.request.seq + 1, snapshot}
+	f.request = applyRequest{f.request.seq + 1, snapshot}
 	for _, m := range f.members {
-		poke(m.node.wake)
+		wakeUp(m.node.wake)
 	}
 	f.mu.Unlock()
 
 	var grace <-chan time.Time
-	o, final := f.verdict(false)
+	o, final := f.bestOutcome(false)
 	for !final {
 		if grace == nil && konglet.IsPermanent(o.err) {
 			grace = time.After(refusalGrace)
@@ -190,10 +192,10 @@ func (f *fleet) apply(ctx context.Context, snapshot *konglet.Snapshot) (konglet.
 		select {
 		case <-ctx.Done():
 			return konglet.Report{}, ctx.Err()
-		case <-f.settled:
-			o, final = f.verdict(false)
+		case <-f.progressed:
+			o, final = f.bestOutcome(false)
 		case <-grace:
-			o, final = f.verdict(true)
+			o, final = f.bestOutcome(true)
 		}
 	}
 
@@ -206,9 +208,9 @@ func (f *fleet) apply(ctx context.Context, snapshot *konglet.Snapshot) (konglet.
 	return o.report, o.err
 }
 
-// verdict returns the best outcome of the newest request so far. It is final if
+// bestOutcome returns the best outcome of the newest request so far. It is final if
 // it is a success, if no Kong is still at work, or if the caller is out of patience.
-func (f *fleet) verdict(impatient bool) (best outcome, final bool) {
+func (f *fleet) bestOutcome(impatient bool) (best outcome, final bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	best, final = outcome{seq: f.request.seq, err: errNoKong}, true
@@ -225,7 +227,9 @@ func (f *fleet) verdict(impatient bool) (best outcome, final bool) {
 			best, final = o, true
 			break
 		}
-		if errors.Is(best.err, errNoKong) || konglet.IsPermanent(o.err) && !konglet.IsPermanent(best.err) {
+		// A refusal says more than an outage does.
+		moreTelling := konglet.IsPermanent(o.err) && !konglet.IsPermanent(best.err)
+		if errors.Is(best.err, errNoKong) || moreTelling {
 			best = o
 		}
 	}
@@ -235,7 +239,7 @@ func (f *fleet) verdict(impatient bool) (best outcome, final bool) {
 	return best, final
 }
 
-func (f *fleet) newest() request {
+func (f *fleet) newest() applyRequest {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.request
@@ -272,7 +276,7 @@ func (f *fleet) member(n *node) *member {
 	return nil
 }
 
-func (f *fleet) publish(n *node, s standing) {
+func (f *fleet) publish(n *node, s nodeState) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m := f.member(n)
@@ -280,23 +284,26 @@ func (f *fleet) publish(n *node, s standing) {
 		return
 	}
 	before, now := m.outcome, s.outcome
-	m.heard, m.standing = true, s
-	if now.payload != nil && (now.seq > f.accepted.seq || now.seq == f.accepted.seq && now.payload != before.payload) {
+	m.reported, m.nodeState = true, s
+	rebuilt := now.seq == f.accepted.seq && now.payload != before.payload
+	if now.payload != nil && (now.seq > f.accepted.seq || rebuilt) {
 		f.accepted, f.stored = now, nil
-		poke(f.toSave)
+		wakeUp(f.toSave)
 	}
 
 	// A node that works on after apply has returned may overturn its answer.
 	overturned := false
 	if now.seq != 0 && now.seq == f.answer.seq && now.seq == f.request.seq {
 		recovered := now.err == nil && f.answer.err != nil
-		revised := before.seq == now.seq && (before.err == nil && now.err != nil || !maps.Equal(before.report.Refused, now.report.Refused))
-		if overturned = recovered || revised; overturned {
+		failed := before.err == nil && now.err != nil
+		revised := before.seq == now.seq && (failed || !maps.Equal(before.report.Refused, now.report.Refused))
+		overturned = recovered || revised
+		if overturned {
 			f.answer = outcome{}
 		}
 	}
 	f.announce(overturned)
-	poke(f.settled)
+	wakeUp(f.progressed)
 }
 
 // announce tells the controller of a new state. With force it does so anyway,
@@ -307,20 +314,20 @@ func (f *fleet) announce(force bool) {
 	}
 	state := konglet.ProxyState{Capabilities: f.state.Capabilities, Err: errNoKong}
 	var oldest *profile
-	heard := len(f.members) == 0
+	reported := len(f.members) == 0
 	for _, m := range slices.Backward(f.members) {
-		if !m.heard {
+		if !m.reported {
 			continue
 		}
-		heard = true
+		reported = true
 		err := m.down
 		if err == nil {
 			p := &m.builder.identity.profile
 			if oldest == nil || cmp.Or(cmp.Compare(p.major, oldest.major), cmp.Compare(p.minor, oldest.minor)) <= 0 {
 				oldest = p
 			}
-			state.Stored = state.Stored || m.filled && f.stored != nil
-			if !m.ours && f.accepted.payload != nil {
+			state.Stored = state.Stored || (m.hasConfig && f.stored != nil)
+			if !m.hasOurConfig && f.accepted.payload != nil {
 				err = m.node.named(errors.New("it is without its config"))
 			}
 		}
@@ -328,7 +335,7 @@ func (f *fleet) announce(force bool) {
 			state.Err = err
 		}
 	}
-	if !heard {
+	if !reported {
 		return
 	}
 	// During an upgrade, objects are resolved for what the oldest Kong can do.
@@ -339,4 +346,14 @@ func (f *fleet) announce(force bool) {
 		f.state = state
 		f.changed(state)
 	}
+}
+
+// anyAdmin returns nil if no Kong is known to be up.
+func (f *fleet) anyAdmin() *admin {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if i := slices.IndexFunc(f.members, func(m *member) bool { return m.reported && m.down == nil }); i >= 0 {
+		return f.members[i].node.admin
+	}
+	return nil
 }

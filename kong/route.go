@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
-
 	"github.com/konglet/konglet"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 type routeEntity struct {
@@ -48,7 +49,7 @@ type draft struct {
 	rule, match int
 	ruleNames   []string
 	matcher     *matcher
-	sites       []site
+	hosts       []virtualHost
 	paths       []pathTest
 }
 
@@ -60,7 +61,9 @@ type draftKey struct {
 	olderRivals int
 }
 
-func optionsOf(r *konglet.Route) konglet.RouteOptions { return valueOf(r.Options) }
+func optionsOf(r *konglet.Route) konglet.RouteOptions {
+	return ptr.Deref(r.Options, konglet.RouteOptions{})
+}
 
 func isStream(r *konglet.Route) bool {
 	switch r.Source.Kind {
@@ -93,7 +96,7 @@ func (b partBuilder) route(r *konglet.Route) {
 // into more where they differ in precedence.
 func (b partBuilder) drafts(r *konglet.Route) []*draft {
 	var (
-		sites   = b.sitesOf(r)
+		hosts   = b.virtualHostsOf(r)
 		actions []*action
 		drafts  []*draft
 	)
@@ -109,9 +112,9 @@ func (b partBuilder) drafts(r *konglet.Route) []*draft {
 				b.refuse(r.Source.ObjectRef, fmt.Errorf("a match of rule %d is left out: %w", rule.Index, err))
 				continue
 			}
-			for _, fresh := range b.spread(r, sites, m) {
+			for _, fresh := range b.spread(r, hosts, m) {
 				fresh.key.action, fresh.rule, fresh.match, fresh.matcher = *a, rule.Index, rule.Matches[j].Index, m
-				for _, s := range fresh.sites {
+				for _, s := range fresh.hosts {
 					fresh.key.hosts += s.host + " "
 				}
 				d := *findOrAppend(&drafts, &fresh, func(d *draft) bool { return d.key == fresh.key && b.profile.mergesMatches(r) })
@@ -123,13 +126,13 @@ func (b partBuilder) drafts(r *konglet.Route) []*draft {
 	return drafts
 }
 
-// spread returns the groups of sites on which a match has the same precedence.
-func (b partBuilder) spread(r *konglet.Route, sites []site, m *matcher) []draft {
+// spread returns the groups of hosts on which a match has the same precedence.
+func (b partBuilder) spread(r *konglet.Route, hosts []virtualHost, m *matcher) []draft {
 	if b.profile.flavor != Expressions {
-		sites = b.claimSites(r, sites, m)
+		hosts = b.claimHosts(r, hosts, m)
 	}
 	var groups []draft
-	for _, s := range sites {
+	for _, s := range hosts {
 		key := draftKey{others: m.besidesPath()}
 		if b.profile.flavor == Expressions {
 			key.priority = b.priority(s.host, m)
@@ -140,14 +143,14 @@ func (b partBuilder) spread(r *konglet.Route, sites []site, m *matcher) []draft 
 		}
 		key.olderRivals = b.olderRivals(r, s.host, m)
 		g := findOrAppend(&groups, draft{key: key}, func(g draft) bool { return g.key == key && b.profile.mergesMatches(r) })
-		g.sites = append(g.sites, s)
+		g.hosts = append(g.hosts, s)
 	}
 	return groups
 }
 
 // mergesMatches is false where KIC has a route for each host and match.
 func (p profile) mergesMatches(r *konglet.Route) bool {
-	return isIngress(r) || p.flavor != Expressions && r.Source.Kind != "GRPCRoute"
+	return isIngress(r) || (p.flavor != Expressions && r.Source.Kind != "GRPCRoute")
 }
 
 // sameAction reports whether two rules treat their requests alike.
@@ -171,13 +174,13 @@ func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames
 		Tags:         tagsOf(&r.Source, d.ruleNames...),
 	}
 	// Kong's defaults are left out.
-	if strip := a.stripsPrefix || valueOf(o.StripPath); !strip || isGRPC(protocols) {
+	if strip := a.stripsPrefix || ptr.Deref(o.StripPath, false); !strip || isGRPC(protocols) {
 		route.StripPath = new(false)
 	}
-	if !valueOf(o.RequestBuffering) {
+	if !ptr.Deref(o.RequestBuffering, false) {
 		route.RequestBuffering = o.RequestBuffering
 	}
-	if !valueOf(o.ResponseBuffering) {
+	if !ptr.Deref(o.ResponseBuffering, false) {
 		route.ResponseBuffering = o.ResponseBuffering
 	}
 	if o.HTTPSRedirectStatusCode != 426 {
@@ -201,7 +204,7 @@ func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames
 
 // httpNames returns KIC's names for a route and for its service.
 func (p profile) httpNames(r *konglet.Route, d *draft) (route, service string) {
-	namespace, name, host := r.Source.Namespace, r.Source.Name, d.sites[0].host
+	namespace, name, host := r.Source.Namespace, r.Source.Name, d.hosts[0].host
 	if isIngress(r) {
 		if hosts := r.Bindings[0].Hostnames; len(hosts) > 0 {
 			host = hosts[0]
@@ -209,7 +212,8 @@ func (p profile) httpNames(r *konglet.Route, d *draft) (route, service string) {
 			host = "" // not an alias
 		}
 		backend := firstBackend(d.key.action.rule)
-		switch service = ingressServiceName(r, backend); {
+		service = ingressServiceName(r, backend)
+		switch {
 		case r.Default:
 			return dotted(namespace, name), service
 		case isFacade(backend):
@@ -275,4 +279,36 @@ func badProtocols(r *konglet.Route) error {
 
 func subset(set []string, of ...string) bool {
 	return !slices.ContainsFunc(set, func(s string) bool { return !slices.Contains(of, s) })
+}
+
+// unmatchedGRPC adds a route below all others, so that a call which no GRPCRoute
+// takes fails with UNIMPLEMENTED, as Gateway API asks, and not with Kong's
+// NOT_FOUND.
+func (b partBuilder) unmatchedGRPC(routes []*konglet.Route) {
+	const termination, transform = "request-termination", "response-transformer"
+	if !b.profile.hasPlugin(termination) ||
+		!slices.ContainsFunc(routes, func(r *konglet.Route) bool { return r.Source.Kind == "GRPCRoute" }) {
+		return
+	}
+	route := routeEntity{Name: b.uniqueName(routeList, "grpc-unimplemented")}
+	// This answer has no content type, so some clients go by its HTTP status, of
+	// which only 404 means UNIMPLEMENTED. Others go by grpc-status.
+	answer := struct {
+		Status  int    `json:"status_code"`
+		Message string `json:"message,omitempty"`
+	}{Status: http.StatusNotFound}
+	if b.profile.flavor == Expressions {
+		route.Expression = predicate("http.headers.content_type", "^=", "application/grpc")
+	} else {
+		// The traditional routers rank a header above a path, and only a method alone
+		// below one. So other POSTs come here too, and get Kong's usual answer.
+		route.Methods, answer.Message = []string{http.MethodPost}, "no Route matched with those values"
+	}
+	nobody := &konglet.Route{}
+	plugins := []attachment{b.generated(nobody, termination, answer)}
+	if b.profile.hasPlugin(transform) && effective(transform, b.shared.globals) == nil {
+		plugins = append(plugins, b.generated(nobody, transform, transformer{Replace: transformStep{Headers: []string{"grpc-status:12"}}}))
+	}
+	b.add(routeList, &nobody.Source, route)
+	b.attach(plugins, "", route.Name)
 }

@@ -54,8 +54,8 @@ func (o *options) define(f *pflag.FlagSet) {
 	f.Bool("update-status", true, "Write the status of objects.")
 	f.Bool("emit-kubernetes-events", true, "Write Events.")
 	f.StringSlice("feature-gates", nil, "NAME=true or NAME=false, for GatewayAlpha, RewriteURIs and KongServiceFacade. All are off by default.")
-	for _, s := range kindSwitches() {
-		f.Bool(s.flag, true, "Watch "+strings.Join(s.kinds, " and ")+".")
+	for _, s := range konglet.KindSwitches() {
+		f.Bool(switchFlag(s), true, "Watch "+strings.Join(s.Kinds, " and ")+".")
 	}
 	f.StringVar(&o.electionID, "election-id", "5b374a9e.konghq.com", "Name of the Lease whose holder writes status. Empty means no election.")
 	f.StringVar(&o.electionNamespace, "election-namespace", "", "Namespace of the Lease. Without it: POD_NAMESPACE, the service account's, or no election.")
@@ -97,7 +97,8 @@ func parseOptions(p process, extra func(*pflag.FlagSet)) (*options, error) {
 	f.Usage = func() {
 		fmt.Fprintf(p.stdout, "%s\nFlags, each also a variable such as CONTROLLER_LOG_LEVEL:\n%s", usage, f.FlagUsages())
 	}
-	if o.define(f); extra != nil {
+	o.define(f)
+	if extra != nil {
 		extra(f)
 	}
 	err := f.Parse(p.args)
@@ -137,9 +138,9 @@ func (o *options) derive(f *pflag.FlagSet) error {
 	text := func(name string) string { return f.Lookup(name).Value.String() }
 	c := &o.controller
 	c.NoStatus, c.NoEvents = text("update-status") == "false", text("emit-kubernetes-events") == "false"
-	for _, s := range kindSwitches() {
-		if text(s.flag) == "false" {
-			c.Disabled = append(c.Disabled, s.kinds...)
+	for _, s := range konglet.KindSwitches() {
+		if text(switchFlag(s)) == "false" {
+			c.Disabled = append(c.Disabled, s.Kinds...)
 		}
 	}
 
@@ -157,7 +158,8 @@ func (o *options) derive(f *pflag.FlagSet) error {
 		errs = append(errs, errors.New(`--force-leader-election must be "enabled" or "disabled"`))
 	}
 	if o.kong.discovers() {
-		if o.kong.urls = nil; f.Changed("kong-admin-url") {
+		o.kong.urls = nil
+		if f.Changed("kong-admin-url") {
 			errs = append(errs, errors.New("give --kong-admin-url or --kong-admin-svc, not both"))
 		}
 	}
@@ -172,7 +174,7 @@ func setFeatureGates(c *konglet.Config, gates []string) (ignored []string, _ err
 		if err != nil {
 			return nil, fmt.Errorf("--feature-gates: %q is not NAME=true or NAME=false", gate)
 		}
-		switch name = strings.TrimSpace(name); name {
+		switch name := strings.TrimSpace(name); name {
 		case "GatewayAlpha":
 			c.GatewayAlpha = on
 		case "RewriteURIs":

@@ -5,47 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/konglet/konglet"
 	"github.com/spf13/pflag"
 )
 
-// A kindSwitch is a flag that switches kinds off.
-type kindSwitch struct {
-	flag  string
-	kinds []string
-}
-
-func kindSwitches() []kindSwitch {
-	of := func(suffix string, kinds ...string) kindSwitch {
-		return kindSwitch{"enable-controller-" + suffix, kinds}
-	}
-	return []kindSwitch{
-		of("gwapi-gateway", "GatewayClass", "Gateway"),
-		of("gwapi-listenerset", "ListenerSet"),
-		of("gwapi-httproute", "HTTPRoute"),
-		of("gwapi-grpcroute", "GRPCRoute"),
-		of("gwapi-tlsroute", "TLSRoute"),
-		of("gwapi-tcproute", "TCPRoute"),
-		of("gwapi-udproute", "UDPRoute"),
-		of("gwapi-reference-grant", "ReferenceGrant"),
-		of("gwapi-backendtlspolicy", "BackendTLSPolicy"),
-		of("service", "Service", "EndpointSlice"),
-		of("ingress-networkingv1", "Ingress"),
-		of("ingress-class-networkingv1", "IngressClass"),
-		of("ingress-class-parameters", "IngressClassParameters"),
-		of("tcpingress", "TCPIngress"),
-		of("udpingress", "UDPIngress"),
-		of("kongingress", "KongIngress"),
-		of("kongplugin", "KongPlugin"),
-		of("kongclusterplugin", "KongClusterPlugin"),
-		of("kongconsumer", "KongConsumer", "KongConsumerGroup"),
-		of("kongconsumergroup", "KongConsumerGroup"),
-		of("kong-upstream-policy", "KongUpstreamPolicy"),
-		of("kong-service-facade", "KongServiceFacade"),
-		of("kong-vault", "KongVault"),
-		of("kong-license", "KongLicense"),
-		of("kong-custom-entity", "KongCustomEntity"),
-	}
-}
+// switchFlag is the flag that turns some kinds off.
+func switchFlag(s konglet.KindSwitch) string { return "enable-controller-" + s.Name }
 
 // These flags of Kong Ingress Controller's mean nothing here, and losing them
 // changes nothing that is served.

@@ -42,7 +42,8 @@ func (k *kongOptions) config() (kong.Config, error) {
 		Timeout:      time.Duration(k.timeoutSeconds * float64(time.Second)),
 	}
 	if slices.Equal(k.urls, []string{"none"}) {
-		if config.AdminURLs = nil; k.configFile == "" {
+		config.AdminURLs = nil
+		if k.configFile == "" {
 			return config, errors.New("--kong-admin-url=none needs --kong-config-file")
 		}
 	}
@@ -86,7 +87,8 @@ func (k *kongOptions) tls() (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(text) {
 			return nil, fmt.Errorf("--%s gives no PEM certificate", k.authority.flag)
 		}
 	}

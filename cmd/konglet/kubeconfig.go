@@ -26,7 +26,8 @@ func (a apiOptions) config(getenv func(string) string) (*rest.Config, error) {
 	case getenv("KUBECONFIG") != "":
 		config, err = a.load(&clientcmd.ClientConfigLoadingRules{Precedence: filepath.SplitList(getenv("KUBECONFIG"))})
 	case getenv("KUBERNETES_SERVICE_HOST") != "":
-		if config, err = rest.InClusterConfig(); err != nil {
+		config, err = rest.InClusterConfig()
+		if err != nil {
 			err = fmt.Errorf("the pod's service account: %w", err)
 		} else if a.host != "" {
 			config.Host = a.host

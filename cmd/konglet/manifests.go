@@ -3,11 +3,11 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,22 +15,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	kjson "sigs.k8s.io/json"
 )
 
 // maxAliased bounds the text that YAML aliases add to all the files of one run.
 const maxAliased = 16 << 20
-
-var (
-	yamlError     = regexp.MustCompile(`(?s)yaml: (?:line (\d+): )?(.*)`)
-	yamlAlias     = regexp.MustCompile(`[\s\[{,:]\*[\w-]`)
-	yamlKind      = regexp.MustCompile(`(?m)^kind:`)
-	yamlContent   = regexp.MustCompile(`(?m)^(?:[ \t]*[^\s#-]|- )`)
-	yamlSeparator = regexp.MustCompile(`(?m)^---[ \t]*[^\s#]`)
-	// These errors are the parser's. The scanner, unlike it, counts lines from one.
-	yamlCountsFromZero = regexp.MustCompile(`^did not find expected (key|node|<|',' or|'-')`)
-)
 
 // A place is a line of a file.
 type place struct {
@@ -39,6 +29,11 @@ type place struct {
 }
 
 func (p place) String() string { return p.file + ":" + strconv.Itoa(p.line) }
+
+// wrap says in which document an error is. Any line that a parser names counts from there.
+func (p place) wrap(err error) error {
+	return fmt.Errorf("%s: in the document that starts here: %w", p, err)
+}
 
 // after returns the place that follows text.
 func (p place) after(text []byte) place {
@@ -49,6 +44,7 @@ func (p place) after(text []byte) place {
 type manifests struct {
 	objects []*unstructured.Unstructured
 	places  []place
+	// aliased is how much YAML aliases have added to the text.
 	aliased int
 }
 
@@ -81,87 +77,144 @@ func (m *manifests) addFile(f file) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			if found := yamlSeparator.FindIndex(text); found != nil {
-				at = place{f.name, 1}.after(text[:found[0]])
-			}
-			return fmt.Errorf("%s: only a comment may follow --- on its line", at)
+			return at.wrap(err)
 		}
-		if err := m.addDocument(document, at); err != nil {
-			return err
+		content := fromFirstContent(document)
+		start := at.after(document[:len(document)-len(content)])
+		if err := m.addDocument(content, start); err != nil {
+			return start.wrap(err)
 		}
 		at = at.after(document)
 	}
 }
 
-func (m *manifests) addDocument(document []byte, top place) error {
-	start := top
-	if found := yamlContent.FindIndex(document); found != nil {
-		start = top.after(document[:found[0]])
-	}
-	// Left to the decoder, the second object would overwrite the first.
-	if kinds := yamlKind.FindAllIndex(document, 2); len(kinds) == 2 {
-		return fmt.Errorf("%s: this is the document's second kind; put --- between objects", top.after(document[:kinds[1][0]]))
-	}
-	if m.aliased += aliasedSize(document); m.aliased > maxAliased {
-		return fmt.Errorf("%s: YAML aliases add more than the limit of %d MiB", start, maxAliased>>20)
-	}
-	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(document), len(document))
-	for values := 0; ; values++ {
-		var raw json.RawMessage
-		err := decoder.Decode(&raw)
-		if errors.Is(err, io.EOF) && values == 1 && !json.Valid(document) {
-			err = afterFirstValue(document)
+// fromFirstContent skips the blank lines, comments and --- at the top of a document.
+func fromFirstContent(document []byte) []byte {
+	for line := range bytes.Lines(document) {
+		text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("---")))
+		if len(text) > 0 && text[0] != '#' {
+			break
 		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return locate(err, document, top, start)
+		document = document[len(line):]
+	}
+	return document
+}
+
+func (m *manifests) addDocument(document []byte, start place) error {
+	values, err := m.decode(document)
+	if err != nil {
+		return err
+	}
+	for _, value := range values {
+		if err := m.add(value, start); err != nil {
+			return err
 		}
-		var value any
-		if len(raw) > 0 {
-			err = utiljson.Unmarshal(raw, &value)
-		}
+	}
+	return nil
+}
+
+// decode reads what kubectl does: a stream of JSON objects, or else one YAML value.
+func (m *manifests) decode(document []byte) ([]any, error) {
+	var jsonErr error
+	if yaml.IsJSONBuffer(document) {
+		values, err := decodeJSON(document)
 		if err == nil {
-			err = m.add(value, start)
+			return values, nil
 		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", start, err)
+		jsonErr = err // YAML in flow style starts with a brace too.
+	}
+	value, err := m.decodeYAML(document)
+	if err != nil {
+		return nil, cmp.Or(jsonErr, err)
+	}
+	return []any{value}, nil
+}
+
+func decodeJSON(document []byte) (values []any, _ error) {
+	for decoder := kjson.NewDecoderCaseSensitivePreserveInts(bytes.NewReader(document)); ; {
+		var value any
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return values, nil
+		} else if err != nil {
+			return nil, err
 		}
+		values = append(values, value)
 	}
 }
 
-// afterFirstValue returns io.EOF if a YAML document ends with its first value. The
-// decoder stops there, and would pass over the rest in silence.
-func afterFirstValue(document []byte) (err error) {
-	for decoder := goyaml.NewDecoder(bytes.NewReader(document)); err == nil; {
-		err = decoder.Decode(new(unread))
+// decodeYAML uses the parser that is under Kubernetes' decoder, because that decoder
+// loses input in silence: whatever follows the first value, and the first of two
+// objects that lack a --- between them.
+func (m *manifests) decodeYAML(document []byte) (any, error) {
+	var top yamlValue
+	decoder := goyaml.NewDecoder(bytes.NewReader(document))
+	err := decoder.Decode(&top)
+	if err == nil {
+		err = cmp.Or(decoder.Decode(new(yamlValue)), errors.New("it has a second value; put --- between objects"))
 	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if top.kinds > 1 {
+		return nil, errors.New("it has a second kind; put --- between objects")
+	}
+	// The parser limits the number of nodes that aliases add, but not the length of their text.
+	value, size := asJSON(top.value)
+	m.aliased += max(size-len(document), 0)
+	if m.aliased > maxAliased {
+		return nil, fmt.Errorf("YAML aliases add more than the limit of %d MiB", maxAliased>>20)
+	}
+	return value, nil
+}
+
+// A yamlValue is a document's value, with the number of times that it has the key kind.
+type yamlValue struct {
+	value any
+	kinds int
+}
+
+func (y *yamlValue) UnmarshalYAML(decode func(any) error) error {
+	if err := decode(&y.value); err != nil {
+		return err
+	}
+	if _, isMap := y.value.(map[any]any); !isMap {
+		return nil
+	}
+	var fields goyaml.MapSlice // Unlike a map, it keeps a key that is repeated.
+	err := decode(&fields)
+	y.kinds = len(slices.DeleteFunc(fields, func(field goyaml.MapItem) bool { return field.Key != "kind" }))
 	return err
 }
 
-type unread struct{}
-
-func (*unread) UnmarshalYAML(func(any) error) error { return nil }
-
-// locate turns a decoder's position in a document into a line of the file.
-func locate(err error, document []byte, top, at place) error {
-	message := err.Error()
-	if syntax, ok := errors.AsType[yaml.JSONSyntaxError](err); ok {
-		err = syntax.Err
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		at, message = top.after(document[:min(max(int(syntax.Offset)-1, 0), len(document))]), syntax.Error()
-	} else if errors.Is(err, io.ErrUnexpectedEOF) {
-		at = top.after(bytes.TrimRight(document, " \t\n"))
-	} else if found := yamlError.FindStringSubmatch(message); found != nil {
-		if line, err := strconv.Atoi(found[1]); err == nil {
-			if at.line = top.line + line; !yamlCountsFromZero.MatchString(found[2]) {
-				at.line--
-			}
+// asJSON gives a YAML value the Go types that an Unstructured holds, and says
+// roughly how long its text is.
+func asJSON(value any) (_ any, size int) {
+	switch value := value.(type) {
+	case string:
+		return value, len(value) + 1
+	case int:
+		return int64(value), 1
+	case uint64:
+		return float64(value), 1
+	case []any:
+		for i, item := range value {
+			converted, itemSize := asJSON(item)
+			value[i], size = converted, size+itemSize
 		}
-		message = found[2]
+		return value, size + 1
+	case map[any]any:
+		fields := make(map[string]any, len(value))
+		for key, item := range value {
+			name, isText := key.(string) // Copying an aliased text would defeat the limit.
+			if !isText {
+				name = fmt.Sprint(key)
+			}
+			converted, itemSize := asJSON(item)
+			fields[name], size = converted, size+len(name)+itemSize
+		}
+		return fields, size + 1
 	}
-	return fmt.Errorf("%s: %s", at, message)
+	return value, 1
 }
 
 // add takes an object, a list of objects, or an empty document.
@@ -178,7 +231,8 @@ func (m *manifests) add(value any, at place) error {
 	case object.GetKind() == "" || object.GetAPIVersion() == "":
 		return errors.New("this is not a Kubernetes object: it needs an apiVersion and a kind")
 	case isList && (object.IsList() || itemKind == ""):
-		if items, isArray = fields["items"].([]any); !isArray && fields["items"] != nil {
+		items, isArray = fields["items"].([]any)
+		if !isArray && fields["items"] != nil {
 			return errors.New("the items of a List must be a sequence")
 		}
 	default:
@@ -195,30 +249,4 @@ func (m *manifests) add(value any, at place) error {
 		}
 	}
 	return nil
-}
-
-// aliasedSize says how much aliases add to a document. The decoder limits the
-// number of nodes that they add, but not the length of their text.
-func aliasedSize(document []byte) int {
-	var value any
-	if !bytes.Contains(document, []byte("&")) || !yamlAlias.Match(document) || goyaml.Unmarshal(document, &value) != nil {
-		return 0
-	}
-	return max(textSize(value)-len(document), 0)
-}
-
-func textSize(value any) (size int) {
-	switch value := value.(type) {
-	case string:
-		size = len(value)
-	case []any:
-		for _, item := range value {
-			size += textSize(item)
-		}
-	case map[any]any:
-		for key, item := range value {
-			size += textSize(key) + textSize(item)
-		}
-	}
-	return size + 1
 }

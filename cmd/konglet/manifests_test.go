@@ -40,6 +40,8 @@ func TestOrdinaryFilesReadAsCleanOnes(t *testing.T) {
 		{"Helm's empty documents", "---\n# Source: a\n---\n\n---\n# Source: b\n" + serviceA + "--- # next\n---\n" + serviceB + "---\n", "[7 17]"},
 		{"document ends", serviceA + "...\n---\n" + serviceB + "...\n", "[1 11]"},
 		{"a stream of JSON", jsonA + "\n" + jsonB, "[1 1]"},
+		{"a stream of JSON after a comment", "# Services\n" + jsonA + "\n" + jsonB, "[2 2]"},
+		{"JSON with a comment after it", jsonA + " # a\n---\n" + jsonB, "[1 3]"},
 		{"JSON with a byte-order mark", "\uFEFF" + jsonA + "\r\n---\r\n" + jsonB, "[1 3]"},
 		{"a last line of 4096 bytes", jsonA + "\n---\n" + fmt.Sprintf("%4096s", jsonB), "[1 3]"},
 		{"a JSON array", "[" + jsonA + "," + jsonB + "]", "[1 1]"},
@@ -71,30 +73,37 @@ func TestUnreadableInputIsNamedByLine(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i, i-1)
 	}
 	const first = serviceA + "---\n" // Nine lines.
-	tests := []struct{ name, text, want string }{
-		{"a tab", first + "kind: Service\nmetadata:\n\tname: b\n", ":12: found character that cannot start any token"},
-		{"an unquoted colon", first + "# b\nkind: Service\nnote: a: b\n", ":12: mapping values are not allowed"},
-		{"bad indentation", first + "metadata:\n    name: b\n  labels: {}\n", ":12: did not find expected key"},
-		{"a missing separator", serviceA + serviceB, ":10: this is the document's second kind; put --- between objects"},
-		{"text after a separator", first + serviceB + "--- kind: Service\n", ":14: only a comment may follow"},
-		{"an object after an indented one", "  apiVersion: v1\n  kind: Pod\n" + serviceB, ":3: did not find expected <document start>"},
-		{"a stream of JSON after a comment", "# Services\n" + jsonA + "\n" + jsonB, ":3: did not find expected <document start>"},
-		{"no kind", first + "\nreplicas: 2\n", ":11: this is not a Kubernetes object"},
-		{"prose", "hello\n", ":1: this is not a Kubernetes object"},
-		{"a bad item", "apiVersion: v1\nkind: List\nitems: [" + jsonA + ", 7]", ":1: item 2: this is not a Kubernetes object"},
-		{"items that are no list", "apiVersion: v1\nkind: List\nitems: {a: b}", ":1: the items of a List"},
-		{"a missing comma in JSON", first + "{\n\"a\": \"b\"\n\"c\": 2\n}", ":12: invalid character"},
-		{"JSON cut short", "{\n\"a\": 1,\n\"b\": [", ":3: unexpected EOF"},
-		{"JSON cut short in a stream", jsonA + "\n" + jsonB + "\n{\n\"a\": ", ":4: unexpected EOF"},
-		{"an unknown alias", first + "kind: *what\n", ":10: unknown anchor"},
-		{"a binary file", "\x7fELF\x02\x01\x00", ":1: control characters are not allowed"},
-		{"aliases of aliases", laughs, ":1: document contains excessive aliasing"},
-		{"aliases of a long text", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 20000) + "]", ":1: YAML aliases add more than the limit of 16 MiB"},
+	tests := []struct {
+		name, text string
+		line       int
+		cause      string
+	}{
+		{"a tab", first + "kind: Service\nmetadata:\n\tname: b\n", 10, "line 3: found character that cannot start any token"},
+		{"an unquoted colon", first + "# b\nkind: Service\nnote: a: b\n", 11, "line 2: mapping values are not allowed"},
+		{"bad indentation", first + "metadata:\n    name: b\n  labels: {}\n", 10, "did not find expected key"},
+		{"a missing separator", serviceA + serviceB, 1, "it has a second kind; put --- between objects"},
+		{"a missing separator, with a quoted key", serviceA + strings.Replace(serviceB, "kind", `"kind"`, 1), 1, "it has a second kind"},
+		{"text after a separator", first + serviceB + "--- kind: Service\n", 10, "invalid Yaml document separator: kind: Service"},
+		{"an object after an indented one", "  apiVersion: v1\n  kind: Pod\n" + serviceB, 1, "did not find expected <document start>"},
+		{"an object after the end of a document", serviceA + "...\n" + serviceB, 1, "did not find expected <document start>"},
+		{"an object after one in flow style", "{apiVersion: v1, kind: Pod}\n" + serviceB, 1, "invalid character"},
+		{"no kind", first + "\nreplicas: 2\n", 11, "this is not a Kubernetes object"},
+		{"prose", "hello\n", 1, "this is not a Kubernetes object"},
+		{"a bad item", "apiVersion: v1\nkind: List\nitems: [" + jsonA + ", 7]", 1, "item 2: this is not a Kubernetes object"},
+		{"items that are no list", "apiVersion: v1\nkind: List\nitems: {a: b}", 1, "the items of a List"},
+		{"a missing comma in JSON", first + "{\n\"a\": \"b\"\n\"c\": 2\n}", 10, "invalid character"},
+		{"JSON cut short", "{\n\"a\": 1,\n\"b\": [", 1, "unexpected EOF"},
+		{"JSON cut short in a stream", jsonA + "\n" + jsonB + "\n{\n\"a\": ", 1, "unexpected EOF"},
+		{"an unknown alias", first + "kind: *what\n", 10, "unknown anchor"},
+		{"a binary file", "\x7fELF\x02\x01\x00", 1, "control characters are not allowed"},
+		{"aliases of aliases", laughs, 1, "document contains excessive aliasing"},
+		{"aliases of a long text", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 20000) + "]", 1, "YAML aliases add more than the limit of 16 MiB"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			if _, err := readText(test.text); err == nil || !strings.HasPrefix(err.Error(), "<stdin>"+test.want) {
-				t.Errorf("got %v, want %s", err, test.want)
+			_, err := readText(test.text)
+			if got := fmt.Sprint(err); !strings.HasPrefix(got, fmt.Sprintf("<stdin>:%d: ", test.line)) || !strings.Contains(got, test.cause) {
+				t.Errorf("got %v, want line %d and %s", err, test.line, test.cause)
 			}
 		})
 	}

@@ -51,7 +51,8 @@ func (m *metrics) pushed(s kong.PushStats) {
 		return
 	}
 	t.failed.observe(milliseconds(s.Duration))
-	if t.otherSize = float64(s.Bytes); s.Status == 0 {
+	t.otherSize = float64(s.Bytes)
+	if s.Status == 0 {
 		t.unanswered++
 	}
 }
@@ -66,7 +67,8 @@ func (m *metrics) keepOnly(urls []string) {
 func (m *metrics) applied(s konglet.ApplyStats) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.last = s; s.Held {
+	m.last = s
+	if s.Held {
 		m.held.observe(milliseconds(s.Resolving))
 		return
 	}

@@ -87,7 +87,8 @@ func rbacObjects(permissions []konglet.Permission, name string, account konglet.
 		binding.RoleRef = &rbacName{APIGroup: rbacGroup, Kind: role.Kind, Name: name}
 		binding.Subjects = []rbacName{{Kind: "ServiceAccount", Namespace: account.Namespace, Name: account.Name}}
 		role.Rules = rules[namespace]
-		if objects = append(objects, role); account.Name != "" {
+		objects = append(objects, role)
+		if account.Name != "" {
 			objects = append(objects, binding)
 		}
 	}

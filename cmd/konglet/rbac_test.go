@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/konglet/konglet"
 	"sigs.k8s.io/yaml"
 )
 
@@ -76,9 +77,9 @@ func TestRBACFollowsTheFlags(t *testing.T) {
 func TestEveryKindSwitchDropsAPermission(t *testing.T) {
 	const gates = "--feature-gates=KongServiceFacade=true"
 	all := len(grantsOf(t, gates))
-	for _, s := range kindSwitches() {
-		if len(grantsOf(t, gates, "--"+s.flag+"=false")) >= all {
-			t.Errorf("--%s=false changes nothing", s.flag)
+	for _, s := range konglet.KindSwitches() {
+		if len(grantsOf(t, gates, "--"+switchFlag(s)+"=false")) >= all {
+			t.Errorf("--%s=false changes nothing", switchFlag(s))
 		}
 	}
 }

@@ -60,12 +60,14 @@ func newSidecar(o *options, p process) (*sidecar, error) {
 
 	var err error
 	kongConfig.Logger, kongConfig.OnPush = logger, s.metrics.pushed
-	if s.kong, err = kong.New(kongConfig); err != nil {
+	s.kong, err = kong.New(kongConfig)
+	if err != nil {
 		return nil, err
 	}
 	config := o.controllerIn(konglet.Key{Namespace: podNamespace(p.getenv), Name: p.getenv("POD_NAME")})
 	config.REST, config.Logger, config.DataPlane, config.OnApply = restConfig, logger, s.kong, s.metrics.applied
-	if s.controller, err = konglet.New(config); err != nil || !o.kong.discovers() {
+	s.controller, err = konglet.New(config)
+	if err != nil || !o.kong.discovers() {
 		return s, err
 	}
 	return s, s.controller.Register(discoveryLoop(discoveryCache(o.kong.service), &o.kong, func(urls ...string) error {

@@ -53,7 +53,8 @@ func translate(ctx context.Context, p process) error {
 		return usageError{fmt.Errorf("--namespace: %q is not the name of a namespace", namespace)}
 	}
 	plane := &offlineKong{flavor: kong.RouterFlavor(o.kong.flavor)}
-	if plane.capabilities, err = kong.Capabilities(plane.flavor); err != nil {
+	plane.capabilities, err = kong.Capabilities(plane.flavor)
+	if err != nil {
 		return usageError{err}
 	}
 	in, err := readManifests(paths, p.stdin)
@@ -80,7 +81,8 @@ func translate(ctx context.Context, p process) error {
 		err = printConfig(p.stdout, plane.config)
 	}
 	refused := printFindings(p.stderr, t, in.places)
-	if err = errors.Join(err, t.Err); err == nil && refused {
+	err = errors.Join(err, t.Err)
+	if err == nil && refused {
 		return errReported
 	}
 	return err

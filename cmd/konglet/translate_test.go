@@ -57,7 +57,7 @@ func TestTranslateExitsTwoWithOneLineAndNoConfig(t *testing.T) {
 	tests := []struct{ args, want string }{
 		{"", "give -f FILE"},
 		{"-f testdata/missing.yaml", "testdata/missing.yaml: no such file"},
-		{"-f testdata/translate/gateway.in.yaml -f -", "<stdin>:2: mapping values are not allowed"},
+		{"-f testdata/translate/gateway.in.yaml -f -", "<stdin>:1: in the document that starts here: yaml: line 2: mapping values are not allowed"},
 		{"-f testdata/translate --kong-router-flavor=modern", `router flavor "modern"`},
 		{"-f testdata/translate --feature-gates=Magic=true", `"Magic" is none of`},
 		{"-f testdata/translate --namespace=Shop/a", `--namespace: "Shop/a"`},

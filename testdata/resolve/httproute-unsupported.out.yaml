@@ -91,8 +91,8 @@ Verdicts:
           name: edge
   HTTPRoute default/undecodable:
     Faults:
-    - 'cannot decode HTTPRoute undecodable: json: cannot unmarshal number into Go
-      struct field HTTPRouteSpec.spec.rules of type []v1.HTTPRouteRule'
+    - 'cannot decode HTTPRoute default/undecodable: json: cannot unmarshal number
+      into Go struct field HTTPRouteSpec.spec.rules of type []v1.HTTPRouteRule'
   HTTPRoute default/wholly:
     Faults:
     - 'Dropped Rule 0, which now fails its requests: this proxy cannot rewrite'

@@ -27,9 +27,9 @@ Config:
       Protocol: HTTP
       TargetPort: 80
     Rules:
-    - Fault: 'KongPlugin default/auth is broken: cannot decode KongPlugin auth: json:
-        cannot unmarshal string into Go struct field kongPlugin.protocols of type
-        []string'
+    - Fault: 'KongPlugin default/auth is broken: cannot decode KongPlugin default/auth:
+        json: cannot unmarshal string into Go struct field kongPlugin.protocols of
+        type []string'
       Matches:
       - Path: /
         PathType: Prefix
@@ -76,8 +76,8 @@ Config:
 Verdicts:
   HTTPRoute default/route:
     Faults:
-    - 'KongPlugin default/auth is broken: cannot decode KongPlugin auth: json: cannot
-      unmarshal string into Go struct field kongPlugin.protocols of type []string'
+    - 'KongPlugin default/auth is broken: cannot decode KongPlugin default/auth: json:
+      cannot unmarshal string into Go struct field kongPlugin.protocols of type []string'
     - 'KongPlugin default/broken is broken: configFrom: Secret default/missing: not
       found'
     - 'Service default/guarded: konghq.com/plugins: KongPlugin default/theirs was
@@ -87,8 +87,8 @@ Verdicts:
       - conditions:
         - Accepted=True Accepted
         - 'ResolvedRefs=False InvalidPlugin, KongPlugin default/auth is broken: cannot
-          decode KongPlugin auth: json: cannot unmarshal string into Go struct field
-          kongPlugin.protocols of type []string'
+          decode KongPlugin default/auth: json: cannot unmarshal string into Go struct
+          field kongPlugin.protocols of type []string'
         - Programmed=True ConfiguredInGateway
         controllerName: konghq.com/kic-gateway-controller
         parentRef:
@@ -109,8 +109,8 @@ Verdicts:
           name: edge
   KongPlugin default/auth:
     Faults:
-    - 'cannot decode KongPlugin auth: json: cannot unmarshal string into Go struct
-      field kongPlugin.protocols of type []string'
+    - 'cannot decode KongPlugin default/auth: json: cannot unmarshal string into Go
+      struct field kongPlugin.protocols of type []string'
   KongPlugin default/broken:
     Faults:
     - 'configFrom: Secret default/missing: not found'

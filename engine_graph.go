@@ -1,0 +1,275 @@
+package konglet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// This file has the record of who read what, and the view through which rules read.
+// It works like a spreadsheet: inputs and results are cells, and a change to a cell
+// marks its readers to be computed again.
+
+// A table is one family of cells. Each stage has one, for the results of its
+// rules. Two more hold what those start from.
+type table = stage
+
+const (
+	// tableObjects has the objects of the cluster, and a few facts besides.
+	tableObjects table = stageCount + iota
+	// tableGroups has sets of cells, each named by an ObjectRef. Objects are put in
+	// one by their row's index, and results by their uses.
+	tableGroups
+)
+
+type cellID struct {
+	table table
+	ObjectRef
+}
+
+// A cell is a value that knows who has read it. An empty cell exists for as
+// long as it has readers, which is how a miss is remembered.
+type cell struct {
+	cellID
+	// The table says which of these three is the value.
+	object  Object
+	result  *result
+	members map[*cell]struct{}
+
+	readers map[*cell]struct{}
+	reads   []*cell
+	joined  []*cell // The groups that this cell is a member of.
+	dirty   bool
+}
+
+// A graph says what to compute again after a change. It knows nothing of kinds.
+type graph struct {
+	cells map[cellID]*cell
+	dirty [stageCount][]*cell
+}
+
+func (g *graph) cell(id cellID) *cell {
+	c := g.cells[id]
+	if c == nil {
+		c = &cell{cellID: id}
+		g.cells[id] = c
+	}
+	return c
+}
+
+func (g *graph) mark(c *cell) {
+	if !c.dirty {
+		c.dirty = true
+		g.dirty[c.table] = append(g.dirty[c.table], c)
+	}
+}
+
+// nextDirty returns a cell of the earliest stage that has work, or nil.
+func (g *graph) nextDirty() *cell {
+	for t, cells := range g.dirty {
+		if len(cells) > 0 {
+			c := cells[len(cells)-1]
+			g.dirty[t] = cells[:len(cells)-1]
+			if len(cells) == 1 {
+				g.dirty[t] = nil // Frees the array that a large batch has grown.
+			}
+			c.dirty = false
+			return c
+		}
+	}
+	return nil
+}
+
+func (g *graph) markReaders(c *cell) {
+	for reader := range c.readers {
+		g.mark(reader)
+	}
+}
+
+// setReads replaces what a cell depends on.
+func (g *graph) setReads(c *cell, reads []*cell) {
+	if slices.Equal(c.reads, reads) {
+		return
+	}
+	old := c.reads
+	for _, read := range old {
+		delete(read.readers, c)
+	}
+	c.reads = slices.Clone(reads)
+	for _, read := range reads {
+		if read.readers == nil {
+			read.readers = map[*cell]struct{}{}
+		}
+		read.readers[c] = struct{}{}
+	}
+	for _, read := range old {
+		g.sweep(read)
+	}
+}
+
+// setGroups replaces the groups that a cell belongs to, and returns the old and
+// the new ones together. The caller sweeps them.
+func (g *graph) setGroups(c *cell, names []ObjectRef) []*cell {
+	old := c.joined
+	for _, group := range old {
+		delete(group.members, c)
+	}
+	c.joined = nil
+	for _, name := range names {
+		group := g.cell(cellID{tableGroups, name})
+		if _, twice := group.members[c]; twice {
+			continue
+		}
+		if group.members == nil {
+			group.members = map[*cell]struct{}{}
+		}
+		group.members[c] = struct{}{}
+		c.joined = append(c.joined, group)
+	}
+	return append(old, c.joined...)
+}
+
+// sweep forgets a cell that holds nothing and that nothing depends on. It also
+// forgets a Secret's contents as soon as their last reader has gone.
+func (g *graph) sweep(c *cell) {
+	if len(c.readers) > 0 || g.cells[c.cellID] != c {
+		return
+	}
+	_, onDemand := c.object.(*contents)
+	empty := c.object == nil && c.result == nil && len(c.members) == 0
+	idle := len(c.reads) == 0 && !c.dirty
+	if onDemand || (empty && idle) {
+		delete(g.cells, c.cellID)
+	}
+}
+
+// A view is all that a rule may look at. It records every read, misses
+// included, so a rule is run again exactly when its answer may differ.
+type view struct {
+	*settings
+	resolver *resolver
+	reads    []*cell
+}
+
+func (v *view) read(table table, ref ObjectRef) *cell {
+	c := v.resolver.cell(cellID{table, ref})
+	v.reads = append(v.reads, c)
+	return c
+}
+
+// get returns nil if the object is missing or does not decode.
+func get[T Object](v *view, ref ObjectRef) T {
+	obj, _ := v.read(tableObjects, ref).object.(T)
+	return obj
+}
+
+// find is like get, with an error that says whether the object is missing or does
+// not decode.
+func find[T Object](v *view, ref ObjectRef) (found T, err error) {
+	switch obj := v.read(tableObjects, ref).object.(type) {
+	case *undecodable:
+		return found, obj.err
+	case T:
+		return obj, nil
+	default:
+		return found, fmt.Errorf("%s was %w", ref, errNotFound)
+	}
+}
+
+// indexed returns the objects that their kind's row files under a group, oldest first.
+func indexed[T Object](v *view, group ObjectRef) (found []T) {
+	for member := range v.read(tableGroups, group).members {
+		if obj, ok := member.object.(T); ok {
+			found = append(found, obj)
+		}
+	}
+	slices.SortFunc(found, compareAge)
+	return found
+}
+
+// result returns what an earlier stage made of an object, or nil.
+func (v *view) result(earlier stage, ref ObjectRef) *result {
+	return v.read(earlier, ref).result
+}
+
+// users returns the results that list ref among their uses, oldest first.
+func (v *view) users(ref ObjectRef) (users []*result) {
+	for member := range v.read(tableGroups, ref).members {
+		users = append(users, member.result)
+	}
+	slices.SortFunc(users, compareResults)
+	return users
+}
+
+// oldestUser says who wins a name that several objects claim: the first of its
+// users, of which there must be one.
+func (v *view) oldestUser(group ObjectRef) ObjectRef {
+	var oldest *result
+	for member := range v.read(tableGroups, group).members {
+		if oldest == nil || compareResults(member.result, oldest) < 0 {
+			oldest = member.result
+		}
+	}
+	return oldest.ref
+}
+
+// countUsers is len(v.users(ref)) in constant time.
+func (v *view) countUsers(ref ObjectRef) int {
+	return len(v.read(tableGroups, ref).members)
+}
+
+// compareResults is compareAge for the subjects of two results, which may be of
+// different kinds.
+func compareResults(a, b *result) int {
+	if byAge := cmp.Compare(a.created, b.created); byAge != 0 {
+		return byAge
+	}
+	return cmp.Or(compareKeys(a.ref.key(), b.ref.key()), cmp.Compare(a.ref.Kind, b.ref.Kind))
+}
+
+// A fact is an input that is not an object of the cluster. It poses as one so that
+// it fits in a cell.
+type fact[T any] struct {
+	metav1.ObjectMeta
+	value T
+}
+
+// These take the place of a kind in the ObjectRef of a fact.
+const (
+	factCapabilities = "the proxy's capabilities"
+	// factAvailability has a fact for each kind, under its name.
+	factAvailability = "the availability of a kind"
+)
+
+// factOf returns the zero value for a fact that has not been set.
+func factOf[T any](v *view, ref ObjectRef) (value T) {
+	if f := get[*fact[T]](v, ref); f != nil {
+		value = f.value
+	}
+	return value
+}
+
+func (v *view) availability(kind string) availability {
+	return factOf[availability](v, ObjectRef{Kind: factAvailability, Name: kind})
+}
+
+// row returns nil for a kind that is switched off. The table never changes, so
+// reading it is not recorded.
+func (v *view) row(kind string) *kindRow { return v.resolver.rows[kind] }
+
+func (v *view) kinds() *kindSet { return v.resolver.kinds }
+
+// capabilities returns what the proxy can do. While that is unknown it returns the
+// zero value, which allows everything: a passing outage must not be written into
+// status as a lasting refusal.
+func (v *view) capabilities() *Capabilities {
+	if known := factOf[*Capabilities](v, ObjectRef{Kind: factCapabilities}); known != nil {
+		return known
+	}
+	return &Capabilities{}
+}
+
+var errNotFound = errors.New("not found")

@@ -1,0 +1,171 @@
+package konglet
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// This file has the contract between the engine and the kinds: what a row of the
+// table in kinds.go says, what a rule is given, and what it returns.
+
+// A kindRow is all there is to say about one of Konglet's kinds. The gate, the
+// loop, RBAC, the binary's flags and the resolver all go by it, and none of them
+// names a kind.
+type kindRow struct {
+	Kind
+	// alpha versions are acceptable only with Config.GatewayAlpha. ignored ones
+	// never are, and a CRD that serves no other counts as absent.
+	alpha, ignored []string
+	clusterScoped  bool
+	newStore       func(kind Kind, namespaces []string) *store
+
+	// switches are the names of the [KindSwitch]es that turn the kind off.
+	switches []string
+	// featureGate, if set, reports whether the kind's feature gate is on.
+	featureGate func(*settings) bool
+	// needs are earlier rows without which the kind means nothing.
+	needs []string
+	// essential kinds hold back the first config while they are forbidden:
+	// without them it would have no backends, or less protection than was asked for.
+	essential bool
+	// published kinds are also watched in the namespaces of the publish Services.
+	published bool
+	// listsCRDs marks the kind whose objects are CRDs. The gate follows it.
+	listsCRDs bool
+	// decodeContents is set for a kind that is watched by metadata alone, and whose
+	// data is fetched while a rule reads it. It takes the JSON of a whole object.
+	decodeContents func(object []byte) (map[string][]byte, error)
+
+	// index files an object under groups, for rules to find it by.
+	index func(Object) []ObjectRef
+	rules rules
+	// mayBeGlobal says that an object may guard every route. So if a rule panics on
+	// one, no config is applied.
+	mayBeGlobal bool
+	// classed objects are ours only by their ingress class.
+	classed bool
+	// hasFeatures says that the Gateway API features whose names start with the
+	// kind's are not claimed while it is off or absent.
+	hasFeatures bool
+	// protocols are those of the listeners that serve a route or an Ingress of the kind.
+	protocols []gatewayv1.ProtocolType
+
+	// writesStatus says that some rule sets a status, and paced that two writes to
+	// one object are kept statusPace apart.
+	writesStatus, paced bool
+	// routeStatus is set for the routes of Gateway API, and returns an object's status.
+	routeStatus func(Object) *gatewayv1.RouteStatus
+	// downgradeStatus, if set, rewrites a status that the API server has found
+	// invalid into the form that an older CRD takes.
+	downgradeStatus func(jsonFields)
+}
+
+// A kindSet is the table as one Config leaves it.
+type kindSet struct {
+	// enabled and disabled are in the order of the table.
+	enabled, disabled []*kindRow
+	// claimRules are about things that objects compete for, such as a TLS server
+	// name. Their keys take the place of a kind in an ObjectRef.
+	claimRules map[string]rules
+}
+
+// A stage says when a rule runs. A rule may read the results of earlier stages
+// only, so results cannot depend on each other in a circle.
+type stage uint8
+
+const (
+	stageParents stage = iota // What routes attach to.
+	stageDrafts               // What each object asks for, taken alone.
+	stageWinners              // Who gets a name that several drafts claim.
+	stageFinals               // What depends on the drafts of others.
+	stageCount
+)
+
+// rules are those of one kind, by stage. There is room for one result for each
+// object and stage, so a literal with two rules at one stage does not compile.
+type rules [stageCount]rule
+
+// A rule derives one result for each object of a kind, which is its subject.
+type rule struct {
+	// resolve is a plain function of what it reads from the view. It returns nil for
+	// an object that is not ours.
+	resolve func(*view, ObjectRef) *result
+	// whenUsed runs the rule only for a subject that is the name of a group with
+	// members: one that some result uses, or that a row's index has filed under its
+	// own name. The subject itself may then be missing.
+	whenUsed bool
+	// takesUndecodable runs the rule even for a subject that does not decode. For
+	// other rules, the decoder's error becomes the result.
+	takesUndecodable bool
+}
+
+// A result is what one rule makes of one subject. Config and status come from
+// the same call, so they cannot disagree. Results are compared deeply, and must
+// not be changed once returned.
+type result struct {
+	// config is the subject's part of the Snapshot.
+	config Snapshot
+	// status may be set by only one of the rules about a subject.
+	status wantedStatus
+	// faults are mistakes in the subject, to report in an Event.
+	faults []string
+	// hold, if set, says why no Snapshot may be applied.
+	hold string
+	// uses are the groups that the result joins, so that later stages can find it. A
+	// route that uses a Service joins the group that has the Service's name.
+	uses []ObjectRef
+	// claims are the TLS server names that the subject asks for.
+	claims []*ServerName
+	// details are for later rules, which read them with detailsOf. Each kind has a
+	// type of its own for them.
+	details any
+
+	// The resolver fills in the rest.
+	ref        ObjectRef
+	uid        types.UID
+	generation int64
+	created    int64
+}
+
+// detailsOf returns the zero value if there is no result, or it has no such details.
+func detailsOf[T any](res *result) (details T) {
+	if res != nil {
+		details, _ = res.details.(T)
+	}
+	return details
+}
+
+// settings are the part of a [Config] that rules and status merges may read. The
+// fields are documented there.
+type settings struct {
+	ControllerName, IngressClass   string
+	Namespaces                     []string
+	Gateway                        Key
+	Publish, PublishUDP            Publish
+	RewriteURIs, KongServiceFacade bool
+}
+
+func (s *settings) watches(namespace string) bool {
+	return len(s.Namespaces) == 0 || slices.Contains(s.Namespaces, namespace)
+}
+
+// bound reports whether this instance serves a single Gateway.
+func (s *settings) bound() bool { return s.Gateway != Key{} }
+
+// mayServe reports whether a Gateway would be this instance's, given our class.
+func (s *settings) mayServe(gateway Key) bool {
+	return s.watches(gateway.Namespace) && (!s.bound() || s.Gateway == gateway)
+}
+
+// Publish says where clients reach the proxy.
+type Publish struct {
+	// Service is the one in front of the proxy. Its ports map listeners to the
+	// proxy's ports, and its addresses go into status.
+	Service Key
+	// Addresses are IP addresses or host names to publish in place of the Service's.
+	Addresses []string
+}
+
+func (p Publish) isZero() bool { return p.Service == Key{} && len(p.Addresses) == 0 }

@@ -1,0 +1,44 @@
+package konglet
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/go-logr/logr"
+)
+
+// Permanent marks an error that trying again cannot mend. It returns nil for nil.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanentError{err}
+}
+
+// IsPermanent reports whether err, or an error that it wraps, is [Permanent].
+func IsPermanent(err error) bool {
+	return errors.As(err, new(permanentError))
+}
+
+type permanentError struct{ error }
+
+func (e permanentError) Unwrap() error { return e.error }
+
+// logPanic records a recovered panic with its stack. Konglet runs inside other
+// people's programs, so a fault in one object or one callback must not end the
+// process.
+func logPanic(log logr.Logger, what string, value any) {
+	log.Error(fmt.Errorf("%v", value), "Recovered from a panic", "in", what, "stack", string(debug.Stack()))
+}
+
+// cutText makes a message fit a field of the API. It returns valid UTF-8 of at
+// most limit bytes, and marks a cut with "...".
+func cutText(text string, limit int) string {
+	text = strings.ToValidUTF8(text, "?")
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
+}

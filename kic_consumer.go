@@ -1,0 +1,270 @@
+package konglet
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/utils/ptr"
+)
+
+// This file resolves consumers, their groups and their credentials. Each is first
+// drafted by itself, and a later rule gives what several drafts claim to the oldest.
+
+// Each of these groups has the objects that claim one value. The oldest has it,
+// even while it is not served: an identity does not pass to another object
+// because its owner is broken.
+const (
+	groupUsernames  = "username"
+	groupCustomIDs  = "custom_id"
+	groupGroupNames = "consumer group name"
+)
+
+// A consumerDraft is a consumer or a consumer group, before conflicts with others
+// are settled. It is the details of a result at stageDrafts.
+type consumerDraft struct {
+	// names are the groups for its username and custom ID, or its name. It is served
+	// only if it is the oldest member of each.
+	names       []ObjectRef
+	plugins     []*Plugin
+	credentials []claimedCredential
+	// blockers keep it from being served. Other faults cost only a credential.
+	blockers, faults []string
+}
+
+// draftConsumerOrGroup drafts what consumers and groups have in common. It runs
+// even for one that does not decode, whose annotations still name plugins: see
+// [Snapshot.WithheldPlugins] for why those count.
+func draftConsumerOrGroup(v *view, ref ObjectRef) *result {
+	obj := get[Object](v, ref)
+	d := &consumerDraft{}
+	var spec controlPlaneSpec
+	switch obj := obj.(type) {
+	case *kongConsumer:
+		spec, d.names = obj.Spec, []ObjectRef{{Kind: groupUsernames, Name: obj.Username}, {Kind: groupCustomIDs, Name: obj.CustomID}}
+		d.names = slices.DeleteFunc(d.names, func(name ObjectRef) bool { return name.Name == "" })
+		if len(d.names) == 0 {
+			d.blockers = []string{"It needs a username or a custom_id"}
+		}
+	case *kongConsumerGroup:
+		spec, d.names = obj.Spec, []ObjectRef{{Kind: groupGroupNames, Name: ref.Name}}
+	case *undecodable:
+		d.blockers = []string{obj.err.Error()}
+	}
+	if spec.forKonnect() || !v.inClass(obj) {
+		return nil
+	}
+	a := &annotations{values: obj.GetAnnotations()}
+	set := a.plugins(v, v.source(ref.Kind, obj))
+	for _, err := range a.errs {
+		set.errs = append(set.errs, err)
+	}
+	for _, err := range set.errs {
+		d.blockers = append(d.blockers, err.Error())
+	}
+	d.plugins = set.found
+	// The result uses the object itself. The later rules are whenUsed ones, so they run
+	// for our consumers and groups, and not for those of another class.
+	return &result{details: d, uses: slices.Concat(d.names, set.uses, []ObjectRef{ref})}
+}
+
+// obstacles returns all that keeps the draft of an object from being served.
+func (d *consumerDraft) obstacles(v *view, self ObjectRef) []string {
+	blockers := slices.Clone(d.blockers)
+	for _, name := range d.names {
+		if winner := v.oldestUser(name); winner != self {
+			blockers = append(blockers, fmt.Sprintf("The older %s has the same %s", winner, name.Kind))
+		}
+	}
+	return blockers
+}
+
+func draftConsumer(v *view, ref ObjectRef) *result {
+	res := draftConsumerOrGroup(v, ref)
+	if res == nil {
+		return nil
+	}
+	spec, d := ptr.Deref(get[*kongConsumer](v, ref), kongConsumer{}), detailsOf[*consumerDraft](res)
+	for _, name := range distinct(spec.Credentials) {
+		switch c, err := v.credential(ObjectRef{kindSecret, ref.Namespace, name}); {
+		case err != nil && c.Type == "acl":
+			// Without its group, the consumer would pass an acl plugin's deny list.
+			d.blockers = append(d.blockers, err.Error())
+		case err != nil:
+			d.faults = append(d.faults, err.Error())
+		default:
+			d.credentials = append(d.credentials, c)
+			if c.claim != (ObjectRef{}) {
+				res.uses = append(res.uses, c.claim)
+			}
+		}
+	}
+	return res
+}
+
+func resolveConsumer(v *view, ref ObjectRef) *result {
+	spec, d := ptr.Deref(get[*kongConsumer](v, ref), kongConsumer{}), detailsOf[*consumerDraft](v.result(stageDrafts, ref))
+	consumer := &Consumer{Source: v.source(ref.Kind, &spec), Username: spec.Username, CustomID: spec.CustomID, Plugins: d.plugins}
+	blockers, faults := d.obstacles(v, ref), slices.Clone(d.faults)
+
+	taken := map[ObjectRef]bool{}
+	for _, c := range d.credentials {
+		if err := c.conflict(v, ref, taken); err != nil {
+			faults = append(faults, err.Error())
+		} else {
+			consumer.Credentials = append(consumer.Credentials, c.Credential)
+		}
+	}
+	for _, name := range distinct(spec.ConsumerGroups) {
+		group := ObjectRef{kindKongConsumerGroup, ref.Namespace, name}
+		switch resolved := v.result(stageWinners, group); {
+		case resolved != nil && len(resolved.config.ConsumerGroups) > 0:
+			consumer.Groups = append(consumer.Groups, name)
+		case resolved != nil:
+			// The consumer would escape the group's plugins.
+			blockers = append(blockers, fmt.Sprintf("%s is not served", group))
+		default:
+			faults = append(faults, fmt.Sprintf("%s was not found in the class %q", group, v.IngressClass))
+		}
+	}
+	res := &result{}
+	if len(blockers) == 0 {
+		res.config.Consumers = []*Consumer{consumer}
+	} else {
+		res.config.WithheldPlugins = slices.Clone(d.plugins)
+	}
+	return withProgrammed[*kongConsumer](res, append(blockers, faults...))
+}
+
+func resolveConsumerGroup(v *view, ref ObjectRef) *result {
+	res, d := &result{}, detailsOf[*consumerDraft](v.result(stageDrafts, ref))
+	blockers := d.obstacles(v, ref)
+	if len(blockers) == 0 {
+		res.config.ConsumerGroups = []*ConsumerGroup{{Source: v.source(ref.Kind, get[Object](v, ref)), Name: ref.Name, Plugins: d.plugins}}
+	} else {
+		res.config.WithheldPlugins = slices.Clone(d.plugins)
+	}
+	return withProgrammed[*kongConsumerGroup](res, blockers)
+}
+
+const labelCredential = "konghq.com/credential"
+
+// A credentialType lists the keys of a Secret that Kong has fields for. Others
+// are ignored.
+type credentialType struct {
+	name               string
+	required, optional []string
+	// unique says that no two credentials may agree in the first required field.
+	unique bool
+}
+
+func credentialTypes() []credentialType {
+	return []credentialType{
+		{"key-auth", []string{"key"}, []string{"ttl"}, true},
+		{"basic-auth", []string{"username", "password"}, nil, true},
+		{"hmac-auth", []string{"username"}, []string{"secret"}, true},
+		{"jwt", []string{"key"}, []string{"algorithm", "secret", "rsa_public_key"}, true},
+		{"oauth2", []string{"client_id", "name"}, []string{"client_secret", "client_type", "redirect_uris", "hash_secret"}, true},
+		{"acl", []string{"group"}, nil, false},
+		{"mtls-auth", []string{"subject_name"}, nil, false},
+	}
+}
+
+func credentialTypeOf(name string) (credentialType, error) {
+	var names []string
+	for _, t := range credentialTypes() {
+		if t.name == name {
+			return t, nil
+		}
+		names = append(names, t.name)
+	}
+	return credentialType{}, fmt.Errorf("its label %s must be one of %s", labelCredential, strings.Join(names, ", "))
+}
+
+type claimedCredential struct {
+	Credential
+	// claim is the group of the consumers that have its unique field, if it has
+	// one. The Kind describes the field, and the Name is a digest of its value.
+	claim ObjectRef
+}
+
+// credential reads a consumer's Secret. Its errors hold nothing from the Secret,
+// and come with the Type if that is known.
+func (v *view) credential(ref ObjectRef) (c claimedCredential, err error) {
+	secret, err := find[Object](v, ref)
+	if err != nil {
+		return c, err
+	}
+	c.Source, c.Type = v.source(kindSecret, secret), secret.GetLabels()[labelCredential]
+	t, err := credentialTypeOf(c.Type)
+	if err != nil {
+		return c, fmt.Errorf("%s: %w", ref, err)
+	}
+	data, err := v.contents(ref)
+	if err != nil {
+		return c, err
+	}
+	fields := jsonFields{}
+	if c.Type == "jwt" {
+		fields["algorithm"] = toJSON("HS256")
+	}
+	for _, name := range slices.Concat(t.required, t.optional) {
+		if len(data[name]) > 0 {
+			fields[name], err = credentialField(name, string(data[name]))
+		} else if slices.Contains(t.required, name) {
+			err = errors.New("is missing or empty")
+		}
+		if err != nil {
+			return c, fmt.Errorf("%s: its key %q %w", ref, name, err)
+		}
+	}
+	c.Config = toJSON(fields)
+	if t.unique {
+		digest := sha256.Sum256(data[t.required[0]])
+		c.claim = ObjectRef{Kind: c.Type + " " + t.required[0], Name: string(digest[:])}
+	}
+	return c, nil
+}
+
+func credentialField(name, text string) ([]byte, error) {
+	switch {
+	case !utf8.ValidString(text):
+		return nil, errors.New("is not UTF-8") // JSON would turn it into another secret.
+	case name == "ttl":
+		seconds, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
+		if err != nil {
+			return nil, errors.New("is not a number of seconds")
+		}
+		return toJSON(seconds), nil
+	case name == "hash_secret":
+		hash, err := parseBool(strings.TrimSpace(text))
+		if err != nil {
+			return nil, errors.New("is neither true nor false")
+		}
+		return toJSON(hash), nil
+	case name == "redirect_uris":
+		return toJSON(splitList(text, ",")), nil
+	default:
+		return toJSON(text), nil
+	}
+}
+
+// conflict says why a consumer cannot have the credential, or returns nil. taken
+// has the claims of the consumer's earlier credentials, and gets this one's.
+func (c claimedCredential) conflict(v *view, consumer ObjectRef, taken map[ObjectRef]bool) error {
+	if c.claim == (ObjectRef{}) {
+		return nil
+	}
+	if winner := v.oldestUser(c.claim); winner != consumer {
+		return fmt.Errorf("%s is not used, because the older %s has the same %s", c.Source.ObjectRef, winner, c.claim.Kind)
+	}
+	if taken[c.claim] {
+		return fmt.Errorf("%s is not used, because an earlier credential has the same %s", c.Source.ObjectRef, c.claim.Kind)
+	}
+	taken[c.claim] = true
+	return nil
+}

@@ -1,0 +1,267 @@
+package konglet
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// This file has what stands between a route and a Service: KongUpstreamPolicy and
+// KongIngress, which tune the balancing, and KongServiceFacade.
+
+const groupPolicyHolders = "the objects that name a KongUpstreamPolicy"
+
+// indexPolicyHolder files a Service or a KongServiceFacade under the
+// KongUpstreamPolicy that it names.
+func indexPolicyHolder(obj Object) []ObjectRef {
+	name := strings.TrimSpace(obj.GetAnnotations()[annotationUpstreamPolicy])
+	if name == "" {
+		return nil
+	}
+	return []ObjectRef{{groupPolicyHolders, obj.GetNamespace(), name}}
+}
+
+// readUpstream reads a backend's KongIngress, and then its KongUpstreamPolicy,
+// which overrides that. They only tune the balancing, so the backend is served
+// even if one is missing.
+func (r *backendReader) readUpstream(withOverride bool) {
+	var config upstreamConfig
+	var source Source
+	if withOverride {
+		if override := follow[*kongIngress](r, "konghq.com/override", kindKongIngress); override != nil {
+			config, source = override.Upstream, r.source(kindKongIngress, override)
+			r.options.HostHeader, config.HostHeader = cmp.Or(r.options.HostHeader, config.HostHeader), ""
+		}
+	}
+	if policy := follow[*kongUpstreamPolicy](r, annotationUpstreamPolicy, kindKongUpstreamPolicy); policy != nil {
+		policy.applyTo(&config)
+		source = r.source(kindKongUpstreamPolicy, policy)
+	}
+	if source.Kind != "" {
+		r.options.Upstream = &UpstreamPolicy{Source: source, Config: toJSON(config)}
+	}
+}
+
+// follow returns the object that an annotation names, or nil.
+func follow[T Object](r *backendReader, key, kind string) T {
+	return parsed(&r.annotations, key, harmless, func(name string) (T, error) {
+		ref := ObjectRef{kind, r.service.Namespace, name}
+		if get[Object](r.view, ref) != nil {
+			r.uses = append(r.uses, ref)
+		}
+		return find[T](r.view, ref)
+	})
+}
+
+// applyTo sets the fields that the policy has, and leaves the rest.
+func (p *kongUpstreamPolicy) applyTo(c *upstreamConfig) {
+	set := func(field *string, value string) { *field = cmp.Or(value, *field) }
+	on, fallback, sticky := p.Spec.HashOn, p.Spec.HashOnFallback, p.Spec.StickySessions
+	set(&c.Algorithm, p.Spec.Algorithm)
+	set(&c.HashOn, on.kind())
+	set(&c.HashOnHeader, on.Header)
+	set(&c.HashOnQueryArg, on.QueryArg)
+	set(&c.HashOnURICapture, on.URICapture)
+	set(&c.HashFallback, fallback.kind())
+	set(&c.HashFallbackHeader, fallback.Header)
+	set(&c.HashFallbackQueryArg, fallback.QueryArg)
+	set(&c.HashFallbackURICapture, fallback.URICapture)
+	// Kong has one cookie for both hashes.
+	set(&c.HashOnCookie, cmp.Or(on.Cookie, fallback.Cookie))
+	set(&c.HashOnCookiePath, cmp.Or(on.CookiePath, fallback.CookiePath))
+	if sticky.Cookie != "" {
+		c.StickySessionsCookie, c.StickySessionsCookiePath = sticky.Cookie, cmp.Or(sticky.CookiePath, "/")
+	}
+	c.Slots = cmp.Or(p.Spec.Slots, c.Slots)
+	if len(p.Spec.Healthchecks) > 0 {
+		c.Healthchecks = snakeCaseKeys(p.Spec.Healthchecks)
+	}
+}
+
+func (h upstreamHash) kind() string {
+	switch {
+	case h.Input != "":
+		return h.Input
+	case h.Header != "":
+		return "header"
+	case h.Cookie != "":
+		return "cookie"
+	case h.QueryArg != "":
+		return "query_arg"
+	case h.URICapture != "":
+		return "uri_capture"
+	default:
+		return ""
+	}
+}
+
+// snakeCaseKeys turns a policy's health checks into Kong's, which differ only in
+// spelling: httpPath is http_path. The names of headers are the user's own.
+func snakeCaseKeys(value json.RawMessage) json.RawMessage {
+	var fields jsonFields
+	if json.Unmarshal(value, &fields) != nil {
+		return value
+	}
+	renamed := jsonFields{}
+	for name, field := range fields {
+		var snake []rune
+		for _, r := range name {
+			if unicode.IsUpper(r) {
+				snake = append(snake, '_')
+			}
+			snake = append(snake, unicode.ToLower(r))
+		}
+		if name != "headers" {
+			field = snakeCaseKeys(field)
+		}
+		renamed[string(snake)] = field
+	}
+	return toJSON(renamed)
+}
+
+func reportKongIngress(v *view, ref ObjectRef) *result {
+	if override := get[*kongIngress](v, ref); len(override.Proxy)+len(override.Route) > 0 {
+		return &result{faults: []string{"proxy and route have no effect; use konghq.com annotations"}}
+	}
+	return nil
+}
+
+// reportUpstreamPolicy writes an entry for each Service or KongServiceFacade
+// through which a route of ours reaches the policy.
+func reportUpstreamPolicy(v *view, ref ObjectRef) *result {
+	status := newUpstreamPolicyStatus(v, ref)
+	usesPolicy := func(b Backend) bool {
+		return b.Options != nil && b.Options.Upstream != nil && b.Options.Upstream.Source.ObjectRef == ref
+	}
+	lacksPolicy := func(b Backend) bool { return b.Weight > 0 && b.Service != ServicePort{} && !usesPolicy(b) }
+	conflicted := map[ObjectRef]bool{}
+	eachRule(v.users(ref), func(rule *Rule) {
+		for _, backend := range rule.Backends {
+			if usesPolicy(backend) {
+				holder := backend.Source.ObjectRef
+				if !status.isHolder[holder] {
+					holder = ObjectRef{kindService, ref.Namespace, backend.Service.Name} // The facade inherits it.
+				}
+				mixed := backend.Weight > 0 && slices.ContainsFunc(rule.Backends, lacksPolicy)
+				conflicted[holder] = conflicted[holder] || mixed
+			}
+		}
+	})
+	for _, holder := range status.holders {
+		inConflict, used := conflicted[holder]
+		if !used {
+			continue
+		}
+		conditions := []metav1.Condition{conditionTrue(conditionAccepted), programmedPending()}
+		if inConflict {
+			message := fmt.Sprintf("%s shares a rule with a backend that does not name this policy", holder)
+			conditions = []metav1.Condition{conditionFalse(conditionAccepted, conditionConflicted, message), conditionFalse(conditionProgrammed, reasonInvalid, message)}
+		}
+		group := gatewayv1.Group("core") // As KIC writes it.
+		if holder.Kind == kindKongServiceFacade {
+			group = kongIncubatorGroup
+		}
+		status.ancestors = append(status.ancestors, parentStatus{ancestorRef(group, holder), conditions})
+	}
+	return &result{status: status}
+}
+
+// tidyUpstreamPolicy clears the stale entries of a policy that we do not use.
+func tidyUpstreamPolicy(v *view, ref ObjectRef) *result {
+	if v.countUsers(ref) > 0 {
+		return nil
+	}
+	return &result{status: newUpstreamPolicyStatus(v, ref)}
+}
+
+type upstreamPolicyStatus struct {
+	ancestors []parentStatus
+	// holders are the Services and facades that name the policy, oldest first. Their
+	// entries are never removed, since an instance with our controller name and another
+	// ingress class may have written them.
+	holders  []ObjectRef
+	isHolder map[ObjectRef]bool
+}
+
+func newUpstreamPolicyStatus(v *view, policy ObjectRef) *upstreamPolicyStatus {
+	s := &upstreamPolicyStatus{isHolder: map[ObjectRef]bool{}}
+	for _, obj := range indexed[Object](v, ObjectRef{groupPolicyHolders, policy.Namespace, policy.Name}) {
+		holder := refOf(kindService, obj)
+		if _, ok := obj.(*kongServiceFacade); ok {
+			holder.Kind = kindKongServiceFacade
+		}
+		s.holders, s.isHolder[holder] = append(s.holders, holder), true
+	}
+	// A Service and a facade may have one name and one age.
+	slices.SortStableFunc(s.holders, func(a, b ObjectRef) int { return cmp.Compare(b.Kind, a.Kind) })
+	return s
+}
+
+func (s *upstreamPolicyStatus) mergeInto(obj Object, m merge) {
+	live := &obj.(*kongUpstreamPolicy).Status
+	wanted := slices.DeleteFunc(slices.Clone(s.ancestors), func(p parentStatus) bool {
+		var conditions []metav1.Condition
+		for _, entry := range live.Ancestors {
+			if string(entry.ControllerName) == m.ControllerName && sameParent(entry.AncestorRef, p.ref) {
+				conditions = entry.Conditions
+			}
+		}
+		return m.leavesKongConditions(conditions, p.conditions)
+	})
+	m.mergeAncestors(live, wanted, func(ref gatewayv1.ParentReference) bool {
+		holder := ObjectRef{string(ptr.Deref(ref.Kind, "")), obj.GetNamespace(), string(ref.Name)}
+		unseen := holder.Kind == kindKongServiceFacade && !m.KongServiceFacade
+		return s.isHolder[holder] || unseen
+	})
+}
+
+// addFacade gives a rule its only backend: a Service seen through a KongServiceFacade.
+func (b *routeBuilder) addFacade(rule *Rule, ref ObjectRef) {
+	rule.Backends = []Backend{{Source: Source{ObjectRef: ref}, Weight: 1}}
+	facade, err := find[*kongServiceFacade](b.view, ref)
+	switch {
+	case !b.KongServiceFacade:
+		err = fmt.Errorf("%s needs the feature gate KongServiceFacade", ref)
+	case err == nil && !b.inClass(facade):
+		err = fmt.Errorf("%s is not of the class %q", ref, b.IngressClass)
+	}
+	if err != nil {
+		b.unresolved(gatewayv1.RouteReasonBackendNotFound, err.Error())
+		return
+	}
+	to, port := facade.target()
+	b.connect(rule, &rule.Backends[0], to, port, facade)
+	rule.Backends[0].Source = b.source(kindKongServiceFacade, facade)
+	b.res.uses = append(b.res.uses, ref)
+}
+
+func (f *kongServiceFacade) target() (service ObjectRef, port intstr.IntOrString) {
+	return ObjectRef{kindService, f.Namespace, f.Spec.BackendRef.Name}, intstr.FromInt32(f.Spec.BackendRef.Port)
+}
+
+func reportFacade(v *view, ref ObjectRef) *result {
+	facade := get[*kongServiceFacade](v, ref)
+	to, port := facade.target()
+	service, err := find[*corev1.Service](v, to)
+	if err == nil {
+		_, err = backendPort(service, port, false)
+	}
+	if err != nil {
+		return withProgrammed[*kongServiceFacade](&result{}, []string{err.Error()})
+	}
+	r := v.readBackend(service, facade, true)
+	if r.values[annotationServiceUpstream] != service.Annotations[annotationServiceUpstream] {
+		r.reject(annotationServiceUpstream, harmless, errors.New("it has effect only on the Service"))
+	}
+	return withProgrammed[*kongServiceFacade](&result{}, r.faultsOf(kindKongServiceFacade))
+}

@@ -1,0 +1,71 @@
+package kong
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+)
+
+// Config says where Kong's configuration goes. It needs AdminURLs, Discover or
+// ConfigFile.
+type Config struct {
+	// AdminURLs are the Admin APIs of the Kongs to configure.
+	AdminURLs []string
+	// Discover says that the URLs will come from [DataPlane.SetAdminURLs].
+	Discover bool
+	// TLS is for https URLs. Nil trusts the system's authorities.
+	TLS *tls.Config
+	// Headers go with every request, such as Kong-Admin-Token.
+	Headers http.Header
+
+	// ConfigFile receives each config that Kong accepted, secrets included. At
+	// the next start it is pushed to a Kong that has no config. Without AdminURLs
+	// or Discover it is the only output.
+	ConfigFile string
+	// RouterFlavor is what to write for when ConfigFile is the only output. The
+	// default is Kong's, TraditionalCompatible.
+	RouterFlavor RouterFlavor
+
+	// MinPushGap is the least time between two pushes to one Kong. The gap is
+	// never shorter than the last push took.
+	MinPushGap time.Duration
+	// Timeout bounds one push. The default is 30 seconds.
+	Timeout time.Duration
+
+	// Logger's zero value discards everything.
+	Logger logr.Logger
+	// OnPush is called after each push, from several goroutines. It must not block.
+	OnPush func(PushStats)
+}
+
+// PushStats describe one attempt to hand a config over.
+type PushStats struct {
+	// Target is the Admin URL, or the file if that is the only output.
+	Target   string
+	Bytes    int64
+	Duration time.Duration
+	// Err is nil if the config was taken. Status is Kong's answer, or 0 if it gave none.
+	Err    error
+	Status int
+}
+
+// A RouterFlavor is a value of Kong's router_flavor setting.
+type RouterFlavor string
+
+// Kong's three routers.
+const (
+	Traditional           RouterFlavor = "traditional"
+	TraditionalCompatible RouterFlavor = "traditional_compatible"
+	Expressions           RouterFlavor = "expressions"
+)
+
+func checkFlavor(flavor RouterFlavor) error {
+	switch flavor {
+	case Traditional, TraditionalCompatible, Expressions:
+		return nil
+	}
+	return fmt.Errorf("router flavor %q is none of %s, %s and %s", flavor, Traditional, TraditionalCompatible, Expressions)
+}

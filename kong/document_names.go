@@ -1,0 +1,123 @@
+package kong
+
+import (
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/konglet/konglet"
+)
+
+// dotted joins the parts of a route's or a service's name. What Kong does not
+// take in a name, such as a wildcard's star, becomes an underscore.
+func dotted(parts ...string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '.' || r == '-' || isWordChar(r) {
+			return r
+		}
+		return '_'
+	}, strings.Join(parts, "."))
+}
+
+func isWordChar(r rune) bool {
+	return r == '_' || ('0' <= r && r <= '9') || ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z')
+}
+
+// onlyWordChars reports whether s is made of letters, digits, underscores and
+// the extra characters, and is not empty.
+func onlyWordChars(s, extra string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
+		return !isWordChar(r) && !strings.ContainsRune(extra, r)
+	})
+}
+
+func isControl(r rune) bool { return r < ' ' || r == 0x7f }
+
+// tagsOf returns KIC's tags for an object and some of its named rules.
+func tagsOf(s *konglet.Source, ruleNames ...string) []string {
+	tags := make([]string, 0, 6+len(ruleNames)+len(s.Tags))
+	add := func(prefix, value string) {
+		if value == "" {
+			return
+		}
+		value = percentEncode(value, func(c byte) bool { return c == ',' || c == '/' || isControl(rune(c)) })
+		tags = appendNew(tags, prefix+value)
+	}
+	add("k8s-name:", s.Name)
+	add("k8s-namespace:", s.Namespace)
+	add("k8s-kind:", s.Kind)
+	add("k8s-uid:", string(s.UID))
+	add("k8s-group:", s.Group)
+	add("k8s-version:", s.Version)
+	for _, name := range ruleNames {
+		add("k8s-named-route-rule:", name)
+	}
+	for _, tag := range s.Tags {
+		add("", tag)
+	}
+	return tags
+}
+
+// percentEncode writes the chosen bytes as %XX.
+func percentEncode(s string, chosen func(byte) bool) string {
+	for i := 0; i < len(s); i++ {
+		if !chosen(s[i]) {
+			continue
+		}
+		out := []byte(s[:i])
+		for _, c := range []byte(s[i:]) {
+			if chosen(c) {
+				out = fmt.Appendf(out, "%%%02X", c)
+			} else {
+				out = append(out, c)
+			}
+		}
+		return string(out)
+	}
+	return s
+}
+
+// appendNew appends the values that the set lacks.
+func appendNew[T comparable](set []T, values ...T) []T {
+	for _, v := range values {
+		if !slices.Contains(set, v) {
+			set = append(set, v)
+		}
+	}
+	return set
+}
+
+// entityID returns the version 5 UUID that Kong and KIC derive from a key.
+func entityID(kind, key string) string {
+	id := []byte("\xfd\x02\x80\x1f\x09\x57\x4a\x15\xa5\x5a\xc8\xd9\x60\x6f\x30\xb5")
+	for _, name := range []string{kind, key} {
+		sum := sha1.Sum(append(id, name...))
+		sum[6], sum[8] = sum[6]&0x0f|0x50, sum[8]&0x3f|0x80
+		id = sum[:16]
+	}
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+}
+
+func isUUID(s string) bool {
+	shape := strings.Map(func(r rune) rune {
+		if strings.ContainsRune("0123456789abcdefABCDEF", r) {
+			return '0'
+		}
+		return r
+	}, s)
+	return shape == "00000000-0000-0000-0000-000000000000"
+}
+
+// digest identifies a sequence of strings, and is never zero. The hash is a
+// cryptographic one so that an author cannot pose as somebody else's entity.
+func digest(texts ...string) uint64 {
+	buf := make([]byte, 0, 512)
+	for _, t := range texts {
+		buf = append(binary.AppendUvarint(buf, uint64(len(t))), t...)
+	}
+	sum := sha256.Sum256(buf)
+	return max(binary.BigEndian.Uint64(sum[:]), 1)
+}

@@ -1,0 +1,197 @@
+package kong
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+	"strconv"
+	"time"
+
+	"github.com/konglet/konglet"
+)
+
+// A part is what one item of a Snapshot adds to the document. An entity that
+// several items share belongs to the part of the first.
+type part struct {
+	// item is the pointer in the Snapshot, and place its rank among all parts, which
+	// decides who wins a claim.
+	item  any
+	place int
+
+	entities   []entity
+	targetSets []*targetSet
+	refusals   []objectFault
+
+	// These say when the part must be built again.
+	keys        []uint64 // those that it has claimed
+	claimsStale bool     // an earlier part has claimed or given up one of them since
+	built       bool
+	hasPlugins  bool
+	notAfter    time.Time
+}
+
+type objectFault struct {
+	object konglet.ObjectRef
+	reason string
+}
+
+func (p *part) expired(now time.Time) bool {
+	return !p.notAfter.IsZero() && now.After(p.notAfter)
+}
+
+// A partBuilder fills one part.
+type partBuilder struct {
+	*encoder
+	part *part
+}
+
+func (b partBuilder) add(l list, owner *konglet.Source, fields any) {
+	b.part.entities = append(b.part.entities, entity{l, &owner.ObjectRef, b.marshal(fields)})
+}
+
+func (b partBuilder) refuse(object konglet.ObjectRef, reason error) {
+	b.part.refusals = append(b.part.refusals, objectFault{object, reason.Error()})
+}
+
+// blame refuses an object, and returns the error for whatever needs that object.
+func (b partBuilder) blame(object konglet.ObjectRef, reason error) error {
+	b.refuse(object, reason)
+	return fmt.Errorf("%s is refused: %w", object, reason)
+}
+
+// setAside returns the reason why Kong refused an object, if it did.
+func (e *encoder) setAside(object konglet.ObjectRef) error {
+	if reason, ok := e.shared.aside[object]; ok {
+		return errors.New(reason)
+	}
+	return nil
+}
+
+// claim asks for a key on behalf of a holder.
+func (b partBuilder) claim(holder uint64, key ...string) int {
+	return b.claims.add(b.part, digest(key...), holder)
+}
+
+// count returns how often a key was counted before.
+func (b partBuilder) count(key ...string) int {
+	return b.claim(0, key...)
+}
+
+// uniqueName returns the name to the first that asks, and then name~1, name~2
+// and so on.
+func (b partBuilder) uniqueName(l list, name string) string {
+	for unique := name; ; {
+		n := b.count(l.String(), unique)
+		if n == 0 {
+			return unique
+		}
+		unique += "~" + strconv.Itoa(n)
+	}
+}
+
+// sharedName names an entity that equal ones share. If a different entity has
+// the name, the content's digest is appended. The first to ask must add it.
+func (b partBuilder) sharedName(l list, name string, content uint64) (shared string, first bool) {
+	for {
+		if answer := b.claim(content, l.String(), name); answer != claimLost {
+			return name, answer == claimWon
+		}
+		name += fmt.Sprintf(".%08x", content>>32)
+	}
+}
+
+// A claimTable settles what parts compete for: names, ranks and matches. Under
+// each key, which is a digest, it has the claims in the order of their parts. The
+// answer to a claim depends only on the claims before it. So the oldest object
+// wins, and a change to one part can affect only the later ones that share a key
+// with it.
+type claimTable map[uint64][]claim
+
+type claim struct {
+	part *part
+	// holder identifies who wants the key. Zero asks only to be counted under it, and
+	// the answer is then the number of those before.
+	holder uint64
+	answer int
+}
+
+// The answers to a claim.
+const (
+	claimWon    = iota // nobody held the key
+	claimShared        // the same holder has it already
+	claimLost          // another holder has it
+)
+
+func answerAfter(earlier []claim, holder uint64) int {
+	switch {
+	case holder == 0:
+		return len(earlier)
+	case len(earlier) == 0:
+		return claimWon
+	case earlier[0].holder == holder:
+		return claimShared
+	}
+	return claimLost
+}
+
+// upTo returns how many of the claims are those of parts up to a place.
+func upTo(claims []claim, place int) int {
+	return sort.Search(len(claims), func(i int) bool { return claims[i].part.place > place })
+}
+
+// markStale flags the parts whose answers may be wrong now that a claim has come
+// or gone at an index. A count affects all that follow it. Of the other claims to
+// a key, only the first does.
+func markStale(claims []claim, at int) {
+	counted := at < len(claims) && claims[at].holder == 0
+	if at == 0 || counted {
+		for _, later := range claims[at:] {
+			later.part.claimsStale = true
+		}
+	}
+}
+
+// add records a claim and returns its answer.
+func (t claimTable) add(p *part, key, holder uint64) int {
+	claims := t[key]
+	at := upTo(claims, p.place)
+	markStale(claims, at)
+	answer := answerAfter(claims[:at], holder)
+	t[key], p.keys = slices.Insert(claims, at, claim{p, holder, answer}), append(p.keys, key)
+	return answer
+}
+
+// unchanged reports whether a part would get the same answers now.
+func (t claimTable) unchanged(p *part) bool {
+	for _, key := range p.keys {
+		claims := t[key]
+		for i := upTo(claims, p.place-1); i < len(claims) && claims[i].part == p; i++ {
+			if claims[i].answer != answerAfter(claims[:i], claims[i].holder) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// withdraw takes back the claims of some parts, and leaves those parts to be built
+// again.
+func (t claimTable) withdraw(parts ...*part) {
+	var keys []uint64
+	for _, p := range parts {
+		keys = append(keys, p.keys...)
+		*p = part{item: p.item, place: p.place}
+	}
+	slices.Sort(keys)
+	withdrawn := func(c claim) bool { return c.part.keys == nil }
+	for _, key := range slices.Compact(keys) {
+		first := slices.IndexFunc(t[key], withdrawn)
+		t[key] = slices.DeleteFunc(t[key], withdrawn)
+		if len(t[key]) == 0 {
+			delete(t, key)
+		} else {
+			markStale(t[key], first)
+		}
+	}
+}

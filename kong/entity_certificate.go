@@ -1,0 +1,152 @@
+package kong
+
+import (
+	"cmp"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/konglet/konglet"
+)
+
+type certificateEntity struct {
+	ID   string   `json:"id"`
+	Cert string   `json:"cert"`
+	Key  string   `json:"key,omitempty"`
+	Tags []string `json:"tags,omitempty"`
+}
+
+type sniEntity struct {
+	Name        string   `json:"name"`
+	Certificate string   `json:"certificate"`
+	Tags        []string `json:"tags,omitempty"`
+}
+
+// vaultPrefix starts a value that Kong would look up, in its own environment
+// for one. An author of a Secret must not get to read that.
+const vaultPrefix = "{vault://"
+
+var errVault = errors.New("a {vault://} reference is not resolved for a Secret; put the value itself there")
+
+func (b partBuilder) serverName(name *konglet.ServerName) {
+	c := name.Certificate
+	if err := b.checkCertificate(c); err != nil {
+		b.refuse(c.Source.ObjectRef, err)
+		return
+	}
+	_, notIP := netip.ParseAddr(name.Name)
+	isName := name.Name == "*" || onlyWordChars(strings.TrimPrefix(name.Name, "*."), "-.")
+	if notIP == nil || !isName {
+		b.refuse(name.Source.ObjectRef, fmt.Errorf("%q gets no certificate: a TLS server name must be a DNS name", name.Name))
+		return
+	}
+	b.add(sniList, &c.Source, sniEntity{name.Name, b.certificate(c), tagsOf(&c.Source)})
+}
+
+func (b partBuilder) checkCertificate(c *konglet.Certificate) error {
+	if strings.HasPrefix(c.Chain, vaultPrefix) || strings.HasPrefix(c.Key, vaultPrefix) {
+		return errVault
+	}
+	return b.setAside(c.Source.ObjectRef)
+}
+
+// certificate adds a certificate unless it is there, and returns its ID. As in
+// KIC that is the Secret's UID, where manifests do not lack or repeat it.
+func (b partBuilder) certificate(c *konglet.Certificate) string {
+	id, content, answer := strings.ToLower(string(c.Source.UID)), digest(c.Source.String()), claimLost
+	if isUUID(id) {
+		answer = b.claim(content, certificateList.String(), id)
+	}
+	for key := c.Source.String(); answer == claimLost; key = id {
+		id = entityID(certificateList.String(), key)
+		answer = b.claim(content, certificateList.String(), id)
+	}
+	if answer == claimWon {
+		b.add(certificateList, &c.Source, certificateEntity{id, c.Chain, c.Key, tagsOf(&c.Source)})
+	}
+	return id
+}
+
+// caDigest is equal for equal certificates, which Kong takes only once.
+func caDigest(ca *konglet.CACertificate) uint64 {
+	if block, _ := pem.Decode([]byte(ca.PEM)); block != nil {
+		return digest(string(block.Bytes))
+	}
+	return digest(ca.PEM)
+}
+
+func (b partBuilder) checkExpiry(ca *konglet.CACertificate) error {
+	if !ca.NotAfter.IsZero() && b.started.After(ca.NotAfter) {
+		return fmt.Errorf("a CA certificate expired at %s; replace it", ca.NotAfter.UTC().Format(time.RFC3339))
+	}
+	return nil
+}
+
+// authorities adds the labelled CA certificates and returns their IDs by digest.
+func (b partBuilder) authorities(cas []*konglet.CACertificate) map[uint64]string {
+	ids := map[uint64]string{}
+	for _, ca := range cas {
+		if err := cmp.Or(b.setAside(ca.Source.ObjectRef), b.checkExpiry(ca)); err != nil {
+			b.refuse(ca.Source.ObjectRef, err)
+			continue
+		}
+		content := caDigest(ca)
+		id := cmp.Or(strings.ToLower(ca.ID), ids[content], entityID(caList.String(), fmt.Sprint(content)))
+		switch known := ids[content]; {
+		case known == id:
+		case known != "":
+			b.refuse(ca.Source.ObjectRef, fmt.Errorf("the same CA certificate already has the ID %s; use that one", known))
+		case !isUUID(id):
+			b.refuse(ca.Source.ObjectRef, errors.New("the CA certificate's id is not a UUID"))
+		case b.claim(content, caList.String(), id) == claimLost:
+			b.refuse(ca.Source.ObjectRef, fmt.Errorf("another CA certificate has the ID %s; choose a new one", id))
+		default:
+			ids[content] = id
+			b.add(caList, &ca.Source, certificateEntity{ID: id, Cert: ca.PEM, Tags: tagsOf(&ca.Source)})
+		}
+	}
+	return ids
+}
+
+// trusted returns the authorities that can still vouch for a backend. An expired
+// one costs nothing while another is left; with none, Kong would trust its own.
+func (b partBuilder) trusted(cas []*konglet.CACertificate) (valid []*konglet.CACertificate, err error) {
+	for _, ca := range cas {
+		if err := b.setAside(ca.Source.ObjectRef); err != nil {
+			return nil, b.blame(ca.Source.ObjectRef, err)
+		}
+		if expired := b.checkExpiry(ca); expired != nil {
+			err = b.blame(ca.Source.ObjectRef, expired)
+			continue
+		}
+		valid = append(valid, ca)
+		if !ca.NotAfter.IsZero() && (b.part.notAfter.IsZero() || ca.NotAfter.Before(b.part.notAfter)) {
+			b.part.notAfter = ca.NotAfter
+		}
+	}
+	if len(valid) > 0 {
+		return valid, nil
+	}
+	return nil, err
+}
+
+// authority adds a backend's CA certificate unless it is there, and returns its ID.
+func (b partBuilder) authority(ca *konglet.CACertificate) string {
+	content := caDigest(ca)
+	if id, ok := b.shared.authorities[content]; ok {
+		return id
+	}
+	for id := fmt.Sprint(content); ; {
+		id = entityID(caList.String(), id)
+		switch b.claim(content, caList.String(), id) {
+		case claimWon:
+			b.add(caList, &ca.Source, certificateEntity{ID: id, Cert: ca.PEM, Tags: tagsOf(&ca.Source)})
+			return id
+		case claimShared:
+			return id
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package kong
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/konglet/konglet"
+)
+
+type consumerEntity struct {
+	ID       string   `json:"id"`
+	Username string   `json:"username,omitempty"`
+	CustomID string   `json:"custom_id,omitempty"`
+	Tags     []string `json:"tags,omitempty"`
+}
+
+type groupEntity struct {
+	ID   string   `json:"id"`
+	Name string   `json:"name"`
+	Tags []string `json:"tags,omitempty"`
+}
+
+type memberEntity struct {
+	Group    string `json:"consumer_group"`
+	Consumer string `json:"consumer"`
+}
+
+// refOfConsumer gives a consumer an ID that lasts, since Kong keys rate limits
+// by it and would draw a new one at each push for want of a username.
+func refOfConsumer(c *konglet.Consumer) consumerRef {
+	if c.Username == "" {
+		return consumerRef{id: entityID("custom_ids", c.CustomID), name: c.CustomID}
+	}
+	return consumerRef{id: entityID(consumerList.String(), c.Username), name: c.Username}
+}
+
+func refOfGroup(g *konglet.ConsumerGroup) consumerRef {
+	return consumerRef{id: entityID(groupList.String(), g.Name), name: g.Name, group: true}
+}
+
+// setAsideImpostors finds the consumers whose username is another's ID. Kong looks
+// a reference up by username first, and would give them that one's credentials.
+func (e *encoder) setAsideImpostors(consumers []*konglet.Consumer) {
+	suspects := map[string]konglet.ObjectRef{}
+	for _, c := range consumers {
+		if len(c.Username) == 36 && c.Username[14] == '5' { // as in every derived ID
+			suspects[c.Username] = c.Source.ObjectRef
+		}
+	}
+	if len(suspects) == 0 {
+		return
+	}
+	for _, c := range consumers {
+		if impostor, ok := suspects[refOfConsumer(c).id]; ok {
+			e.shared.aside[impostor] = "its username is the ID of another consumer in Kong; choose a different one"
+		}
+	}
+}
+
+// consumerAttachments returns the plugins that a consumer or a group has on every
+// route, or says why it must be left out.
+func (b partBuilder) consumerAttachments(source *konglet.Source, h consumerRef, plugins []*konglet.Plugin, pairs pairing) ([]attachment, error) {
+	if h.group && !b.profile.enterprise {
+		return nil, errors.New("a consumer group needs Kong Enterprise")
+	}
+	if err := b.setAside(source.ObjectRef); err != nil {
+		return nil, err
+	}
+	return b.instances(plugins, func(p *konglet.Plugin) []consumerRef {
+		if _, paired := pairs[p.Source.ObjectRef]; paired {
+			return nil
+		}
+		return []consumerRef{h}
+	})
+}
+
+// groups adds the consumer groups and returns their IDs by name.
+func (b partBuilder) groups(groups []*konglet.ConsumerGroup) map[string]string {
+	ids := map[string]string{}
+	for _, g := range groups {
+		h := refOfGroup(g)
+		plugins, err := b.consumerAttachments(&g.Source, h, g.Plugins, b.pairing)
+		if err == nil && ids[g.Name] != "" {
+			err = fmt.Errorf("another consumer group is named %q; rename one", g.Name)
+		}
+		if err != nil {
+			b.refuse(g.Source.ObjectRef, err)
+			continue
+		}
+		ids[g.Name] = h.id
+		b.add(groupList, &g.Source, groupEntity{h.id, g.Name, tagsOf(&g.Source)})
+		b.attach(plugins, "", "")
+	}
+	return ids
+}
+
+func (b partBuilder) consumer(c *konglet.Consumer) {
+	h := refOfConsumer(c)
+	plugins, err := b.consumerAttachments(&c.Source, h, c.Plugins, b.pairing)
+	for _, name := range c.Groups {
+		// Open-source Kong has no groups at all, and their members carry on.
+		if err == nil && b.profile.enterprise && b.shared.groups[name] == "" {
+			err = fmt.Errorf("it would escape the plugins of its group %q, which is refused", name)
+		}
+	}
+	if err != nil {
+		b.refuse(c.Source.ObjectRef, err)
+		return
+	}
+	b.add(consumerList, &c.Source, consumerEntity{h.id, c.Username, c.CustomID, tagsOf(&c.Source)})
+	b.attach(plugins, "", "")
+	for _, name := range appendNew(nil, c.Groups...) {
+		if id, ok := b.shared.groups[name]; ok {
+			b.add(memberList, &c.Source, memberEntity{id, h.id})
+		}
+	}
+	for i := range c.Credentials {
+		if err := b.credential(&c.Credentials[i], h.id); err != nil {
+			b.refuse(c.Credentials[i].Source.ObjectRef, err)
+		}
+	}
+}
+
+func (b partBuilder) credential(c *konglet.Credential, consumer string) error {
+	l, known := credentialList(c.Type)
+	switch {
+	case !known:
+		return fmt.Errorf("there is no credential type %q", c.Type)
+	case l == mtlsAuthList && !b.profile.enterprise:
+		return errors.New("an mtls-auth credential needs Kong Enterprise")
+	case !b.profile.hasPlugin(c.Type):
+		return fmt.Errorf("the credential needs plugin %q, which is not installed in Kong; add it to Kong's plugins setting", c.Type)
+	}
+	fields, err := fieldsOf(c.Config)
+	err = cmp.Or(b.setAside(c.Source.ObjectRef), err)
+	if err != nil {
+		return err
+	}
+	for _, raw := range fields {
+		var text string
+		if json.Unmarshal(raw, &text) == nil && strings.HasPrefix(text, vaultPrefix) {
+			return errVault
+		}
+	}
+	// The ID lasts, like the consumer's. Two Secrets may name the same ACL group.
+	key := c.Source.String()
+	if l == aclList {
+		key = string(fields["group"])
+	}
+	id := entityID(l.String(), consumer+key)
+	if b.count(l.String(), id) == 0 {
+		fields["id"], fields["consumer"], fields["tags"] = b.marshal(id), b.marshal(consumer), b.marshal(tagsOf(&c.Source))
+		b.add(l, &c.Source, fields)
+	}
+	return nil
+}

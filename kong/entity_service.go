@@ -1,0 +1,299 @@
+package kong
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/konglet/konglet"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+type serviceEntity struct {
+	Name              string   `json:"name"`
+	Host              string   `json:"host"`
+	Protocol          string   `json:"protocol,omitempty"`
+	Path              string   `json:"path,omitempty"`
+	ConnectTimeout    int64    `json:"connect_timeout,omitempty"`
+	ReadTimeout       int64    `json:"read_timeout,omitempty"`
+	WriteTimeout      int64    `json:"write_timeout,omitempty"`
+	Retries           *int32   `json:"retries,omitempty"`
+	TLSVerify         *bool    `json:"tls_verify,omitempty"`
+	TLSVerifyDepth    *int32   `json:"tls_verify_depth,omitempty"`
+	CACertificates    []string `json:"ca_certificates,omitempty"`
+	ClientCertificate string   `json:"client_certificate,omitempty"`
+	Tags              []string `json:"tags,omitempty"`
+}
+
+// A servicePlan is a rule's service, still without names and references.
+type servicePlan struct {
+	serviceEntity
+	// options are those of all the resolved backends.
+	options konglet.BackendOptions
+	tls     konglet.BackendTLS
+	// serverName is the one that a BackendTLSPolicy has Kong send and verify.
+	serverName string
+	// shares are the backends with some weight, or none if none of them resolved.
+	shares []*konglet.Backend
+}
+
+// serviceNames lets a route's rules share equal services, under the first's name.
+type serviceNames map[uint64]string
+
+// maxTimeout is the longest that Kong takes, almost 25 days.
+const maxTimeout = (1<<31 - 2) * time.Millisecond
+
+func resolved(b *konglet.Backend) bool { return b.Service != konglet.ServicePort{} }
+
+func isFacade(b *konglet.Backend) bool { return b.Source.Kind == "KongServiceFacade" }
+
+func firstBackend(rule *konglet.Rule) *konglet.Backend {
+	if len(rule.Backends) == 0 {
+		return &konglet.Backend{}
+	}
+	return &rule.Backends[0]
+}
+
+func ingressServiceName(r *konglet.Route, b *konglet.Backend) string {
+	if isFacade(b) {
+		return dotted(r.Source.Namespace, b.Source.Name, "svc.facade")
+	}
+	return dotted(r.Source.Namespace, b.Source.Name, b.Port)
+}
+
+// planService returns nil for a redirect.
+func (p profile) planService(r *konglet.Route, rule *konglet.Rule) (*servicePlan, error) {
+	if rule.Redirect != nil {
+		return nil, nil
+	}
+	s := &servicePlan{}
+	if err := p.shareOut(s, r, rule); err != nil {
+		return nil, err
+	}
+	o := &s.options
+	s.Protocol = o.Protocol
+	if s.Protocol == "http" {
+		s.Protocol = ""
+	}
+	if err := cmp.Or(s.setTLS(r), s.setTimeouts(rule)); err != nil {
+		return nil, err
+	}
+	if o.Path != "/" && s.takesPath() {
+		var err error
+		s.Path, err = escapePath(o.Path)
+		if err != nil {
+			return nil, fmt.Errorf("konghq.com/path: %w", err)
+		}
+	}
+	if o.HostHeader != "" && !onlyWordChars(o.HostHeader, "-.:[]") {
+		return nil, fmt.Errorf("konghq.com/host-header: %q is not a host name", o.HostHeader)
+	}
+	s.Retries = o.Retries
+	if slices.ContainsFunc(s.shares, func(b *konglet.Backend) bool { return !resolved(b) }) {
+		s.Retries = new(int32(0)) // a retry would save the requests that must fail
+	}
+	return s, nil
+}
+
+// shareOut finds the backends that get traffic, and their options. They all sit
+// behind one service, so they must agree on those.
+func (p profile) shareOut(s *servicePlan, r *konglet.Route, rule *konglet.Rule) error {
+	var first *konglet.Backend
+	for i := range rule.Backends {
+		b := &rule.Backends[i]
+		if b.Weight <= 0 {
+			continue
+		}
+		s.shares = append(s.shares, b)
+		if !resolved(b) {
+			continue
+		}
+		o, err := p.backendOptions(r, ptr.Deref(b.Options, konglet.BackendOptions{}))
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", b.Source.ObjectRef, err)
+		case first == nil:
+			first, s.options = b, o
+		case !reflect.DeepEqual(o, s.options):
+			return fmt.Errorf("%s and %s differ in their konghq.com annotations, protocol or policies, "+
+				"and Kong has one set for a rule; make them the same", first.Source.ObjectRef, b.Source.ObjectRef)
+		}
+	}
+	var err error
+	if first == nil {
+		s.shares = nil
+		s.options, err = p.backendOptions(r, konglet.BackendOptions{})
+	}
+	return err
+}
+
+// backendOptions returns the options with the protocol settled: the route says
+// which kind it is, and the backend mostly whether it has TLS.
+func (p profile) backendOptions(r *konglet.Route, o konglet.BackendOptions) (konglet.BackendOptions, error) {
+	app := strings.ToLower(o.AppProtocol)
+	secure := slices.Contains([]string{"https", "grpcs", "wss", "tls"}, o.Protocol)
+	kind := [2]string{"http", "https"}
+	switch {
+	case r.Source.Kind == "UDPRoute", r.Source.Kind == "UDPIngress":
+		kind, secure = [2]string{"udp", "udp"}, false
+	case isStream(r):
+		kind, secure = [2]string{"tcp", "tls"}, o.Protocol == "tls"
+		if passesThrough(r) {
+			o.TLS = nil // the client's own session reaches the backend
+		}
+	case r.Source.Kind == "GRPCRoute" && o.Protocol == "":
+		// KIC's rule: the backend has TLS unless a listener does without.
+		kind, secure = [2]string{"grpc", "grpcs"}, app != "kubernetes.io/h2c" && !boundTo(r, gatewayv1.HTTPProtocolType)
+	case r.Source.Kind == "GRPCRoute", strings.HasPrefix(o.Protocol, "grpc"):
+		kind = [2]string{"grpc", "grpcs"}
+	case strings.HasPrefix(o.Protocol, "ws") && p.enterprise:
+		kind = [2]string{"ws", "wss"}
+	case o.Protocol != "":
+	case app == "kubernetes.io/h2c" && !isIngress(r):
+		return o, errors.New("HTTPRouteBackendProtocolH2C is not supported; set konghq.com/protocol on the Service to http or grpc")
+	default:
+		secure = app == "https" || app == "kubernetes.io/wss"
+	}
+	o.Protocol, o.AppProtocol = kind[0], ""
+	if secure || ptr.Deref(o.TLS, konglet.BackendTLS{}).Hostname != "" {
+		o.Protocol = kind[1]
+	}
+	return o, nil
+}
+
+// passesThrough reports whether a stream route leaves TLS alone on every listener.
+func passesThrough(r *konglet.Route) bool {
+	return !slices.ContainsFunc(r.Bindings, func(b konglet.Binding) bool {
+		protocols, _ := streamProtocols(r, b.Listener)
+		return protocols[0] != passthrough
+	})
+}
+
+func (s *servicePlan) takesPath() bool {
+	return slices.Contains([]string{"http", "https", "ws", "wss"}, s.options.Protocol)
+}
+
+func (s *servicePlan) setTLS(r *konglet.Route) error {
+	tls := ptr.Deref(s.options.TLS, konglet.BackendTLS{})
+	if tls.Hostname != "" {
+		tls.Verify = new(true)
+	}
+	switch {
+	case s.Protocol == "https", s.Protocol == "tls", s.Protocol == "wss":
+		s.tls, s.serverName, s.TLSVerify, s.TLSVerifyDepth = tls, tls.Hostname, tls.Verify, tls.VerifyDepth
+	case !ptr.Deref(tls.Verify, false) && tls.ClientCertificate == nil:
+	case s.Protocol == "grpcs":
+		return errors.New("over grpcs, Kong cannot verify a backend or show it a certificate; remove the BackendTLSPolicy or the annotations")
+	default:
+		return fmt.Errorf("the backend's TLS settings need TLS, and this %s reaches it by %s; set konghq.com/protocol to https or tls",
+			r.Source.Kind, s.options.Protocol)
+	}
+	return nil
+}
+
+func (s *servicePlan) setTimeouts(rule *konglet.Rule) error {
+	if ptr.Deref(rule.RequestTimeout, 0) != 0 {
+		return errors.New("HTTPRouteRequestTimeout is not supported, as Kong has no deadline for a whole request; use timeouts.backendRequest")
+	}
+	millis := func(d time.Duration) int64 {
+		if rule.BackendTimeout != nil {
+			d = cmp.Or(*rule.BackendTimeout, maxTimeout)
+		} else if rule.RequestTimeout != nil {
+			d = cmp.Or(d, maxTimeout)
+		}
+		return (min(d, maxTimeout) + time.Millisecond - 1).Milliseconds()
+	}
+	o := &s.options
+	s.ConnectTimeout, s.ReadTimeout, s.WriteTimeout = millis(o.ConnectTimeout), millis(o.ReadTimeout), millis(o.WriteTimeout)
+	return nil
+}
+
+// escapePath escapes what may not stand in a URL's path, and keeps the escapes
+// that are there.
+func escapePath(path string) (string, error) {
+	if _, err := url.PathUnescape(path); err != nil {
+		return "", fmt.Errorf("path %q has a stray %%; write it as %%25", path)
+	}
+	if (path != "" && path[0] != '/') || strings.Contains(path, "//") {
+		return "", fmt.Errorf("path %q must start with a slash and have no empty segment", path)
+	}
+	return percentEncode(path, func(c byte) bool {
+		return !isWordChar(rune(c)) && !strings.ContainsRune("-.~/%:@!$&'()*+,;=", rune(c))
+	}), nil
+}
+
+// checkBackends says why a service cannot be had, if something that it needs
+// is refused.
+func (b partBuilder) checkBackends(s *servicePlan) error {
+	for _, backend := range s.shares {
+		if err := b.setAside(backend.Source.ObjectRef); err != nil && resolved(backend) {
+			return b.blame(backend.Source.ObjectRef, err)
+		}
+	}
+	if policy := s.options.Upstream; policy != nil {
+		_, err := fieldsOf(policy.Config)
+		err = cmp.Or(b.setAside(policy.Source.ObjectRef), err)
+		if err != nil {
+			return b.blame(policy.Source.ObjectRef, err)
+		}
+	}
+	if c := s.tls.ClientCertificate; c != nil {
+		if err := b.checkCertificate(c); err != nil {
+			return b.blame(c.Source.ObjectRef, err)
+		}
+	}
+	var err error
+	s.tls.CACertificates, err = b.trusted(s.tls.CACertificates)
+	return err
+}
+
+// service adds an action's service, unless an equal one has the name, and
+// returns the name that it got.
+func (b partBuilder) service(r *konglet.Route, a *action, name string, known serviceNames) string {
+	s := a.service
+	if s == nil {
+		return ""
+	}
+	// The settings are the Service's, so a refusal is too. That keeps the route.
+	owner, source := &r.Source, &r.Source
+	if i := slices.IndexFunc(s.shares, resolved); i >= 0 {
+		owner = &s.shares[i].Source
+	}
+	if len(a.rule.Backends) == 1 && (len(s.shares) == 1 || isIngress(r)) {
+		source = &a.rule.Backends[0].Source
+	}
+	service := s.serviceEntity
+	service.Tags = tagsOf(source)
+	if c := s.tls.ClientCertificate; c != nil {
+		service.ClientCertificate = b.certificate(c)
+	}
+	for _, ca := range s.tls.CACertificates {
+		service.CACertificates = appendNew(service.CACertificates, b.authority(ca))
+	}
+
+	upstream := b.upstreamOf(s, owner, source)
+	identity := []string{string(b.marshal(service)), fmt.Sprint(upstream.content)}
+	for _, plugin := range s.options.Plugins {
+		identity = append(identity, plugin.Source.String())
+	}
+	content := digest(identity...)
+	// An Ingress's service is named by its backend, and a GRPCRoute's by its rule.
+	if shared, ok := known[content]; ok && r.Source.Kind == "HTTPRoute" {
+		return shared
+	}
+	shared, first := b.sharedName(serviceList, name, content)
+	service.Name = shared
+	if first {
+		service.Host = b.upstream(upstream, service.Name)
+		b.add(serviceList, owner, service)
+		b.attach(a.servicePlugins, service.Name, "")
+	}
+	known[content] = service.Name
+	return service.Name
+}

@@ -1,0 +1,237 @@
+package kong
+
+import (
+	"cmp"
+	"encoding/json"
+	"net"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/konglet/konglet"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	// emptyUpstream has no targets. It is the host of the services without a
+	// backend, and the one entity of a config that would otherwise have none.
+	emptyUpstream = "kong"
+	// deadTarget takes the share of a backend that did not resolve. Nothing
+	// listens there, so Kong answers 502 or closes the stream.
+	deadTarget = "127.0.0.1:1"
+
+	maxWeight = 65535
+)
+
+type targetEntity struct {
+	Upstream string   `json:"upstream"`
+	Target   string   `json:"target"`
+	Weight   *int64   `json:"weight,omitempty"`
+	Tags     []string `json:"tags,omitempty"`
+}
+
+// An upstreamPlan is an upstream that has no name yet.
+type upstreamPlan struct {
+	shares        []*konglet.Backend
+	policy        *konglet.UpstreamPolicy
+	hostHeader    string
+	owner, source *konglet.Source
+	// content is equal for the plans that can share an upstream.
+	content uint64
+}
+
+// A targetSet is the targets of one upstream. They change far more often than the rest of
+// a part, so they are encoded apart from it.
+type targetSet struct {
+	upstream string
+	shares   []*konglet.Backend
+	// endpoints has, for each share, what the targets were made from.
+	endpoints []*konglet.Endpoints
+	targets   []entity
+}
+
+func (b partBuilder) upstreamOf(s *servicePlan, owner, source *konglet.Source) upstreamPlan {
+	u := upstreamPlan{shares: s.shares, policy: s.options.Upstream, owner: owner, source: source}
+	u.hostHeader = cmp.Or(s.serverName, s.options.HostHeader)
+	identity := []string{u.hostHeader, ""}
+	if u.policy != nil {
+		u.owner, identity[1] = &u.policy.Source, u.policy.Source.String()+string(u.policy.Config)
+	}
+	for _, share := range u.shares {
+		key := share.Service
+		identity = append(identity, share.Source.String(), share.Port,
+			key.Namespace, key.Name, strconv.Itoa(int(key.Port)), strconv.FormatBool(key.UDP))
+		if len(u.shares) > 1 {
+			identity = append(identity, strconv.Itoa(int(share.Weight)))
+		}
+	}
+	u.content = digest(identity...)
+	return u
+}
+
+// upstream adds an upstream unless it is there, and returns its name. That of a
+// single backend is shared, so that its targets are listed and checked once.
+func (b partBuilder) upstream(u upstreamPlan, serviceName string) string {
+	name := serviceName
+	switch len(u.shares) {
+	case 0:
+		name, u.owner, u.source = emptyUpstream, &konglet.Source{}, nil
+	case 1:
+		u.source = &u.shares[0].Source
+		name = dotted(u.source.Name, u.source.Namespace, u.shares[0].Port, "svc")
+		if isFacade(u.shares[0]) {
+			name = dotted(u.source.Namespace, u.source.Name, "svc.facade")
+		}
+	}
+	name, first := b.sharedName(upstreamList, name, u.content)
+	if !first {
+		return name
+	}
+	fields := map[string]json.RawMessage{}
+	if u.policy != nil {
+		fields, _ = fieldsOf(u.policy.Config) // checked with the backends
+		for _, reference := range []string{"id", "targets", "client_certificate"} {
+			delete(fields, reference)
+		}
+	}
+	fields["name"] = b.marshal(name)
+	if u.hostHeader != "" {
+		fields["host_header"] = b.marshal(u.hostHeader)
+	}
+	if u.source != nil {
+		fields["tags"] = b.marshal(tagsOf(u.source))
+		b.part.targetSets = append(b.part.targetSets, &targetSet{upstream: name, shares: u.shares, endpoints: make([]*konglet.Endpoints, len(u.shares))})
+	}
+	b.add(upstreamList, u.owner, fields)
+	return name
+}
+
+// An endpointIndex is a Snapshot's Endpoints. Most are asked about only by pointer.
+type endpointIndex struct {
+	current   map[*konglet.Endpoints]bool
+	byService func() map[konglet.ServicePort]*konglet.Endpoints
+}
+
+func indexEndpoints(all []*konglet.Endpoints) endpointIndex {
+	current := make(map[*konglet.Endpoints]bool, len(all))
+	for _, endpoints := range all {
+		current[endpoints] = true
+	}
+	return endpointIndex{current, sync.OnceValue(func() map[konglet.ServicePort]*konglet.Endpoints {
+		byService := make(map[konglet.ServicePort]*konglet.Endpoints, len(all))
+		for _, endpoints := range all {
+			byService[endpoints.Service] = endpoints
+		}
+		return byService
+	})}
+}
+
+// targetsOf encodes an upstream's targets again only if its endpoints changed.
+func (e *encoder) targetsOf(p *targetSet) []entity {
+	stale := p.targets == nil
+	for i, had := range p.endpoints {
+		if !e.endpoints.current[had] {
+			p.endpoints[i] = e.endpoints.byService()[p.shares[i].Service]
+			stale = stale || p.endpoints[i] != had
+		}
+	}
+	if stale {
+		e.encodeTargets(p)
+	}
+	return p.targets
+}
+
+func (e *encoder) encodeTargets(p *targetSet) {
+	targets := weigh(p.shares, p.endpoints)
+	p.targets = make([]entity, len(targets))
+	var source *konglet.Source
+	var tags []string
+	for i, t := range targets {
+		if t.source != source {
+			source, tags = t.source, tagsOf(t.source)
+		}
+		fields := targetEntity{Upstream: p.upstream, Target: t.address, Tags: tags}
+		if t.weight == 0 || len(p.shares) > 1 {
+			fields.Weight = &t.weight
+		}
+		p.targets[i] = entity{targetList, &source.ObjectRef, e.marshal(fields)}
+	}
+}
+
+type weightedTarget struct {
+	address string
+	weight  int64
+	source  *konglet.Source
+}
+
+// weigh divides each backend's weight among its ready addresses, in whole
+// numbers. They are exact unless reduce has to round them. A backend that
+// resolved but has no ready address leaves its share to the others.
+func weigh(shares []*konglet.Backend, endpoints []*konglet.Endpoints) []weightedTarget {
+	ready, scale := make([]int64, len(shares)), int64(1)
+	for i := range shares {
+		for _, t := range ptr.Deref(endpoints[i], konglet.Endpoints{}).Targets {
+			if !t.Draining {
+				ready[i]++
+			}
+		}
+		if n := ready[i]; n > 0 {
+			scale = min(scale/gcd(scale, n)*n, 1<<26) // no sum can overflow
+		}
+	}
+
+	var targets []weightedTarget
+	index := map[string]int{}
+	add := func(address string, weight int64, share *konglet.Backend) {
+		if _, ok := index[address]; !ok {
+			index[address] = len(targets)
+			targets = append(targets, weightedTarget{address: address, source: &share.Source})
+		}
+		targets[index[address]].weight += weight
+	}
+	for i, share := range shares {
+		if !resolved(share) {
+			add(deadTarget, int64(share.Weight)*scale, share)
+		}
+		for _, t := range ptr.Deref(endpoints[i], konglet.Endpoints{}).Targets {
+			var weight int64
+			if !t.Draining {
+				weight = int64(share.Weight) * scale / ready[i]
+			}
+			add(net.JoinHostPort(t.Host, strconv.Itoa(int(t.Port))), weight, share)
+		}
+	}
+	reduce(targets)
+	return slices.Clip(targets)
+}
+
+// reduce brings weights to their lowest terms, and then into Kong's range. It also
+// bounds their sum: Kong's round robin has a slot for each unit of weight, and
+// shuffles them all whenever it adds a target.
+func reduce(targets []weightedTarget) {
+	var divisor, most, total, sum int64
+	for _, t := range targets {
+		divisor, most, total = gcd(divisor, t.weight), max(most, t.weight), total+t.weight
+	}
+	slots := max(maxWeight, 100*int64(len(targets)))
+	factor := min(float64(slots)/float64(total), maxWeight/float64(most))
+	// The running sum is what is rounded, so that a backend's errors do not add up.
+	scaled := func(sum int64) int64 { return int64(float64(sum)*factor + 0.5) }
+	for i, t := range targets {
+		switch {
+		case t.weight == 0:
+		case most/divisor <= maxWeight && total/divisor <= slots:
+			targets[i].weight /= divisor
+		default:
+			targets[i].weight = min(max(scaled(sum+t.weight)-scaled(sum), 1), maxWeight)
+		}
+		sum += t.weight
+	}
+}
+
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

@@ -1,0 +1,112 @@
+package kong
+
+import (
+	"sync"
+
+	"github.com/konglet/konglet"
+)
+
+// An applyRequest is one call of Apply. They count from 1.
+type applyRequest struct {
+	seq      uint64
+	snapshot *konglet.Snapshot
+}
+
+// A builder makes payloads for all the Kongs of one identity, and remembers
+// which entities those Kongs refuse.
+type builder struct {
+	identity identity
+
+	mu      sync.Mutex // guards what follows
+	encoder *encoder
+	// whole sets nothing aside, and exists only while refused is not empty. One
+	// encoder for both jobs would lose its cache at every turn.
+	whole *encoder
+	// refused has Kong's reason for each entity, by its JSON, that Kong refuses
+	// and that the newest Snapshot still calls for.
+	refused map[string]string
+
+	// The rest is about the request with this seq.
+	seq     uint64
+	aside   map[konglet.ObjectRef]string
+	built   bool
+	payload *payload
+	report  konglet.Report
+	err     error
+}
+
+func newBuilder(id identity) *builder {
+	return &builder{identity: id, encoder: newEncoder(id.profile), refused: map[string]string{}}
+}
+
+// build returns the payload for a request, less what Kong is known to refuse.
+func (b *builder) build(r applyRequest) (*payload, konglet.Report, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.seq != r.seq {
+		b.seq, b.aside, b.built = r.seq, map[konglet.ObjectRef]string{}, false
+		b.recall(r.snapshot)
+	}
+	if !b.built {
+		b.encode(r.snapshot)
+	}
+	return b.payload, b.report, b.err
+}
+
+func (b *builder) encode(snapshot *konglet.Snapshot) {
+	d, err := b.encoder.encode(snapshot, b.aside)
+	b.built, b.payload, b.report, b.err = true, nil, konglet.Report{}, err
+	if d != nil {
+		b.report.Refused = d.refused
+	}
+	if err == nil {
+		b.payload = &payload{document: d}
+	}
+}
+
+// recall sets aside the owners of the entities that Kong refused before, and
+// forgets those that the whole config no longer has. So an object is tried again
+// exactly when what is sent for it changes, and a replica that has just started
+// comes to the same result as one that has run for long.
+func (b *builder) recall(snapshot *konglet.Snapshot) {
+	if len(b.refused) == 0 {
+		b.whole = nil
+		return
+	}
+	if b.whole == nil {
+		b.whole = newEncoder(b.identity.profile)
+	}
+	d, err := b.whole.encode(snapshot, nil)
+	if err != nil {
+		return // and so will the other encoder
+	}
+	kept := map[string]string{}
+	for _, e := range d.entities {
+		if reason, ok := b.refused[string(e.json)]; ok {
+			kept[string(e.json)] = reason
+			b.setAside(*e.owner, reason)
+		}
+	}
+	b.refused = kept
+}
+
+// learn takes note of what Kong refused in a request's payload.
+func (b *builder) learn(r applyRequest, faults []fault) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, f := range faults {
+		if !f.clash {
+			b.refused[string(f.json)] = f.reason
+		}
+		if b.seq == r.seq {
+			b.setAside(*f.owner, f.reason)
+		}
+	}
+}
+
+// setAside keeps an object's first reason.
+func (b *builder) setAside(owner konglet.ObjectRef, reason string) {
+	if _, already := b.aside[owner]; !already && owner != (konglet.ObjectRef{}) {
+		b.aside[owner], b.built = reason, false
+	}
+}

@@ -1,0 +1,282 @@
+package kong
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/konglet/konglet"
+)
+
+const (
+	// pollEvery is how often Kong is asked what it holds, and so how soon a
+	// restart is noticed.
+	pollEvery = 500 * time.Millisecond
+	// identifyEvery catches a reload, which can change Kong and keep its config.
+	identifyEvery = 30 * time.Second
+	// contestEvery is how often another client's config is replaced. Two
+	// controllers that disagree must not make Kong rebuild its router without rest.
+	contestEvery = 30 * time.Second
+	// churnWindow is how soon after the gap a push must come to count as churn.
+	churnWindow = 100 * time.Millisecond
+)
+
+// An outcome is what became of a request on one Kong.
+type outcome struct {
+	seq    uint64
+	report konglet.Report
+	err    error
+	// payload is set if Kong took it.
+	payload *payload
+	// restUntil, set under churn, is when this Kong will take the next push.
+	restUntil time.Time
+}
+
+// A nodeState is what a node tells its fleet.
+type nodeState struct {
+	// builder is nil until Kong has been identified.
+	builder *builder
+	// down says why Kong cannot be pushed to.
+	down error
+	// These say that Kong holds a config of this process's, or any at all.
+	hasOurConfig, hasConfig bool
+	outcome                 outcome
+}
+
+// A retryState says when something that keeps failing may be tried again.
+type retryState struct {
+	failures int
+	next     time.Time
+}
+
+func (r *retryState) due() bool { return !time.Now().Before(r.next) }
+
+// fail schedules another try whatever the error was. Even a refusal can be mended on
+// Kong's side, with no change that Konglet would hear of.
+func (r *retryState) fail() {
+	r.failures++
+	attempt := konglet.Attempt{Err: errors.New("failed"), Failures: r.failures}
+	r.next = time.Now().Add(konglet.Backoff{Base: pollEvery, Cap: time.Minute}.Delay(attempt))
+}
+
+// A node keeps one Kong configured. It has a goroutine of its own, so that no
+// Kong waits for another, and only that goroutine touches the fields below wake.
+type node struct {
+	fleet *fleet
+	admin *admin
+	log   logr.Logger
+	wake  chan struct{}
+
+	builder *builder
+	down    error
+	outcome outcome
+	// held is the config that Kong is known to hold. While it is nil, seenHash
+	// says what Kong has instead.
+	held     *payload
+	seenHash string
+
+	nextPoll, nextIdentify, nextContest, nextPush time.Time
+	// retry is for a request that failed, and restoring for a config that Kong lost.
+	retry, restoring retryState
+}
+
+func (n *node) run(ctx context.Context) {
+	defer n.admin.client.CloseIdleConnections()
+	for {
+		if !time.Now().Before(n.nextPoll) {
+			heldBack := konglet.IsPermanent(n.outcome.err)
+			n.setDown(ctx, n.poll(ctx))
+			n.nextPoll = time.Now().Add(pollEvery)
+			if heldBack {
+				n.restore(ctx) // before another search for the cause, which can be long
+			}
+		}
+		next := n.nextPoll
+		if n.down == nil {
+			if waiting := n.update(ctx); waiting && n.nextPush.Before(next) {
+				next = n.nextPush
+			}
+		}
+		n.restore(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		n.fleet.publish(n, nodeState{n.builder, n.down, n.held != nil, n.held != nil || n.seenHash != emptyHash, n.outcome})
+
+		select {
+		case <-ctx.Done():
+			return
+		case <-n.wake:
+		case <-time.After(time.Until(next)):
+		}
+	}
+}
+
+func (n *node) setDown(ctx context.Context, err error) {
+	if err != nil {
+		if ctx.Err() == nil && (n.down == nil || errors.Unwrap(n.down).Error() != err.Error()) {
+			n.log.Error(err, "Cannot use Kong; trying again")
+		}
+		err = n.named(err)
+	} else if n.down != nil {
+		n.log.Info("Kong answers again")
+	}
+	n.down = err
+}
+
+func (n *node) named(err error) error {
+	return fmt.Errorf("the Kong at %s: %w", n.admin.base.Redacted(), err)
+}
+
+// poll learns what Kong holds, and what Kong is if that may have changed.
+func (n *node) poll(ctx context.Context) error {
+	hash, err := n.admin.hash(ctx)
+	if err != nil {
+		return err
+	}
+	if n.held != nil {
+		n.seenHash = n.held.hash()
+	}
+	moved := hash != n.seenHash
+	if moved && n.held != nil && hash != emptyHash && n.down == nil {
+		if time.Now().Before(n.nextContest) {
+			return nil
+		}
+		n.nextContest = time.Now().Add(contestEvery)
+		n.log.Info("Kong holds a config that came from elsewhere; replacing it")
+	}
+
+	afresh := moved || n.down != nil
+	if afresh || !time.Now().Before(n.nextIdentify) {
+		id, err := n.admin.identify(ctx)
+		if err != nil {
+			return err
+		}
+		n.nextIdentify = time.Now().Add(identifyEvery)
+		if b := n.fleet.builderFor(n, id); b != n.builder {
+			n.builder, afresh = b, true
+			n.log.Info("Found Kong", "version", id.version, "routerFlavor", id.profile.flavor)
+		}
+	}
+	if moved {
+		n.held, n.seenHash, n.nextPush = nil, hash, time.Time{}
+	}
+	if afresh {
+		n.outcome, n.retry, n.restoring = outcome{}, retryState{}, retryState{}
+	}
+	return nil
+}
+
+// update brings Kong to the newest request, and reports whether that has to
+// wait for nextPush.
+func (n *node) update(ctx context.Context) (waiting bool) {
+	r := n.fleet.newest()
+	answered := r.seq == n.outcome.seq && (n.outcome.err == nil || !n.retry.due())
+	if r.seq == 0 || answered {
+		return false
+	}
+	churn := time.Now().Before(n.nextPush.Add(churnWindow))
+	o := outcome{seq: r.seq}
+	o.payload, o.report, o.err = n.builder.build(r)
+	if o.err == nil && !n.holds(o.payload) {
+		if time.Now().Before(n.nextPush) {
+			return true
+		}
+		o = n.deliver(ctx, r, o)
+		if churn && o.err == nil {
+			o.restUntil = n.nextPush
+		}
+	}
+	if o.err == nil {
+		n.held, n.retry = o.payload, retryState{}
+	} else {
+		o.payload = nil
+		n.retry.fail()
+	}
+	n.outcome = o
+	return false
+}
+
+func (n *node) holds(p *payload) bool {
+	if n.held != nil {
+		return p.equal(n.held)
+	}
+	return n.seenHash != emptyHash && n.seenHash == p.hash()
+}
+
+// deliver pushes a request's payload, setting objects aside until Kong takes it.
+func (n *node) deliver(ctx context.Context, r applyRequest, o outcome) outcome {
+	for {
+		err := n.push(ctx, o.payload)
+		if err == nil {
+			return o
+		}
+		o.err = n.named(err)
+		reply, answered := errors.AsType[*replyError](err)
+		if !answered || !reply.invalid() {
+			if answered && (reply.status == http.StatusBadRequest || reply.status == http.StatusRequestEntityTooLarge) {
+				o.err = konglet.Permanent(o.err)
+			}
+			return o
+		}
+
+		refused := o.payload
+		faults, blameErr := n.admin.blame(ctx, refused.document, reply, n.held)
+		if blameErr != nil {
+			o.err = n.named(fmt.Errorf("%w, and the search for the cause failed: %w", err, blameErr))
+			return o
+		}
+		n.builder.learn(r, faults)
+		if n.fleet.newest().seq != r.seq {
+			return o // another Kong has answered for this request, and the next one waits
+		}
+		o.payload, o.report, o.err = n.builder.build(r)
+		if o.err != nil || n.holds(o.payload) {
+			return o
+		}
+		if o.payload.equal(refused) {
+			o.err = konglet.Permanent(n.named(fmt.Errorf("%w, and no object is to blame; Kong keeps the config that it has", err)))
+			return o
+		}
+	}
+}
+
+// restore gives a Kong that is without our config the last one accepted, even
+// while newer ones are held back. Failing that, an empty Kong gets the stored one.
+func (n *node) restore(ctx context.Context) {
+	if n.down != nil || n.held != nil {
+		return
+	}
+	p, stored := n.fleet.fallback()
+	mayReplace := !stored || n.seenHash == emptyHash
+	if p == nil || !mayReplace || !n.restoring.due() || time.Now().Before(n.nextPush) {
+		return
+	}
+	if n.holds(p) {
+		n.held = p
+	} else if err := n.push(ctx, p); err == nil {
+		n.log.Info("Gave Kong the last config that was accepted", "fromFile", stored)
+	} else if ctx.Err() == nil {
+		n.restoring.fail()
+		n.log.Error(err, "Kong did not take the last config that was accepted", "fromFile", stored)
+	}
+}
+
+func (n *node) push(ctx context.Context, p *payload) error {
+	config := &n.fleet.config
+	stats := n.admin.push(ctx, p, config.Timeout)
+	config.OnPush(stats)
+	if reply, ok := errors.AsType[*replyError](stats.Err); ok {
+		n.nextPush = time.Now().Add(reply.retryAfter)
+	} else if stats.Err != nil {
+		n.setDown(ctx, stats.Err) // Kong may have taken it or not; the next poll tells
+	} else {
+		// Each push makes Kong rebuild its router and balancers, so leave it time to serve.
+		n.held, n.nextPush = p, time.Now().Add(max(stats.Duration, config.MinPushGap))
+		n.log.V(1).Info("Pushed a config", "bytes", stats.Bytes, "took", stats.Duration)
+	}
+	return stats.Err
+}

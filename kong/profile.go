@@ -1,0 +1,84 @@
+package kong
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/konglet/konglet"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// A profile is all that the encoding depends on in one Kong: its router, version,
+// plugins and ports.
+type profile struct {
+	flavor       RouterFlavor
+	major, minor int
+	enterprise   bool
+	// plugins are the installed ones, sorted. Nil means unknown: any name passes.
+	plugins []string
+	// latePlugins reports an installed plugin that may run after post-function.
+	latePlugins bool
+	// noLua is untrusted_lua=off, under which snippets and templates fail.
+	noLua bool
+	// ports are those that Kong listens on. Nil means unknown: any port passes.
+	ports []konglet.ProxyPort
+	// portMaps is the port_maps setting, from Kong's own port to the public one.
+	portMaps map[int32]int32
+}
+
+// offlineProfile is the newest open-source Kong, with any plugins and ports.
+func offlineProfile(flavor RouterFlavor) (profile, error) {
+	flavor = cmp.Or(flavor, TraditionalCompatible)
+	return profile{flavor: flavor, major: 3, minor: 9}, checkFlavor(flavor)
+}
+
+// An identity is all that decides what a Kong accepts. Kongs with equal identities
+// share their encoded configs.
+type identity struct {
+	profile        profile
+	version        string
+	pluginVersions map[string]string
+}
+
+// since reports Kong 3.minor or later. An unknown version is the newest.
+func (p profile) since(minor int) bool { return p.major != 3 || p.minor >= minor }
+
+func (p profile) hasPlugin(name string) bool {
+	_, found := slices.BinarySearch(p.plugins, name)
+	return found || p.plugins == nil
+}
+
+func (p profile) matchesQueries() bool { return p.flavor == Expressions && p.since(5) }
+
+func (p profile) matchesHTTPPorts() bool { return p.flavor == Expressions && p.since(6) }
+
+func (p profile) matchesHeaderCase() bool { return p.flavor == Expressions && p.since(6) }
+
+func (p profile) matchesHostHeader() bool { return p.flavor == Expressions && p.since(6) }
+
+func (p profile) passesTLSThrough() bool { return p.flavor != Expressions || p.since(5) }
+
+func (p profile) matchesWildcardSNI() bool {
+	return p.flavor == Expressions || (p.flavor == TraditionalCompatible && p.since(7))
+}
+
+func (p profile) serves(protocol gatewayv1.ProtocolType) bool {
+	return p.ports == nil || slices.ContainsFunc(p.ports, func(port konglet.ProxyPort) bool { return port.Protocol == protocol })
+}
+
+func (p profile) runsLua(plugin string) bool { return !p.noLua && p.hasPlugin(plugin) }
+
+// mapped returns the port that Kong's router sees for one that Kong listens on.
+func (p profile) mapped(port int32) int32 { return cmp.Or(p.portMaps[port], port) }
+
+// listensFor returns Kong's own ports behind one that may be a port_maps alias.
+func (p profile) listensFor(port int32) []int32 {
+	ports := []int32{port}
+	for own, public := range p.portMaps {
+		if public == port {
+			ports = append(ports, own)
+		}
+	}
+	slices.Sort(ports)
+	return ports
+}

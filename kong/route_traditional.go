@@ -1,0 +1,193 @@
+package kong
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/konglet/konglet"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// yields reports whether a route gives way to younger ones with the same match.
+// That goes for a default backend, and for a redirect from HTTP to HTTPS, which
+// would loop on a router that cannot tell the two apart.
+func (p profile) yields(r *konglet.Route) bool {
+	if p.flavor == Expressions {
+		return false
+	}
+	for i := range r.Rules {
+		if redirect := r.Rules[i].Redirect; redirect != nil && ptr.Deref(redirect.Scheme, "") == "https" {
+			return !boundTo(r, gatewayv1.HTTPSProtocolType)
+		}
+	}
+	return r.Default
+}
+
+// claimHosts returns the hosts on which no earlier route has the same match.
+// The traditional routers have no order for equal routes, so only one is sent.
+func (b partBuilder) claimHosts(r *konglet.Route, hosts []virtualHost, m *matcher) []virtualHost {
+	var ports []string
+	for _, binding := range r.Bindings {
+		ports = append(ports, fmt.Sprint(binding.Protocol, binding.Port))
+	}
+	slices.Sort(ports)
+	listeners := digest(append(slices.Compact(ports), optionsOf(r).Protocols...)...)
+
+	var won []virtualHost
+	for _, s := range hosts {
+		switch b.claim(listeners, "match", s.host, string(m.path.kind), m.path.text, m.besidesPath()) {
+		case claimWon:
+			won = append(won, s)
+		case claimLost:
+			if !r.Default {
+				b.refuse(r.Source.ObjectRef, fmt.Errorf(
+					"the match on %q is left out: a route on other listeners has it too, and the %s router cannot tell them apart; %s",
+					s.host+m.path.text, b.profile.flavor, useExpressions))
+			}
+		}
+	}
+	return won
+}
+
+// besidesPath is equal for the matchers that can share a traditional route.
+func (m *matcher) besidesPath() string {
+	if len(m.methods)+len(m.snis)+len(m.headers) == 0 && m.regexPriority == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d%q%q%q", m.regexPriority, m.methods, m.snis, traditionalHeaders(m.headers))
+}
+
+// prefixPriority is the regex_priority of a prefix that must be sent as a regex, or 0.
+// With four kinds of matcher and neither an exact host nor a regex, the priority
+// that traditional_compatible works out is negative, and all such prefixes tie.
+func (p profile) prefixPriority(host string, m *matcher) int64 {
+	kinds := 1 + min(len(host), 1) + min(len(m.methods), 1) + min(len(m.headers), 1) + min(len(m.snis), 1)
+	if p.flavor != TraditionalCompatible || kinds < 4 || m.path.kind != konglet.PathPrefix {
+		return 0
+	}
+	return int64(min(strings.Count(m.path.text, "/"), 14)) << 6 // clear of the headers' bits, and below an exact path
+}
+
+// setTraditional fills in a route's matchers.
+func (p profile) setTraditional(route *routeEntity, d *draft) {
+	route.Methods, route.RegexPriority = d.matcher.methods, d.matcher.regexPriority
+	route.Headers = traditionalHeaders(d.matcher.headers)
+	route.SNIs = d.matcher.snis
+	if len(route.SNIs) > 0 && len(route.Protocols) == 1 && !strings.HasSuffix(route.Protocols[0], "s") {
+		// Kong takes snis only with TLS, which such a route serves in any case.
+		route.Protocols = []string{route.Protocols[0], route.Protocols[0] + "s"}
+	}
+	if !slices.ContainsFunc(d.hosts, func(s virtualHost) bool { return s.host == "" }) {
+		for _, s := range d.hosts {
+			route.Hosts = append(route.Hosts, s.host)
+		}
+	}
+	for _, path := range d.paths {
+		switch whole := "~" + regexp.QuoteMeta(path.text) + "$"; path.kind {
+		case konglet.PathExact:
+			route.Paths = append(route.Paths, whole)
+		case konglet.PathPrefix:
+			below := path.text + "/"
+			if d.key.priority > 1 { // see prefixPriority
+				below, route.RegexPriority = "~"+regexp.QuoteMeta(below), int32(d.key.priority)
+			}
+			route.Paths = appendNew(route.Paths, whole, below)
+		case konglet.PathRegex:
+			route.Paths = appendNew(route.Paths, p.regexPath(path.text))
+		default:
+			route.Paths = appendNew(route.Paths, path.text)
+		}
+	}
+}
+
+// regexPath spells a regex so that Kong takes it for a path: it must start with
+// a slash and never have two in a row. traditional_compatible anchors it with a
+// bare ^, which would miss all alternatives but the first.
+func (p profile) regexPath(re string) string {
+	re = strings.TrimPrefix(re, "^")
+	if !strings.HasPrefix(re, "/") || (p.flavor == TraditionalCompatible && strings.Contains(re, "|")) {
+		re = "/{0}(?:" + re + ")"
+	}
+	return "~" + strings.ReplaceAll(re, "//", `/\x2f`)
+}
+
+func traditionalHeaders(tests []headerTest) map[string][]string {
+	if len(tests) == 0 {
+		return nil
+	}
+	headers := map[string][]string{}
+	for _, t := range tests {
+		for _, v := range t.values {
+			if v.Regex {
+				v.Value = "~*" + v.Value
+			} else if strings.HasPrefix(v.Value, "~*") {
+				v.Value = "~*^" + regexp.QuoteMeta(strings.ToLower(v.Value)) + "$"
+			}
+			headers[t.name] = append(headers[t.name], v.Value)
+		}
+	}
+	return headers
+}
+
+// The traditional routers need regexes for whole paths, and order regexes by
+// regex_priority. traditional_compatible ORs that number with twice the count
+// of headers, so these values leave those five bits clear.
+const (
+	exactRegexPriority       = 0b1111_00000_1
+	grpcServiceRegexPriority = 0b1110_00000_1
+)
+
+// traditional_compatible gives one priority to all routes that have the same host
+// and path and as many headers, and of equal routes it takes the one with the
+// highest ID. Gateway API wants the earliest rule. So a match that an earlier one of
+// the same object could tie with gets a low ID, and the lower the later it comes.
+//
+// Ties between objects are left to chance, because a route's ID must not depend on
+// another object. Kong finds a route's plugins by its ID, and while it reloads it
+// may serve a route whose ID has changed without them.
+
+// olderRivals counts the object's earlier matches with the same priority on a host.
+// It is zero if no request can meet both this match and one of those, as when they
+// all ask for different values of the same headers.
+func (b partBuilder) olderRivals(r *konglet.Route, host string, m *matcher) int {
+	if b.profile.flavor != TraditionalCompatible || len(m.headers) == 0 {
+		return 0
+	}
+	tie := []string{"tie", r.Source.String(), host, string(m.path.kind), m.path.text, fmt.Sprint(m.methods, m.snis, len(m.headers))}
+	older := b.count(tie...)
+	if slices.ContainsFunc(m.headers, func(t headerTest) bool { return len(t.values) > 1 || t.values[0].Regex }) {
+		return older
+	}
+	for _, t := range m.headers {
+		tie = append(tie, t.name)
+	}
+	if alike := b.count(tie...); alike == older {
+		return 0
+	}
+	return older
+}
+
+// splitForRivals gives a route that has older rivals one path each. Kong would
+// otherwise split it, and give the parts IDs of its own.
+func splitForRivals(route routeEntity, olderRivals int) []routeEntity {
+	if olderRivals == 0 {
+		return []routeEntity{route}
+	}
+	parts := slices.Repeat([]routeEntity{route}, len(route.Paths))
+	for i := range parts {
+		parts[i].Paths = route.Paths[i : i+1]
+	}
+	return parts
+}
+
+// idBelowRivals is empty for a route with no older rival. Kong derives that one's
+// ID from a hash, which is higher than these all but once in four billion times.
+func idBelowRivals(name string, olderRivals int) string {
+	if olderRivals == 0 {
+		return ""
+	}
+	return fmt.Sprintf("00000000-%04x", max(0xffff-olderRivals, 0)) + entityID("routes", name)[len("00000000-0000"):]
+}

@@ -1,0 +1,189 @@
+package konglet
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/tools/cache"
+)
+
+// A store holds the decoded objects of one kind, and tells subscribers of each
+// change. It is a [Cache] without the type parameter, so that one informer can
+// fill Caches of different Go types.
+type store struct {
+	kind       Kind
+	goType     reflect.Type
+	namespaces []string // Nil means the controller's.
+	indexer    cache.Indexer
+	informer   atomic.Pointer[informer] // Nil until it is registered.
+
+	mu       sync.Mutex // Orders changes, so handlers see them as the indexer did.
+	handlers []*func(Change)
+	// overwritten has, for each object whose status we have written, the resource
+	// version that the write replaced. See predatesOurWrite.
+	overwritten map[Key]string
+}
+
+// An undecodable stands in for an object that does not fit its Go type, so
+// that it neither blocks its kind nor looks deleted.
+type undecodable struct {
+	metav1.PartialObjectMetadata
+	err error
+}
+
+func (s *store) metadataOnly() bool {
+	return s.goType == reflect.TypeFor[*metav1.PartialObjectMetadata]()
+}
+
+// decode turns an object's JSON into what the store keeps. If the JSON does not
+// fit the store's Go type, that is an *undecodable with the object's metadata and
+// the error.
+func (s *store) decode(data []byte, version string) Object {
+	obj, err := s.decodeWhole(data, version)
+	if err != nil {
+		broken := &undecodable{}
+		_ = utiljson.Unmarshal(data, &broken.PartialObjectMetadata) // The server has validated metadata.
+		broken.err = fmt.Errorf("cannot decode %s: %w", s.ref(keyOf(broken)), err)
+		obj = broken
+	}
+	strip(obj)
+	return obj
+}
+
+func (s *store) decodeWhole(data []byte, version string) (Object, error) {
+	obj, into := s.blank(version)
+	return obj, utiljson.Unmarshal(data, into)
+}
+
+// blank returns a new object, and the pointer to decode it through.
+func (s *store) blank(version string) (obj Object, into any) {
+	obj = reflect.New(s.goType.Elem()).Interface().(Object)
+	if u, ok := obj.(*unstructured.Unstructured); ok {
+		// The items in a list of a built-in kind do not say what they are.
+		u.SetGroupVersionKind(schema.GroupVersionKind{Group: s.kind.Group, Version: version, Kind: s.kind.Name})
+		return u, &u.Object
+	}
+	return obj, obj
+}
+
+// strip drops managedFields and kubectl's last-applied annotation, which are often
+// most of an object. The annotation also holds a Secret's contents, even in a
+// watch of metadata alone.
+func strip(obj Object) {
+	obj.SetManagedFields(nil)
+	annotations := obj.GetAnnotations()
+	if _, ok := annotations[corev1.LastAppliedConfigAnnotation]; ok {
+		delete(annotations, corev1.LastAppliedConfigAnnotation)
+		if len(annotations) == 0 {
+			annotations = nil
+		}
+		obj.SetAnnotations(annotations)
+	}
+}
+
+func (s *store) ref(key Key) ObjectRef {
+	return ObjectRef{Kind: s.kind.Name, Namespace: key.Namespace, Name: key.Name}
+}
+
+// get returns nil if there is no such object.
+func (s *store) get(key Key) Object {
+	found, _, _ := s.indexer.GetByKey(cache.NamespacedNameAsObjectName(key).String()) // It cannot fail.
+	obj, _ := found.(Object)
+	return obj
+}
+
+func (s *store) put(obj Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change := Change{Type: Updated, Old: s.get(keyOf(obj)), New: obj}
+	if change.Old != nil && change.Old.GetUID() != obj.GetUID() {
+		// The name was reused while no watch was open.
+		s.removeLocked(change.Old)
+		change.Old = nil
+	}
+	if change.Old == nil {
+		change.Type = Created
+	}
+	_ = s.indexer.Update(obj) // Its key function cannot fail on an Object.
+	s.notify(change)
+}
+
+func (s *store) remove(key Key) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if old := s.get(key); old != nil {
+		s.removeLocked(old)
+	}
+}
+
+func (s *store) removeLocked(old Object) {
+	_ = s.indexer.Delete(old)
+	delete(s.overwritten, keyOf(old))
+	s.notify(Change{Type: Deleted, Old: old})
+}
+
+// removeUnless deletes the objects that keep rejects, in one namespace or, if that
+// is empty, in all.
+func (s *store) removeUnless(namespace string, keep func(Key) bool) {
+	for _, found := range s.indexer.List() {
+		key := keyOf(found.(Object))
+		if (namespace == metav1.NamespaceAll || key.Namespace == namespace) && !keep(key) {
+			s.remove(key)
+		}
+	}
+}
+
+func (s *store) notify(change Change) {
+	for _, handle := range s.handlers {
+		(*handle)(change)
+	}
+}
+
+// subscribe has handle called for every change, starting with a creation for
+// each object already there. It runs on the informer's goroutine and must be quick.
+func (s *store) subscribe(handle func(Change)) (cancel func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, found := range s.indexer.List() {
+		handle(Change{Type: Created, New: found.(Object)})
+	}
+	s.handlers = append(s.handlers, &handle)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.handlers = slices.DeleteFunc(s.handlers, func(h *func(Change)) bool { return h == &handle })
+	}
+}
+
+// A ChangeType says what happened to an object.
+type ChangeType string
+
+// The types of Change.
+const (
+	// Created is also how a loop first sees the objects that were already there.
+	Created ChangeType = "Created"
+	Updated ChangeType = "Updated"
+	Deleted ChangeType = "Deleted"
+	// Generic is an object sent by the host, through [OnChannel].
+	Generic ChangeType = "Generic"
+)
+
+// A Change is one event about an object. Old is set if it was Updated or
+// Deleted, and New unless it was Deleted.
+type Change struct {
+	Type     ChangeType
+	Old, New Object
+}
+
+// either reports whether holds is true of the object before or after.
+func (c Change) either(holds func(Object) bool) bool {
+	return (c.Old != nil && holds(c.Old)) || (c.New != nil && holds(c.New))
+}

@@ -1,0 +1,195 @@
+package konglet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// A Phase is where a kind's loop stands.
+type Phase string
+
+// The phases of a loop.
+const (
+	// PhaseAbsent means that its CRD, or one that it needs, is not installed.
+	PhaseAbsent Phase = "absent"
+	// PhaseSyncing means that its first list is not complete.
+	PhaseSyncing Phase = "syncing"
+	// PhaseRunning means that its cache is current.
+	PhaseRunning Phase = "running"
+	// PhaseForbidden means that a permission is missing. What is cached is kept.
+	PhaseForbidden Phase = "forbidden"
+	// PhaseUnreachable means that the API server gives no usable answer about
+	// it. What is cached is kept.
+	PhaseUnreachable Phase = "unreachable"
+)
+
+// KindState describes one loop: one of Konglet's kinds, or one of the host's.
+type KindState struct {
+	// Name is the loop's. Konglet's own loops are named after their kinds.
+	Name  string
+	Phase Phase
+	// Version is the API version in use, if there is one.
+	Version string
+	// Detail says what is missing or wrong.
+	Detail string
+	// QueueDepth is the number of keys that wait for a worker.
+	QueueDepth int
+}
+
+func (l *runner) state() KindState {
+	state := KindState{Name: l.name, Phase: PhaseRunning, Version: l.kind.current().served.version}
+	if queue := l.queue.Load(); queue != nil {
+		state.QueueDepth = (*queue).Len()
+	}
+	var err error
+	for _, needed := range l.needs {
+		now := needed.current()
+		if now.presence == absent {
+			return KindState{Name: l.name, Phase: PhaseAbsent, Detail: needed.describeAbsence()}
+		}
+		err = cmp.Or(err, now.err)
+	}
+	for _, in := range l.informers() {
+		h := in.health()
+		// A 404 is the gate's to judge: most likely the CRD is on its way out.
+		if !apierrors.IsNotFound(h.err) {
+			err = cmp.Or(err, h.err)
+		}
+		if h.pending > 0 {
+			state.Phase = PhaseSyncing
+		}
+	}
+	if slices.ContainsFunc(l.options.Triggers, Trigger.awaitsInformer) {
+		state.Phase = PhaseSyncing
+	}
+	switch timeout := time.Duration(l.overdue.Load()); {
+	case apierrors.IsForbidden(err):
+		state.Phase, state.Detail = PhaseForbidden, err.Error()
+	case err != nil:
+		state.Phase, state.Detail = PhaseUnreachable, err.Error()
+	case state.Phase == PhaseSyncing && timeout > 0:
+		state.Detail = fmt.Sprintf("%s has not synced within %s", l.name, timeout)
+	}
+	return state
+}
+
+// availability says what it means that an object is missing from a cache.
+type availability int
+
+const (
+	// listed means that the object does not exist.
+	listed availability = iota
+	// notInstalled means that its whole kind does not.
+	notInstalled
+	// unlisted means that it may exist, since listing its kind is forbidden.
+	unlisted
+)
+
+func (l *runner) availability() availability {
+	switch {
+	case l.kind.current().presence == absent:
+		return notInstalled
+	case l.own.health().forbidden > 0:
+		return unlisted
+	default:
+		return listed
+	}
+}
+
+// known reports whether enough is known of the loop's own kind to build a first
+// config: it is listed, or absent, or forbidden and optional. Nothing need be
+// known of it if another kind that it needs is absent, or forbidden everywhere.
+func (l *runner) known() bool {
+	if slices.ContainsFunc(l.needs, func(k *gatedKind) bool { return k.current().presence == absent }) {
+		return true
+	}
+	for _, needed := range l.others {
+		if h := needed.health(); h.pending == 0 && h.synced == 0 {
+			return true
+		}
+	}
+	h := l.own.health()
+	return h.pending == 0 && (h.forbidden == 0 || l.kind.optional)
+}
+
+// allKnown reports whether none of the awaited loops holds back the first config.
+func (s *loopSet) allKnown(awaited []*runner) bool {
+	if slices.ContainsFunc(awaited, func(l *runner) bool { return !l.known() }) {
+		return false
+	}
+	var informers []*informer
+	for _, in := range s.gate.informers {
+		informers = append(informers, in.informer)
+	}
+	return !forbiddenMayBeStale(informers)
+}
+
+// waitingFor describes the loops that hold back the first config. Those in the
+// same state share a line.
+func waitingFor(awaited []*runner) (lines []string) {
+	var states []string
+	names := map[string][]string{}
+	for _, l := range awaited {
+		if l.known() {
+			continue
+		}
+		now := l.state()
+		state := strings.TrimSuffix(string(now.Phase)+": "+now.Detail, ": ")
+		if names[state] == nil {
+			states = append(states, state)
+		}
+		names[state] = append(names[state], l.name)
+	}
+	for _, state := range states {
+		lines = append(lines, fmt.Sprintf("waiting for %s (%s)", strings.Join(names[state], ", "), state))
+	}
+	return lines
+}
+
+// logStates logs each change of a loop's phase once, and each first list that takes
+// too long, until ctx ends. It needs no timer, since every poll of the gate wakes it.
+func (s *loopSet) logStates(ctx context.Context) {
+	type record struct {
+		KindState
+		since time.Time
+	}
+	runners := s.all()
+	last := make([]record, len(runners))
+	s.gate.changed.await(ctx, func() bool {
+		for i, l := range runners {
+			state := l.state()
+			// A loop may lack several permissions, and each must be named.
+			otherPermission := state.Phase == PhaseForbidden && state.Detail != last[i].Detail
+			if state.Phase != last[i].Phase || state.Version != last[i].Version || otherPermission {
+				last[i] = record{state, time.Now()}
+				l.overdue.Store(0)
+				l.logState(state)
+			}
+			if state.Phase == PhaseSyncing && time.Since(last[i].since) > s.syncTimeout && l.overdue.Load() == 0 {
+				l.overdue.Store(int64(s.syncTimeout))
+				l.log.Error(errors.New(l.state().Detail), "Cache sync timed out; still trying")
+			}
+		}
+		return false
+	})
+}
+
+func (l *runner) logState(state KindState) {
+	switch state.Phase {
+	case PhaseRunning:
+		l.log.Info("Kind is running", "version", state.Version)
+	case PhaseAbsent:
+		l.log.Info("Kind is absent; waiting for its CRD", "detail", state.Detail)
+	case PhaseSyncing:
+		l.log.V(1).Info("Kind is syncing")
+	default:
+		l.log.Error(errors.New(state.Detail), "Kind is "+string(state.Phase))
+	}
+}

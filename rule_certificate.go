@@ -1,0 +1,168 @@
+package konglet
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// This file reads certificates from Secrets and ConfigMaps, and decides which one is
+// presented for each TLS server name.
+
+const (
+	kindSecret    = "Secret"
+	kindConfigMap = "ConfigMap"
+)
+
+// secretData returns the data in a Secret's JSON. Only a manifest has stringData,
+// which the API server would have laid over data.
+func secretData(object []byte) (map[string][]byte, error) {
+	var secret corev1.Secret
+	err := utiljson.Unmarshal(object, &secret)
+	return joinData(secret.Data, secret.StringData), err
+}
+
+func configMapData(object []byte) (map[string][]byte, error) {
+	var configMap corev1.ConfigMap
+	err := utiljson.Unmarshal(object, &configMap)
+	return joinData(configMap.BinaryData, configMap.Data), err
+}
+
+func joinData(binary map[string][]byte, text map[string]string) map[string][]byte {
+	data := map[string][]byte{}
+	maps.Copy(data, binary)
+	for key, value := range text {
+		data[key] = []byte(value)
+	}
+	return data
+}
+
+// certificate reads a TLS Secret. Its errors hold nothing from the Secret.
+func (v *view) certificate(ref ObjectRef) (*Certificate, error) {
+	data, err := v.contents(ref)
+	if err != nil {
+		return nil, err
+	}
+	chain, key := data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]
+	if len(chain) == 0 || len(key) == 0 {
+		return nil, fmt.Errorf("%s: it lacks tls.crt or tls.key", ref)
+	}
+	if _, err := tls.X509KeyPair(chain, key); err != nil {
+		return nil, fmt.Errorf("%s: tls.crt and tls.key are not a PEM certificate and its matching key", ref)
+	}
+	return &Certificate{Source: v.source(kindSecret, get[Object](v, ref)), Chain: pemBlocks(chain), Key: pemBlocks(key)}, nil
+}
+
+// pemBlocks drops the text around the blocks, which a proxy might read as
+// something else, such as a reference to a vault.
+func pemBlocks(text []byte) string {
+	var blocks []byte
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		blocks = append(blocks, pem.EncodeToMemory(block)...)
+	}
+	return string(blocks)
+}
+
+// parseCAs splits a PEM bundle into its authorities.
+func parseCAs(source Source, bundle []byte) (cas []*CACertificate, err error) {
+	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
+		certificate, err := x509.ParseCertificate(block.Bytes)
+		if err != nil || !certificate.IsCA {
+			return nil, fmt.Errorf("%s: PEM block %d is not a CA's certificate", source.ObjectRef, len(cas)+1)
+		}
+		cas = append(cas, &CACertificate{Source: source, PEM: string(pem.EncodeToMemory(block)), NotAfter: certificate.NotAfter})
+	}
+	if len(cas) == 0 {
+		return nil, fmt.Errorf("%s: it holds no PEM certificate", source.ObjectRef)
+	}
+	return cas, nil
+}
+
+// claimServerName takes the place of a kind in the name of a group, which has the
+// objects that claim one TLS server name.
+const claimServerName = "server name"
+
+// claim asks for a certificate to be presented for a name. Empty means any.
+func (res *result) claim(source Source, name string, certificate *Certificate) *ServerName {
+	if name == "" {
+		name = "*"
+	}
+	claim := &ServerName{Source: source, Name: name, Certificate: certificate}
+	res.claims = append(res.claims, claim)
+	res.uses = append(res.uses, ObjectRef{Kind: claimServerName, Name: name})
+	return claim
+}
+
+// awardServerName gives a name to the oldest object that claims it.
+func awardServerName(v *view, ref ObjectRef) *result {
+	for _, claim := range v.users(ref)[0].claims {
+		if claim.Name == ref.Name {
+			return &result{config: Snapshot{ServerNames: []*ServerName{claim}}}
+		}
+	}
+	return nil
+}
+
+// lostClaim explains why clients get another certificate than the one claimed,
+// or returns "" if they do not.
+func (v *view) lostClaim(claim *ServerName) string {
+	winner := v.result(stageWinners, ObjectRef{Kind: claimServerName, Name: claim.Name}).config.ServerNames[0]
+	if winner.Certificate.Chain == claim.Certificate.Chain {
+		return ""
+	}
+	return fmt.Sprintf("the server name %q is served with the certificate of %s, which claimed it first", claim.Name, winner.Source.ObjectRef)
+}
+
+const labelCACertificate = "konghq.com/ca-cert"
+
+// indexCAHolder files a Secret or ConfigMap that has the CA label under its own
+// name. resolveCAHolder is a whenUsed rule, so it runs for those, and not for the
+// thousands of others in a cluster.
+func indexCAHolder(kind string) func(Object) []ObjectRef {
+	return func(obj Object) []ObjectRef {
+		if obj.GetLabels()[labelCACertificate] != "true" {
+			return nil
+		}
+		return []ObjectRef{refOf(kind, obj)}
+	}
+}
+
+// resolveCAHolder serves a labelled CA certificate. As in KIC it asks for no
+// ingress class, which is safe because only a plugin that names the certificate's
+// ID trusts it.
+func resolveCAHolder(v *view, ref ObjectRef) *result {
+	cas, id, err := v.authorities(ref)
+	switch {
+	case err != nil:
+		return &result{faults: []string{err.Error()}}
+	case len(cas) > 1:
+		return &result{faults: []string{fmt.Sprintf("It holds %d certificates, and an id stands for exactly one", len(cas))}}
+	case id == "":
+		return &result{faults: []string{"It lacks the key id, by which plugins name the certificate"}}
+	}
+	cas[0].ID = id
+	return &result{config: Snapshot{CACertificates: cas}}
+}
+
+// authorities reads CA certificates under the keys that KIC reads.
+func (v *view) authorities(holder ObjectRef) (cas []*CACertificate, id string, err error) {
+	data, err := v.contents(holder)
+	if err != nil {
+		return nil, "", err
+	}
+	bundle := data["cert"]
+	if len(bundle) == 0 {
+		bundle = data["ca.crt"]
+	}
+	if len(bundle) == 0 {
+		return nil, "", fmt.Errorf("%s: it lacks the key cert or ca.crt", holder)
+	}
+	cas, err = parseCAs(v.source(holder.Kind, get[Object](v, holder)), bundle)
+	return cas, strings.TrimSpace(string(data["id"])), err
+}
