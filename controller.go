@@ -36,7 +36,7 @@ type Controller struct {
 
 	// own are the loops of Konglet's kinds, in the order of the table.
 	own []*runner
-	// admission lacks only the host's way to check a plugin.
+	// admission has no checkPlugin. AdmissionWebhooks sets that in a copy.
 	admission kongAdmission
 }
 

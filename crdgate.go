@@ -16,8 +16,8 @@ import (
 
 const (
 	pollInterval = 2 * time.Second
-	// hurriedInterval applies while another poll may soon settle whether a kind is there.
-	hurriedInterval = 500 * time.Millisecond
+	// fastPollInterval applies while another poll may soon settle whether a kind is there.
+	fastPollInterval = 500 * time.Millisecond
 	// absenceProof is how long discovery must lack a resource. A restarting API
 	// server answers 404 for installed CRDs before it answers 200.
 	absenceProof = time.Second
@@ -132,7 +132,7 @@ func (g *crdGate) run(ctx context.Context) {
 	}()
 	var lastEvent time.Time
 	for {
-		hurry := g.poll(ctx)
+		pollSoon := g.poll(ctx)
 		if ctx.Err() != nil {
 			return
 		}
@@ -140,8 +140,8 @@ func (g *crdGate) run(ctx context.Context) {
 		g.changed.raise()
 
 		pause := pollInterval
-		if hurry || time.Since(lastEvent) < pollInterval {
-			pause = hurriedInterval
+		if pollSoon || time.Since(lastEvent) < pollInterval {
+			pause = fastPollInterval
 		}
 		select {
 		case <-ctx.Done():
@@ -156,7 +156,7 @@ func (g *crdGate) run(ctx context.Context) {
 
 // poll brings the state of every kind up to date, with one discovery of each API
 // group. It reports whether a prompt second poll may settle something.
-func (g *crdGate) poll(ctx context.Context) (hurry bool) {
+func (g *crdGate) poll(ctx context.Context) (pollSoon bool) {
 	listings, failures := map[string]groupListing{}, map[string]error{}
 	var outage error
 	for _, k := range g.kinds {
@@ -180,9 +180,9 @@ func (g *crdGate) poll(ctx context.Context) (hurry bool) {
 		now := k.judge(was, saw)
 		k.set(now)
 		awaitsProof := now.presence != absent && now.err == nil && !now.missingSince.IsZero()
-		hurry = hurry || saw.err != nil || awaitsProof
+		pollSoon = pollSoon || saw.err != nil || awaitsProof
 	}
-	return hurry
+	return pollSoon
 }
 
 // builtIntoServer reports whether a group's kinds are known not to be CRDs.

@@ -39,17 +39,17 @@ func (v *view) contents(ref ObjectRef) (map[string][]byte, error) {
 	if meta == nil {
 		return nil, fmt.Errorf("%s: %w", ref, errNotFound)
 	}
-	held := get[*contents](v, contentsRef(ref))
-	if held == nil || held.version != meta.GetResourceVersion() {
+	cached := get[*contents](v, contentsRef(ref))
+	if cached == nil || cached.version != meta.GetResourceVersion() {
 		v.resolver.unfetched[ref] = struct{}{}
 	}
 	switch {
-	case held == nil:
+	case cached == nil:
 		return nil, fmt.Errorf("%s: it could not be read", ref)
-	case held.err != nil:
-		return nil, fmt.Errorf("%s: %w", ref, held.err)
+	case cached.err != nil:
+		return nil, fmt.Errorf("%s: %w", ref, cached.err)
 	}
-	return held.data, nil
+	return cached.data, nil
 }
 
 // A fetchFunc reads an object's contents. An object that is gone is no error: its
@@ -77,10 +77,10 @@ func fetchFrom(client *api, rows map[string]*kindRow) fetchFunc {
 // left for the next call. A forbidden object is left likewise, but does not stop the
 // others, since the config goes out without it.
 func (r *resolver) fetchContents(ctx context.Context, fetch fetchFunc) error {
-	var refusal error
-	refused := map[ObjectRef]bool{}
-	for r.recompute(); len(r.unfetched) > len(refused); r.recompute() {
-		refs := slices.DeleteFunc(slices.Collect(maps.Keys(r.unfetched)), func(ref ObjectRef) bool { return refused[ref] })
+	var forbiddenErr error
+	forbidden := map[ObjectRef]bool{}
+	for r.recompute(); len(r.unfetched) > len(forbidden); r.recompute() {
+		refs := slices.DeleteFunc(slices.Collect(maps.Keys(r.unfetched)), func(ref ObjectRef) bool { return forbidden[ref] })
 		fetched, errs := make([]*contents, len(refs)), make([]error, len(refs))
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(fetchWorkers)
@@ -91,9 +91,9 @@ func (r *resolver) fetchContents(ctx context.Context, fetch fetchFunc) error {
 				continue
 			}
 			group.Go(func() error {
-				held, err := fetch(ctx, ref)
+				cached, err := fetch(ctx, ref)
 				if err == nil {
-					held.version, fetched[i] = meta.object.GetResourceVersion(), held
+					cached.version, fetched[i] = meta.object.GetResourceVersion(), cached
 					return nil
 				}
 				errs[i] = fmt.Errorf("reading %s: %w", ref, err)
@@ -104,12 +104,12 @@ func (r *resolver) fetchContents(ctx context.Context, fetch fetchFunc) error {
 			})
 		}
 		err := group.Wait()
-		for i, held := range fetched {
-			if held != nil {
+		for i, cached := range fetched {
+			if cached != nil {
 				delete(r.unfetched, refs[i])
-				r.set(contentsRef(refs[i]), held)
+				r.set(contentsRef(refs[i]), cached)
 			} else if errs[i] != nil {
-				refused[refs[i]], refusal = true, errs[i]
+				forbidden[refs[i]], forbiddenErr = true, errs[i]
 			}
 		}
 		if err != nil {
@@ -117,5 +117,5 @@ func (r *resolver) fetchContents(ctx context.Context, fetch fetchFunc) error {
 			return err
 		}
 	}
-	return refusal
+	return forbiddenErr
 }

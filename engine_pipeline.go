@@ -193,7 +193,7 @@ func (p *pipeline) step(ctx context.Context, done chan<- applied) {
 	// Statuses wait for the data plane's answer, so that each is written once,
 	// but not if no answer is coming.
 	answerComing := p.capabilities != nil && proxy.Err == nil && p.failures == 0
-	p.tracker.publish(answerComing, p.dataPlane != nil, p.resolver, p.post)
+	p.tracker.postVerdicts(answerComing, p.dataPlane != nil, p.resolver, p.post)
 }
 
 // takeProxy returns the state of the proxy. If that is news, it makes an Apply due.
@@ -267,7 +267,7 @@ func (p *pipeline) finish(ctx context.Context, end applied) {
 	err := end.stats.Err
 	p.tracker.answer(end.version, end.report, err == nil)
 	p.scheduleRetry(err)
-	p.report(err)
+	p.logChange(err)
 	p.update(func(s *progress) {
 		s.applyErr, s.accepted, s.ready = err, s.accepted || err == nil, s.ready || err == nil
 	})
@@ -294,8 +294,9 @@ func (p *pipeline) scheduleRetry(err error) {
 	}
 }
 
-// report logs and announces an Apply that went otherwise than the one before.
-func (p *pipeline) report(err error) {
+// logChange logs and announces an Apply whose result differs from the previous
+// one.
+func (p *pipeline) logChange(err error) {
 	last := p.progress()
 	switch {
 	case err == nil && (last.applyErr != nil || !last.accepted):

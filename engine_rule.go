@@ -30,8 +30,8 @@ type kindRow struct {
 	// essential kinds hold back the first config while they are forbidden:
 	// without them it would have no backends, or less protection than was asked for.
 	essential bool
-	// published kinds are also watched in the namespaces of the publish Services.
-	published bool
+	// inPublishNamespaces says that the kind is also watched in the namespaces of the publish Services.
+	inPublishNamespaces bool
 	// listsCRDs marks the kind whose objects are CRDs. The gate follows it.
 	listsCRDs bool
 	// decodeContents is set for a kind that is watched by metadata alone, and whose
@@ -44,10 +44,10 @@ type kindRow struct {
 	// mayBeGlobal says that an object may guard every route. So if a rule panics on
 	// one, no config is applied.
 	mayBeGlobal bool
-	// classed objects are ours only by their ingress class.
-	classed bool
-	// hasFeatures says that the Gateway API features whose names start with the
-	// kind's are not claimed while it is off or absent.
+	// usesIngressClass says that an object is ours only if it has our ingress class.
+	usesIngressClass bool
+	// hasFeatures says that Gateway API has features named after the kind. They are left
+	// out of a GatewayClass's status while the kind is off or absent.
 	hasFeatures bool
 	// protocols are those of the listeners that serve a route or an Ingress of the kind.
 	protocols []gatewayv1.ProtocolType
@@ -92,9 +92,8 @@ type rule struct {
 	// resolve is a plain function of what it reads from the view. It returns nil for
 	// an object that is not ours.
 	resolve func(*view, ObjectRef) *result
-	// whenUsed runs the rule only for a subject that is the name of a group with
-	// members: one that some result uses, or that a row's index has filed under its
-	// own name. The subject itself may then be missing.
+	// whenUsed runs the rule only for an object that some result uses, or that its row's
+	// index has filed under its own name. The object may then be missing.
 	whenUsed bool
 	// takesUndecodable runs the rule even for a subject that does not decode. For
 	// other rules, the decoder's error becomes the result.

@@ -50,7 +50,8 @@ type outcome struct {
 	// refusal is the data plane's reason for not serving the object as written.
 	refusal string
 	// starting means that this process has a data plane that has yet to accept
-	// anything. What another replica or an earlier run has written is then better informed.
+	// anything. A status that another replica or an earlier run has written is then left
+	// as it is.
 	starting bool
 	// superseded is the status that this instance wanted before, if it now wants another.
 	superseded wantedStatus
@@ -63,7 +64,6 @@ func (r *resolver) verdictOn(ref ObjectRef, outcome outcome) *verdict {
 	if c == nil || c.object == nil {
 		return nil
 	}
-	outcome.refusal = cutText(outcome.refusal, maxEventMessage)
 	v := verdict{uid: c.object.GetUID(), generation: c.object.GetGeneration(), outcome: outcome}
 	for _, res := range r.resultsOf(ref) {
 		if res.status != nil {
@@ -176,10 +176,10 @@ func (t *applyTracker) answer(version int, report Report, ok bool) {
 	t.unaccepted = later
 }
 
-// publish posts the verdicts that have changed. If the data plane's answer is
+// postVerdicts posts the verdicts that have changed. If the data plane's answer is
 // coming, those that depend on it are kept back, so that a status is written once,
 // and not first as Pending.
-func (t *applyTracker) publish(answerComing, hasDataPlane bool, r *resolver, post func(ObjectRef, *verdict)) {
+func (t *applyTracker) postVerdicts(answerComing, hasDataPlane bool, r *resolver, post func(ObjectRef, *verdict)) {
 	if len(t.unposted) == 0 {
 		return
 	}

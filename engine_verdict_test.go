@@ -2,7 +2,6 @@ package konglet
 
 import (
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -23,7 +22,7 @@ func TestMendedObjectIsNotProgrammedBeforeTheAnswer(t *testing.T) {
 			l, board := newApplyTracker(), newStatusBoard(r.settings, false, false)
 			l.answer(l.version, Report{}, true)
 			accepted := func() bool {
-				l.publish(false, true, r, board.post)
+				l.postVerdicts(false, true, r, board.post)
 				_, v := board.read(test.subject)
 				return v.accepted
 			}
@@ -39,12 +38,5 @@ func TestMendedObjectIsNotProgrammedBeforeTheAnswer(t *testing.T) {
 				t.Error("it is not accepted after the answer")
 			}
 		})
-	}
-}
-
-func TestLongRefusalIsCutToFitAnEvent(t *testing.T) {
-	got := loadedResolver(t, 1).verdictOn(refOf(kindHTTPRoute, loadRoute(0, "/")), outcome{refusal: strings.Repeat("é", 999)}).refusal
-	if want := strings.Repeat("é", 510) + "..."; got != want {
-		t.Errorf("got %d bytes, want %d", len(got), len(want))
 	}
 }

@@ -117,7 +117,8 @@ func (p *kongPlugin) secretValues() (values []secretValue) {
 	return values
 }
 
-// A pluginDraft is what a plugin comes to. It is zero for one that is not ours.
+// A pluginDraft is a resolved plugin, or the reason that there is none. It is zero
+// for a plugin that is not ours.
 type pluginDraft struct {
 	plugin   Plugin
 	disabled bool
@@ -128,7 +129,7 @@ type pluginDraft struct {
 
 func draftPlugin(v *view, ref ObjectRef) (d pluginDraft) {
 	spec := get[*kongPlugin](v, ref)
-	if spec == nil || (v.row(ref.Kind).classed && !v.inClass(spec)) {
+	if spec == nil || (v.row(ref.Kind).usesIngressClass && !v.inClass(spec)) {
 		return d
 	}
 	for _, from := range spec.secretValues() {
@@ -170,8 +171,8 @@ func (r *admissionCheck) plugin(ctx context.Context, ref ObjectRef) (err error) 
 type claimant struct {
 	// claim is a group. Its Name may be a secret's digest, and is never shown.
 	claim, consumer ObjectRef
-	// holder is the consumer, or the Secret that it has the credential from.
-	holder ObjectRef
+	// origin is the consumer, or the Secret that it has the credential from.
+	origin ObjectRef
 }
 
 func claimantsOf(v *view, consumers []ObjectRef) (all []claimant) {
@@ -218,8 +219,8 @@ func (r *admissionCheck) consumers(ctx context.Context, consumers []ObjectRef) e
 		if len(rivals) == 0 {
 			continue
 		}
-		whose := c.holder.String()
-		if c.holder != c.consumer {
+		whose := c.origin.String()
+		if c.origin != c.consumer {
 			whose += ", a credential of " + c.consumer.String() + ","
 		}
 		r.denials = append(r.denials, fmt.Errorf("the %s of %s is already used by %s", c.claim.Kind, whose, rivals[0]))

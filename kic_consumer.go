@@ -27,8 +27,8 @@ const (
 // A consumerDraft is a consumer or a consumer group, before conflicts with others
 // are settled. It is the details of a result at stageDrafts.
 type consumerDraft struct {
-	// names are the groups for its username and custom ID, or its name. It is served
-	// only if it is the oldest member of each.
+	// names are its username and custom ID, or its name, as keys to the resolver's record
+	// of who claims each. It is served only if it is the oldest claimant of all of them.
 	names       []ObjectRef
 	plugins     []*Plugin
 	credentials []claimedCredential

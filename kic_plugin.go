@@ -135,7 +135,7 @@ func (b *routeBuilder) attachPlugins(rule *Rule, set pluginSet) {
 	b.res.uses = append(b.res.uses, set.uses...)
 	rule.Plugins = mergePlugins(rule.Plugins, set.found)
 	for _, err := range set.errs {
-		b.fail(rule, pluginReason(err), err.Error())
+		b.failRule(rule, pluginReason(err), err.Error())
 	}
 }
 

@@ -19,16 +19,16 @@ import (
 // This file has what stands between a route and a Service: KongUpstreamPolicy and
 // KongIngress, which tune the balancing, and KongServiceFacade.
 
-const groupPolicyHolders = "the objects that name a KongUpstreamPolicy"
+const groupPolicyReferrers = "the objects that name a KongUpstreamPolicy"
 
-// indexPolicyHolder files a Service or a KongServiceFacade under the
+// indexPolicyReferrer files a Service or a KongServiceFacade under the
 // KongUpstreamPolicy that it names.
-func indexPolicyHolder(obj Object) []ObjectRef {
+func indexPolicyReferrer(obj Object) []ObjectRef {
 	name := strings.TrimSpace(obj.GetAnnotations()[annotationUpstreamPolicy])
 	if name == "" {
 		return nil
 	}
-	return []ObjectRef{{groupPolicyHolders, obj.GetNamespace(), name}}
+	return []ObjectRef{{groupPolicyReferrers, obj.GetNamespace(), name}}
 }
 
 // readUpstream reads a backend's KongIngress, and then its KongUpstreamPolicy,
@@ -148,30 +148,30 @@ func reportUpstreamPolicy(v *view, ref ObjectRef) *result {
 	eachRule(v.users(ref), func(rule *Rule) {
 		for _, backend := range rule.Backends {
 			if usesPolicy(backend) {
-				holder := backend.Source.ObjectRef
-				if !status.isHolder[holder] {
-					holder = ObjectRef{kindService, ref.Namespace, backend.Service.Name} // The facade inherits it.
+				referrer := backend.Source.ObjectRef
+				if !status.isReferrer[referrer] {
+					referrer = ObjectRef{kindService, ref.Namespace, backend.Service.Name} // The facade inherits it.
 				}
 				mixed := backend.Weight > 0 && slices.ContainsFunc(rule.Backends, lacksPolicy)
-				conflicted[holder] = conflicted[holder] || mixed
+				conflicted[referrer] = conflicted[referrer] || mixed
 			}
 		}
 	})
-	for _, holder := range status.holders {
-		inConflict, used := conflicted[holder]
+	for _, referrer := range status.referrers {
+		inConflict, used := conflicted[referrer]
 		if !used {
 			continue
 		}
 		conditions := []metav1.Condition{conditionTrue(conditionAccepted), programmedPending()}
 		if inConflict {
-			message := fmt.Sprintf("%s shares a rule with a backend that does not name this policy", holder)
+			message := fmt.Sprintf("%s shares a rule with a backend that does not name this policy", referrer)
 			conditions = []metav1.Condition{conditionFalse(conditionAccepted, conditionConflicted, message), conditionFalse(conditionProgrammed, reasonInvalid, message)}
 		}
 		group := gatewayv1.Group("core") // As KIC writes it.
-		if holder.Kind == kindKongServiceFacade {
+		if referrer.Kind == kindKongServiceFacade {
 			group = kongIncubatorGroup
 		}
-		status.ancestors = append(status.ancestors, parentStatus{ancestorRef(group, holder), conditions})
+		status.ancestors = append(status.ancestors, parentStatus{ancestorRef(group, referrer), conditions})
 	}
 	return &result{status: status}
 }
@@ -186,24 +186,24 @@ func tidyUpstreamPolicy(v *view, ref ObjectRef) *result {
 
 type upstreamPolicyStatus struct {
 	ancestors []parentStatus
-	// holders are the Services and facades that name the policy, oldest first. Their
+	// referrers are the Services and facades that name the policy, oldest first. Their
 	// entries are never removed, since an instance with our controller name and another
 	// ingress class may have written them.
-	holders  []ObjectRef
-	isHolder map[ObjectRef]bool
+	referrers  []ObjectRef
+	isReferrer map[ObjectRef]bool
 }
 
 func newUpstreamPolicyStatus(v *view, policy ObjectRef) *upstreamPolicyStatus {
-	s := &upstreamPolicyStatus{isHolder: map[ObjectRef]bool{}}
-	for _, obj := range indexed[Object](v, ObjectRef{groupPolicyHolders, policy.Namespace, policy.Name}) {
-		holder := refOf(kindService, obj)
+	s := &upstreamPolicyStatus{isReferrer: map[ObjectRef]bool{}}
+	for _, obj := range indexed[Object](v, ObjectRef{groupPolicyReferrers, policy.Namespace, policy.Name}) {
+		referrer := refOf(kindService, obj)
 		if _, ok := obj.(*kongServiceFacade); ok {
-			holder.Kind = kindKongServiceFacade
+			referrer.Kind = kindKongServiceFacade
 		}
-		s.holders, s.isHolder[holder] = append(s.holders, holder), true
+		s.referrers, s.isReferrer[referrer] = append(s.referrers, referrer), true
 	}
 	// A Service and a facade may have one name and one age.
-	slices.SortStableFunc(s.holders, func(a, b ObjectRef) int { return cmp.Compare(b.Kind, a.Kind) })
+	slices.SortStableFunc(s.referrers, func(a, b ObjectRef) int { return cmp.Compare(b.Kind, a.Kind) })
 	return s
 }
 
@@ -219,9 +219,9 @@ func (s *upstreamPolicyStatus) mergeInto(obj Object, m merge) {
 		return m.leavesKongConditions(conditions, p.conditions)
 	})
 	m.mergeAncestors(live, wanted, func(ref gatewayv1.ParentReference) bool {
-		holder := ObjectRef{string(ptr.Deref(ref.Kind, "")), obj.GetNamespace(), string(ref.Name)}
-		unseen := holder.Kind == kindKongServiceFacade && !m.KongServiceFacade
-		return s.isHolder[holder] || unseen
+		referrer := ObjectRef{string(ptr.Deref(ref.Kind, "")), obj.GetNamespace(), string(ref.Name)}
+		unseen := referrer.Kind == kindKongServiceFacade && !m.KongServiceFacade
+		return s.isReferrer[referrer] || unseen
 	})
 }
 
@@ -240,7 +240,7 @@ func (b *routeBuilder) addFacade(rule *Rule, ref ObjectRef) {
 		return
 	}
 	to, port := facade.target()
-	b.connect(rule, &rule.Backends[0], to, port, facade)
+	b.resolveBackend(rule, &rule.Backends[0], to, port, facade)
 	rule.Backends[0].Source = b.source(kindKongServiceFacade, facade)
 	b.res.uses = append(b.res.uses, ref)
 }

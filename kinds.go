@@ -26,7 +26,7 @@ func claimRules() map[string]rules {
 func coreKinds() []kindRow {
 	v1 := []string{"v1"}
 	metadata := storeOf[*metav1.PartialObjectMetadata]
-	caHolder := rules{stageFinals: {whenUsed: true, resolve: resolveCAHolder}}
+	labelledCA := rules{stageFinals: {whenUsed: true, resolve: resolveLabelledCA}}
 	return []kindRow{
 		{
 			Kind:     Kind{"apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", v1},
@@ -34,20 +34,20 @@ func coreKinds() []kindRow {
 		},
 		{
 			Kind: Kind{"", kindService, "services", v1}, switches: []string{"service"},
-			newStore: storeOf[*corev1.Service], essential: true, published: true, index: indexPolicyHolder,
+			newStore: storeOf[*corev1.Service], essential: true, inPublishNamespaces: true, index: indexPolicyReferrer,
 			rules: rules{stageFinals: {whenUsed: true, resolve: resolveService}},
 		},
 		{
 			Kind: Kind{discoveryv1.GroupName, "EndpointSlice", "endpointslices", v1}, switches: []string{"service"},
-			newStore: storeOf[*discoveryv1.EndpointSlice], essential: true, published: true, index: indexEndpointSlice,
+			newStore: storeOf[*discoveryv1.EndpointSlice], essential: true, inPublishNamespaces: true, index: indexEndpointSlice,
 		},
 		{
 			Kind:     Kind{"", kindSecret, "secrets", v1},
-			newStore: metadata, decodeContents: secretData, index: indexCAHolder(kindSecret), rules: caHolder,
+			newStore: metadata, decodeContents: secretData, index: indexLabelledCA(kindSecret), rules: labelledCA,
 		},
 		{
 			Kind:     Kind{"", kindConfigMap, "configmaps", v1},
-			newStore: metadata, decodeContents: configMapData, index: indexCAHolder(kindConfigMap), rules: caHolder,
+			newStore: metadata, decodeContents: configMapData, index: indexLabelledCA(kindConfigMap), rules: labelledCA,
 		},
 	}
 }
@@ -148,7 +148,7 @@ func ingressKinds() []kindRow {
 		},
 		{
 			Kind: Kind{networkingv1.GroupName, kindIngress, "ingresses", v1}, switches: []string{"ingress-networkingv1"},
-			newStore: storeOf[*networkingv1.Ingress], classed: true, writesStatus: true, index: indexIngress,
+			newStore: storeOf[*networkingv1.Ingress], usesIngressClass: true, writesStatus: true, index: indexIngress,
 			protocols: []gatewayv1.ProtocolType{gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType},
 			rules: rules{
 				stageParents: {whenUsed: true, resolve: claimDefaultBackend},
@@ -158,12 +158,12 @@ func ingressKinds() []kindRow {
 		},
 		{
 			Kind: kongKind(kindTCPIngress, "tcpingresses", "v1beta1"), switches: []string{"tcpingress"},
-			newStore: storeOf[*streamIngress], classed: true, writesStatus: true, rules: streamRules,
+			newStore: storeOf[*streamIngress], usesIngressClass: true, writesStatus: true, rules: streamRules,
 			protocols: []gatewayv1.ProtocolType{gatewayv1.TCPProtocolType, gatewayv1.TLSProtocolType},
 		},
 		{
 			Kind: kongKind(kindUDPIngress, "udpingresses", "v1beta1"), switches: []string{"udpingress"},
-			newStore: storeOf[*streamIngress], classed: true, writesStatus: true, rules: streamRules,
+			newStore: storeOf[*streamIngress], usesIngressClass: true, writesStatus: true, rules: streamRules,
 			protocols: []gatewayv1.ProtocolType{gatewayv1.UDPProtocolType},
 		},
 	}
@@ -185,7 +185,7 @@ func kongKinds() []kindRow {
 		{
 			Kind:     Kind{kongIncubatorGroup, kindKongServiceFacade, "kongservicefacades", []string{"v1alpha1"}},
 			switches: []string{"kong-service-facade"}, featureGate: func(s *settings) bool { return s.KongServiceFacade },
-			newStore: storeOf[*kongServiceFacade], writesStatus: true, index: indexPolicyHolder,
+			newStore: storeOf[*kongServiceFacade], writesStatus: true, index: indexPolicyReferrer,
 			rules: rules{stageFinals: {whenUsed: true, resolve: reportFacade}},
 		},
 		{
@@ -195,12 +195,12 @@ func kongKinds() []kindRow {
 		},
 		{
 			Kind: kongKind(kindKongClusterPlugin, "kongclusterplugins", "v1"), switches: []string{"kongclusterplugin"},
-			newStore: storeOf[*kongPlugin], clusterScoped: true, classed: true, essential: true, mayBeGlobal: true, writesStatus: true,
+			newStore: storeOf[*kongPlugin], clusterScoped: true, usesIngressClass: true, essential: true, mayBeGlobal: true, writesStatus: true,
 			rules: rules{stageDrafts: {takesUndecodable: true, resolve: claimGlobalPlugin}, stageFinals: usedPlugin},
 		},
 		{
 			Kind: kongKind(kindKongConsumer, "kongconsumers", "v1"), switches: []string{"kongconsumer"},
-			newStore: storeOf[*kongConsumer], classed: true, writesStatus: true,
+			newStore: storeOf[*kongConsumer], usesIngressClass: true, writesStatus: true,
 			rules: rules{
 				stageDrafts: {takesUndecodable: true, resolve: draftConsumer},
 				stageFinals: {whenUsed: true, takesUndecodable: true, resolve: resolveConsumer},
@@ -208,7 +208,7 @@ func kongKinds() []kindRow {
 		},
 		{
 			Kind: kongKind(kindKongConsumerGroup, "kongconsumergroups", "v1beta1"), switches: []string{"kongconsumer", "kongconsumergroup"},
-			newStore: storeOf[*kongConsumerGroup], classed: true, writesStatus: true,
+			newStore: storeOf[*kongConsumerGroup], usesIngressClass: true, writesStatus: true,
 			rules: rules{
 				stageDrafts:  {takesUndecodable: true, resolve: draftConsumerOrGroup},
 				stageWinners: {whenUsed: true, takesUndecodable: true, resolve: resolveConsumerGroup},
@@ -232,8 +232,8 @@ func kongKinds() []kindRow {
 	}
 }
 
-func gatewayAPI(name, resource string, versions ...string) Kind {
-	return Kind{gatewayv1.GroupName, name, resource, versions}
+func gatewayAPI(name, resource, version string, older ...string) Kind {
+	return Kind{gatewayv1.GroupName, name, resource, append([]string{version}, older...)}
 }
 
 func kongKind(name, resource, version string) Kind {
@@ -275,7 +275,7 @@ func (row *kindRow) namespaces(config *Config) []string {
 	}
 	namespaces := slices.Clone(config.Namespaces)
 	for _, publish := range []Publish{config.Publish, config.PublishUDP} {
-		if row.published && publish.Service.Namespace != "" {
+		if row.inPublishNamespaces && publish.Service.Namespace != "" {
 			namespaces = append(namespaces, publish.Service.Namespace)
 		}
 	}

@@ -143,8 +143,8 @@ func statusFields(obj Object) (jsonFields, error) {
 	if err != nil {
 		return nil, err
 	}
-	var holder struct{ Status jsonFields }
-	return holder.Status, json.Unmarshal(data, &holder)
+	var whole struct{ Status jsonFields }
+	return whole.Status, json.Unmarshal(data, &whole)
 }
 
 // replaceStatus applies to a raw object the change from before to after.

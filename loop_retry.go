@@ -63,15 +63,15 @@ func jitter(d time.Duration) time.Duration {
 	return d - time.Duration(rand.Float64()*float64(d)/5)
 }
 
-// lastingFailures has a loop treat a failure that repeats as one. It is logged the
-// first time only, and a failure for another cause starts the back-off afresh.
-type lastingFailures struct {
+// repeatedErrors has a loop log only the first of a run of errors with one cause.
+// An error with another cause is logged too, and starts the back-off afresh.
+type repeatedErrors struct {
 	message string
 	causeOf func(error) string
 }
 
 // cause returns "" for a loop that does not tell causes apart.
-func (l *lastingFailures) cause(err error) string {
+func (l *repeatedErrors) cause(err error) string {
 	if l == nil || err == nil {
 		return ""
 	}

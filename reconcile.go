@@ -37,9 +37,9 @@ type Loop struct {
 	store     *store
 	reconcile ReconcileFunc
 	options   LoopOptions
-	// lasting is set for a loop whose failures tend to last, and to hit thousands of
+	// repeatedErrors is set for a loop whose failures tend to last, and to hit thousands of
 	// keys at once. It is nil for a host's loop, which has every failure logged.
-	lasting *lastingFailures
+	repeatedErrors *repeatedErrors
 }
 
 // LoopOptions adjust a [Loop].
@@ -134,9 +134,9 @@ type runner struct {
 	own    *informer
 	others []*informer
 
-	// turn makes the run for a new installation of a CRD wait until the workers of
+	// runMu makes the run for a new installation of a CRD wait until the workers of
 	// the last one have stopped.
-	turn sync.Mutex
+	runMu sync.Mutex
 	// queue is nil while no worker runs.
 	queue atomic.Pointer[workqueue.TypedDelayingInterface[Key]]
 	// overdue holds the timeout that the first list has overrun, or zero.
@@ -148,8 +148,8 @@ func (l *runner) informers() []*informer { return append([]*informer{l.own}, l.o
 // run lasts for one installation of the loop's CRDs. It waits for the first lists,
 // and then works whenever this replica leads.
 func (l *runner) run(ctx context.Context) {
-	l.turn.Lock()
-	defer l.turn.Unlock()
+	l.runMu.Lock()
+	defer l.runMu.Unlock()
 	synced := func() bool {
 		return !slices.ContainsFunc(l.informers(), func(in *informer) bool { return !in.health().usable() })
 	}
@@ -215,14 +215,14 @@ func (l *runner) attempt(ctx context.Context, key Key, failures *failureCounts) 
 		return 0
 	}
 	attempt := Attempt{Key: key, Result: result, Err: err, Gone: l.store.get(key) == nil}
-	attempt.Failures = failures.count(key, err, l.lasting.cause(err))
+	attempt.Failures = failures.count(key, err, l.repeatedErrors.cause(err))
 	delay = l.options.Delay(attempt)
 	switch {
 	case err == nil:
-	case l.lasting == nil || IsPermanent(err):
+	case l.repeatedErrors == nil || IsPermanent(err):
 		log.Error(err, "Reconcile failed", "retryIn", delay.String())
 	case attempt.Failures == 1:
-		log.Error(err, l.lasting.message)
+		log.Error(err, l.repeatedErrors.message)
 	}
 	return delay
 }

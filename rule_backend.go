@@ -37,15 +37,15 @@ func (b *routeBuilder) addBackend(rule *Rule, ref gatewayv1.BackendRef) {
 	case ref.Port == nil:
 		b.unresolved(gatewayv1.RouteReasonBackendNotFound, fmt.Sprintf("The reference to %s has no port", to))
 	default:
-		b.connect(rule, &backend, to, intstr.FromInt32(*ref.Port), nil)
+		b.resolveBackend(rule, &backend, to, intstr.FromInt32(*ref.Port), nil)
 	}
 	rule.Backends = append(rule.Backends, backend)
 }
 
-// connect points a backend at a port of a Service, and reads the Service's
+// resolveBackend points a backend at a port of a Service, and reads the Service's
 // annotations and policies. facade is the KongServiceFacade in front of the
 // Service, or nil.
-func (b *routeBuilder) connect(rule *Rule, backend *Backend, to ObjectRef, port intstr.IntOrString, facade *kongServiceFacade) {
+func (b *routeBuilder) resolveBackend(rule *Rule, backend *Backend, to ObjectRef, port intstr.IntOrString, facade *kongServiceFacade) {
 	from := b.route.Source
 	udp := slices.Contains(b.row(from.Kind).protocols, gatewayv1.UDPProtocolType)
 	gatewayAPI := from.Group == gatewayv1.GroupName
@@ -73,7 +73,7 @@ func (b *routeBuilder) connect(rule *Rule, backend *Backend, to ObjectRef, port 
 			if err.key == annotationPlugins {
 				reason = pluginReason(err.err)
 			}
-			b.fail(rule, reason, fmt.Sprintf("%s: %v", annotated.owner(err.key).ObjectRef, err))
+			b.failRule(rule, reason, fmt.Sprintf("%s: %v", annotated.owner(err.key).ObjectRef, err))
 		}
 	}
 	backend.Service = ServicePort{Namespace: to.Namespace, Name: to.Name, Port: declared.Port, UDP: udp}
@@ -151,8 +151,8 @@ func resolveService(v *view, ref ObjectRef) *result {
 	return res
 }
 
-// targets gathers one port's addresses. Slices are all there is to it, so
-// headless and selectorless Services are no different from others.
+// targets gathers the addresses of one port of a Service. It reads only
+// EndpointSlices, so headless and selectorless Services need no special case.
 func targets(all []*discoveryv1.EndpointSlice, portName string) (targets []Target) {
 	for _, slice := range all {
 		port, ok := slicePort(slice, portName)

@@ -61,7 +61,7 @@ func (b *routeBuilder) applyTLSPolicy(options *BackendOptions, service *corev1.S
 	}
 	tls, accepted, _ := resolveTLSPolicy(b.view, policy)
 	if tls == nil {
-		b.fault(fmt.Sprintf("%s is not accepted, so requests to %s fail: %s",
+		b.addFault(fmt.Sprintf("%s is not accepted, so requests to %s fail: %s",
 			refOf(kindBackendTLSPolicy, policy), refOf(kindService, service), accepted.Message))
 		return false
 	}
@@ -78,13 +78,13 @@ func resolveTLSPolicy(v *view, policy *gatewayv1.BackendTLSPolicy) (tls *Backend
 	tls = &BackendTLS{Hostname: string(validation.Hostname), Verify: new(true)}
 	resolved = conditionTrue(conditionResolvedRefs)
 	for _, ref := range validation.CACertificateRefs {
-		holder := ObjectRef{string(ref.Kind), policy.Namespace, string(ref.Name)}
-		holdsData := holder.Kind == kindConfigMap || holder.Kind == kindSecret
+		from := ObjectRef{string(ref.Kind), policy.Namespace, string(ref.Name)}
+		holdsData := from.Kind == kindConfigMap || from.Kind == kindSecret
 		if ref.Group != "" || !holdsData {
-			resolved = conditionFalse(conditionResolvedRefs, gatewayv1.BackendTLSPolicyReasonInvalidKind, fmt.Sprintf("%s is neither a ConfigMap nor a Secret", holder))
+			resolved = conditionFalse(conditionResolvedRefs, gatewayv1.BackendTLSPolicyReasonInvalidKind, fmt.Sprintf("%s is neither a ConfigMap nor a Secret", from))
 			continue
 		}
-		cas, err := v.caBundle(holder)
+		cas, err := v.caBundle(from)
 		if err != nil {
 			resolved = conditionFalse(conditionResolvedRefs, gatewayv1.BackendTLSPolicyReasonInvalidCACertificateRef, err.Error())
 		}
@@ -102,15 +102,15 @@ func resolveTLSPolicy(v *view, policy *gatewayv1.BackendTLSPolicy) (tls *Backend
 	return tls, conditionTrue(conditionAccepted), resolved
 }
 
-func (v *view) caBundle(holder ObjectRef) ([]*CACertificate, error) {
-	data, err := v.contents(holder)
+func (v *view) caBundle(from ObjectRef) ([]*CACertificate, error) {
+	data, err := v.contents(from)
 	if err != nil {
 		return nil, err
 	}
 	if len(data["ca.crt"]) == 0 {
-		return nil, fmt.Errorf("%s: it lacks the key ca.crt", holder)
+		return nil, fmt.Errorf("%s: it lacks the key ca.crt", from)
 	}
-	return parseCAs(v.source(holder.Kind, get[Object](v, holder)), data["ca.crt"])
+	return parseCAs(v.source(from.Kind, get[Object](v, from)), data["ca.crt"])
 }
 
 // reportBackendTLSPolicy writes an entry for each Gateway through which a route

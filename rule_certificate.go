@@ -121,10 +121,10 @@ func (v *view) lostClaim(claim *ServerName) string {
 
 const labelCACertificate = "konghq.com/ca-cert"
 
-// indexCAHolder files a Secret or ConfigMap that has the CA label under its own
-// name. resolveCAHolder is a whenUsed rule, so it runs for those, and not for the
+// indexLabelledCA files a Secret or ConfigMap that has the CA label under its own
+// name. resolveLabelledCA is a whenUsed rule, so it runs for those, and not for the
 // thousands of others in a cluster.
-func indexCAHolder(kind string) func(Object) []ObjectRef {
+func indexLabelledCA(kind string) func(Object) []ObjectRef {
 	return func(obj Object) []ObjectRef {
 		if obj.GetLabels()[labelCACertificate] != "true" {
 			return nil
@@ -133,10 +133,10 @@ func indexCAHolder(kind string) func(Object) []ObjectRef {
 	}
 }
 
-// resolveCAHolder serves a labelled CA certificate. As in KIC it asks for no
+// resolveLabelledCA serves a labelled CA certificate. As in KIC it asks for no
 // ingress class, which is safe because only a plugin that names the certificate's
 // ID trusts it.
-func resolveCAHolder(v *view, ref ObjectRef) *result {
+func resolveLabelledCA(v *view, ref ObjectRef) *result {
 	cas, id, err := v.authorities(ref)
 	switch {
 	case err != nil:
@@ -151,8 +151,8 @@ func resolveCAHolder(v *view, ref ObjectRef) *result {
 }
 
 // authorities reads CA certificates under the keys that KIC reads.
-func (v *view) authorities(holder ObjectRef) (cas []*CACertificate, id string, err error) {
-	data, err := v.contents(holder)
+func (v *view) authorities(from ObjectRef) (cas []*CACertificate, id string, err error) {
+	data, err := v.contents(from)
 	if err != nil {
 		return nil, "", err
 	}
@@ -161,8 +161,8 @@ func (v *view) authorities(holder ObjectRef) (cas []*CACertificate, id string, e
 		bundle = data["ca.crt"]
 	}
 	if len(bundle) == 0 {
-		return nil, "", fmt.Errorf("%s: it lacks the key cert or ca.crt", holder)
+		return nil, "", fmt.Errorf("%s: it lacks the key cert or ca.crt", from)
 	}
-	cas, err = parseCAs(v.source(holder.Kind, get[Object](v, holder)), bundle)
+	cas, err = parseCAs(v.source(from.Kind, get[Object](v, from)), bundle)
 	return cas, strings.TrimSpace(string(data["id"])), err
 }

@@ -208,8 +208,8 @@ func (l *listener) valid() bool {
 	return isTrue(l.accepted) && len(l.kinds) > 0 && (l.certificate != nil || !l.needsCertificate)
 }
 
-// isServed reports whether a listener may have a protocol.
-func isServed(protocol gatewayv1.ProtocolType) bool {
+// isKnownProtocol reports whether a listener may have a protocol.
+func isKnownProtocol(protocol gatewayv1.ProtocolType) bool {
 	return isHTTP(protocol) ||
 		protocol == gatewayv1.TLSProtocolType || protocol == gatewayv1.TCPProtocolType || protocol == gatewayv1.UDPProtocolType
 }
@@ -241,7 +241,7 @@ func resolveListener(v *view, object *gatewayv1.Gateway, owner Source, spec gate
 		resolved:   conditionTrue(conditionResolvedRefs),
 		conflicted: conditionFalse(conditionConflicted, gatewayv1.ListenerReasonNoConflicts, ""),
 	}
-	if !isServed(spec.Protocol) {
+	if !isKnownProtocol(spec.Protocol) {
 		l.accepted = conditionFalse(conditionAccepted, gatewayv1.ListenerReasonUnsupportedProtocol,
 			fmt.Sprintf("The protocol %q is none of HTTP, HTTPS, TLS, TCP and UDP", spec.Protocol))
 		return l
@@ -367,7 +367,7 @@ func portProblem(ports []ProxyPort, l Listener, mapped bool) string {
 // conflictBetween returns the reason why two listeners cannot both be served, or "".
 func conflictBetween(a, b *listener) gatewayv1.ListenerConditionReason {
 	switch {
-	case a == b || a.Port != b.Port || !isServed(a.Protocol) || !isServed(b.Protocol):
+	case a == b || a.Port != b.Port || !isKnownProtocol(a.Protocol) || !isKnownProtocol(b.Protocol):
 		return ""
 	case (a.Protocol == gatewayv1.UDPProtocolType) != (b.Protocol == gatewayv1.UDPProtocolType):
 		return ""

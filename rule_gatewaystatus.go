@@ -153,8 +153,8 @@ func listenerProgrammed(v *view, g *gateway, l *listener) metav1.Condition {
 	case !l.served:
 		return conditionFalse(conditionProgrammed, reasonInvalid, g.accepted.Message)
 	}
-	// Once listeners of a protocol differ in port, routes are matched by port, and
-	// any port of the proxy will no longer do.
+	// Once listeners of a protocol differ in port, routes are matched by port, so each
+	// listener needs a port of its own on the proxy.
 	if problem := portProblem(v.capabilities().Ports, l.Listener, true); problem != "" {
 		for _, other := range v.users(ObjectRef{Kind: groupProtocol, Name: string(l.Protocol)}) {
 			if slices.ContainsFunc(other.config.Listeners, func(o *Listener) bool { return o.Protocol == l.Protocol && o.Port != l.Port }) {

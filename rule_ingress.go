@@ -96,7 +96,7 @@ func (b *routeBuilder) addRoute(listener Listener, host string, addRules func())
 
 func (b *routeBuilder) addDefaultBackend(backend networkingv1.IngressBackend) {
 	if winner := b.oldestUser(ObjectRef{Kind: groupDefaultBackends}); winner != b.route.Source.ObjectRef {
-		b.fault(fmt.Sprintf("The default backend is not used, because the older %s has one", winner))
+		b.addFault(fmt.Sprintf("The default backend is not used, because the older %s has one", winner))
 		return
 	}
 	b.addRoute(Listener{}, "", func() {
@@ -114,11 +114,11 @@ func (b *routeBuilder) addIngressRule(index int, match Match, spec networkingv1.
 	case service != nil:
 		b.addService(&rule, service.Name, intstr.FromInt32(service.Port.Number))
 	case resource == nil:
-		b.fail(&rule, gatewayv1.RouteReasonBackendNotFound, "A backend names neither a service nor a resource")
+		b.failRule(&rule, gatewayv1.RouteReasonBackendNotFound, "A backend names neither a service nor a resource")
 	case resource.Kind == kindKongServiceFacade && ptr.Deref(resource.APIGroup, "") == kongIncubatorGroup:
 		b.addFacade(&rule, ObjectRef{kindKongServiceFacade, namespace, resource.Name})
 	default:
-		b.fail(&rule, gatewayv1.RouteReasonInvalidKind, fmt.Sprintf("The resource %s in group %q is not a KongServiceFacade",
+		b.failRule(&rule, gatewayv1.RouteReasonInvalidKind, fmt.Sprintf("The resource %s in group %q is not a KongServiceFacade",
 			ObjectRef{resource.Kind, namespace, resource.Name}, ptr.Deref(resource.APIGroup, "")))
 	}
 	b.addRule(rule)
@@ -128,7 +128,7 @@ func (b *routeBuilder) addIngressRule(index int, match Match, spec networkingv1.
 func (b *routeBuilder) addService(rule *Rule, name string, port intstr.IntOrString) {
 	to := ObjectRef{kindService, b.route.Source.Namespace, name}
 	rule.Backends = []Backend{{Source: Source{ObjectRef: to}, Weight: 1}}
-	b.connect(rule, &rule.Backends[0], to, port, nil)
+	b.resolveBackend(rule, &rule.Backends[0], to, port, nil)
 }
 
 // pathSyntax says which ImplementationSpecific paths are regular expressions.
@@ -171,12 +171,12 @@ func (b *routeBuilder) claimCertificates(entries []networkingv1.IngressTLS) {
 		}
 		secret := ObjectRef{kindSecret, b.route.Source.Namespace, entry.SecretName}
 		if len(entry.Hosts) == 0 || slices.Contains(entry.Hosts, "") {
-			b.fault(fmt.Sprintf("%s is not served, because its tls entry lacks hosts", secret))
+			b.addFault(fmt.Sprintf("%s is not served, because its tls entry lacks hosts", secret))
 			continue
 		}
 		certificate, err := b.certificate(secret)
 		if err != nil {
-			b.fault(err.Error())
+			b.addFault(err.Error())
 			continue
 		}
 		for _, host := range entry.Hosts {
@@ -260,7 +260,7 @@ func resolveStreamIngress(v *view, ref ObjectRef) *result {
 		}
 		listener, problem := v.streamListener(protocols, spec.Port)
 		if problem != "" {
-			b.refuse(fmt.Sprintf("Dropped Rule %d: %s", i, problem))
+			b.addUnsupported(fmt.Sprintf("Dropped Rule %d: %s", i, problem))
 			continue
 		}
 		b.addRoute(listener, spec.Host, func() {

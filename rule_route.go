@@ -109,7 +109,7 @@ func (b *routeBuilder) annotate(obj Object) {
 	b.route.Options = a.routeOptions(b.row(b.route.Source.Kind), b.RewriteURIs)
 	b.attachPlugins(&b.common, a.plugins(b.view, b.route.Source))
 	for _, err := range a.errs {
-		b.fault(err.Error())
+		b.addFault(err.Error())
 		if err.severity == fatal {
 			b.common.Fault = cmp.Or(b.common.Fault, err.Error())
 		}
@@ -162,19 +162,19 @@ func (b *routeBuilder) addRule(rule Rule, unsupported ...string) {
 		b.valid++
 	} else {
 		rule.Fault = strings.Join(unsupported, "; ")
-		b.refuse(fmt.Sprintf("Dropped Rule %d, which now fails its requests: %s", rule.Index, rule.Fault))
+		b.addUnsupported(fmt.Sprintf("Dropped Rule %d, which now fails its requests: %s", rule.Index, rule.Fault))
 	}
 	b.rules = append(b.rules, rule)
 }
 
 func (b *routeBuilder) dropMatch(rule, match int, err error) {
-	b.refuse(fmt.Sprintf("Dropped Rule %d, match %d: %v", rule, match, err))
+	b.addUnsupported(fmt.Sprintf("Dropped Rule %d, match %d: %v", rule, match, err))
 }
 
-// refuse records a part of the route that is not served as written.
-func (b *routeBuilder) refuse(message string) {
+// addUnsupported records a part of the route that is not served as written.
+func (b *routeBuilder) addUnsupported(message string) {
 	b.unsupported = append(b.unsupported, message)
-	b.fault(message)
+	b.addFault(message)
 }
 
 // unresolved records a reference that leads nowhere. The first goes into ResolvedRefs.
@@ -182,18 +182,18 @@ func (b *routeBuilder) unresolved(reason gatewayv1.RouteConditionReason, message
 	if isTrue(b.resolved) {
 		b.resolved = conditionFalse(conditionResolvedRefs, reason, message)
 	}
-	b.fault(message)
+	b.addFault(message)
 }
 
-// fail is unresolved for a reference without which the rule must not be served,
+// failRule is unresolved for a reference without which the rule must not be served,
 // such as a plugin. The rule answers 500.
-func (b *routeBuilder) fail(rule *Rule, reason gatewayv1.RouteConditionReason, message string) {
+func (b *routeBuilder) failRule(rule *Rule, reason gatewayv1.RouteConditionReason, message string) {
 	rule.Fault = cmp.Or(rule.Fault, message)
 	b.unresolved(reason, message)
 }
 
-// fault adds a message to the route's Event, once.
-func (b *routeBuilder) fault(message string) {
+// addFault adds a message to the route's Event, once.
+func (b *routeBuilder) addFault(message string) {
 	if !slices.Contains(b.res.faults, message) {
 		b.res.faults = append(b.res.faults, message)
 	}

@@ -400,6 +400,6 @@ type ProxyPort struct {
 type Report struct {
 	// Refused maps each object that is not served as written to the reason, on
 	// every Apply for as long as that holds. A reason ends up in status and in an
-	// Event, so it must hold no secret, and is cut to 1,024 bytes there.
+	// Event, so it must hold no secret.
 	Refused map[ObjectRef]string
 }

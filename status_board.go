@@ -51,9 +51,8 @@ type statusEntry struct {
 
 	// faults and refusal are as last reported in Events.
 	faults, refusal string
-	// concluded is the last verdict that was dealt with, leaving aside those that only
-	// waited for the data plane.
-	concluded *verdict
+	// lastFinal is the last verdict handled that was not Pending.
+	lastFinal *verdict
 	// written is the verdict last written, at writtenAt. repairs counts how often it
 	// has had to be written again because someone undid it.
 	written   *verdict
@@ -77,7 +76,7 @@ func (e *statusEntry) pause(row *kindRow, v *verdict) (pause time.Duration) {
 // withSuperseded returns a copy of a verdict that also says what this instance
 // concluded before, if that was something else.
 func (e *statusEntry) withSuperseded(v verdict) *verdict {
-	if last := e.concluded; last != nil && (last.refusal != v.refusal || !reflect.DeepEqual(last.status, v.status)) {
+	if last := e.lastFinal; last != nil && (last.refusal != v.refusal || !reflect.DeepEqual(last.status, v.status)) {
 		v.superseded = last.status
 	}
 	return &v
@@ -161,7 +160,7 @@ func (b *statusBoard) loopFor(row *kindRow, own *store, needs []*store) *Loop {
 	loop := NewLoop(row.Name, &Cache[Object]{own}, func(ctx context.Context, key Key) (Result, error) {
 		return b.reconcile(ctx, row, own, key)
 	}, options)
-	loop.lasting = &lastingFailures{
+	loop.repeatedErrors = &repeatedErrors{
 		message: "Cannot write a status; still trying",
 		causeOf: func(err error) string { return string(apierrors.ReasonForError(err)) },
 	}
@@ -201,14 +200,14 @@ func (b *statusBoard) reconcile(ctx context.Context, row *kindRow, s *store, key
 	current := e.withSuperseded(*v)
 	merge := func(obj Object) { current.mergeInto(obj, row, b.settings, metav1.Now()) }
 	wrote, err := s.updateStatus(ctx, key, merge, row.downgradeStatus)
-	if err != nil {
+	if err != nil && !IsPermanent(err) {
 		return Result{}, err
 	}
 	if v.accepted || v.refusal != "" || len(v.faults) > 0 {
-		e.concluded = v
+		e.lastFinal = v
 	}
 	if wrote {
 		e.noteWrite(v)
 	}
-	return Result{}, nil
+	return Result{}, err
 }

@@ -57,7 +57,7 @@ func TestInstancesDoNotFightOverProgrammed(t *testing.T) {
 			var n statusEntry
 			v := &verdict{status: withProgrammed[*kongConsumer](&result{}, test.faults).status, outcome: test.outcome}
 			if v.superseded != nil {
-				n.concluded, v.superseded = &verdict{status: v.superseded}, nil
+				n.lastFinal, v.superseded = &verdict{status: v.superseded}, nil
 			}
 			v.status.mergeInto(consumer, mergeFor(test.bound, n.withSuperseded(*v).outcome))
 			if got := consumer.Status.Conditions; len(got) != 1 || got[0].Reason != test.want {

@@ -218,7 +218,7 @@ func (m *manifest) noteMissingParents(v *view) {
 
 // noteMissingClass reports an object that is passed over only because it names no class.
 func (m *manifest) noteMissingClass(v *view) {
-	if m.row != nil && m.row.classed && classOf(m.object) == "" && !v.inClass(m.object) {
+	if m.row != nil && m.row.usesIngressClass && classOf(m.object) == "" && !v.inClass(m.object) {
 		m.fault(fmt.Sprintf("it names no class, and no IngressClass %s among the manifests is the default; annotate it with %s: %[1]s",
 			v.IngressClass, annotationClass))
 	}

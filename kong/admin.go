@@ -142,7 +142,7 @@ func (a *admin) do(ctx context.Context, c call) (int, error) {
 	return status, nil
 }
 
-// rootCause drops the URL and the local port, so that one outage keeps one text.
+// rootCause drops the URL and the local port, so that a failure which repeats has the same text.
 func rootCause(err error) error {
 	if e, ok := errors.AsType[*net.OpError](err); ok {
 		return e.Err

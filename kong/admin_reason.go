@@ -3,20 +3,22 @@ package kong
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 )
 
 const (
+	// maxReason is the most characters in a reason. Kong's message can be as long as the config.
+	maxReason = 700
 	// minFragment is the length from which a part of a secret counts as secret.
 	minFragment = 4
 	redacted    = "***"
 )
 
 // newFault words Kong's violations for a status or an Event. Kong gives them in
-// no fixed order, and every replica must arrive at the same text. The controller
-// cuts a long one to fit.
+// no fixed order, and every replica must arrive at the same text.
 func newFault(e entity, violations []violation) fault {
 	f := fault{entity: e}
 	secrets := secretValues(e)
@@ -31,7 +33,7 @@ func newFault(e entity, violations []violation) fault {
 	}
 	slices.Sort(lines)
 	f.reason = "Kong refused the " + strings.TrimSuffix(e.list.String(), "s") + ": " + strings.Join(slices.Compact(lines), "; ")
-	f.reason = strings.ToValidUTF8(f.reason, "")
+	f.reason = fmt.Sprintf("%.*s", maxReason, strings.ToValidUTF8(f.reason, ""))
 	return f
 }
 

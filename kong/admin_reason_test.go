@@ -32,7 +32,7 @@ func TestReasonsAreScrubbedOfSecrets(t *testing.T) {
 	}
 }
 
-// FuzzRefusal holds that no reply makes a reason that is secret, or is not one line of text.
+// FuzzRefusal holds that no reply makes a reason that is secret, long or not text.
 func FuzzRefusal(f *testing.F) {
 	const key = "hunter2-s3cr3t"
 	credential := entity{list: keyAuthList, json: []byte(`{"key":"` + key + `","consumer":"c","tags":["t"]}`)}
@@ -57,7 +57,7 @@ func FuzzRefusal(f *testing.F) {
 	f.Fuzz(func(t *testing.T, reply string) {
 		for _, found := range append(namedFaults(d, []byte(reply)), newFault(credential, schemaViolations([]byte(reply)))) {
 			leaks := found.list == credential.list && strings.Contains(found.reason, key)
-			if leaks || !utf8.ValidString(found.reason) || strings.Contains(found.reason, "\n") {
+			if leaks || utf8.RuneCountInString(found.reason) > maxReason || !utf8.ValidString(found.reason) || strings.Contains(found.reason, "\n") {
 				t.Errorf("reason %q", found.reason)
 			}
 		}

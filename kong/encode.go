@@ -192,7 +192,8 @@ func (e *encoder) build(p *part) {
 }
 
 // include adds a part to the document. It does all that there is to do with the
-// part in one visit: a large config is mostly a wait for memory.
+// part in one visit, because cache misses take most of the time for a large
+// config.
 func (e *encoder) include(p *part) {
 	for _, entity := range p.entities {
 		e.lists[entity.list] = append(e.lists[entity.list], entity)

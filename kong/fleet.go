@@ -199,8 +199,8 @@ func (f *fleet) apply(ctx context.Context, snapshot *konglet.Snapshot) (konglet.
 		}
 	}
 
-	// Under churn the gap is spent here instead of in the next Apply, which then
-	// starts with the newest Snapshot and sends it at once.
+	// While changes keep coming, wait out the pause between two pushes here and not in
+	// the next Apply. That then starts with the newest Snapshot, and sends it at once.
 	select {
 	case <-ctx.Done():
 	case <-time.After(time.Until(o.restUntil)):
@@ -209,8 +209,8 @@ func (f *fleet) apply(ctx context.Context, snapshot *konglet.Snapshot) (konglet.
 }
 
 // bestOutcome returns the best outcome of the newest request so far. It is final if
-// it is a success, if no Kong is still at work, or if the caller is out of patience.
-func (f *fleet) bestOutcome(impatient bool) (best outcome, final bool) {
+// it is a success, if no Kong is still at work, or once refusalGrace is over.
+func (f *fleet) bestOutcome(graceOver bool) (best outcome, final bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	best, final = outcome{seq: f.request.seq, err: errNoKong}, true
@@ -219,7 +219,7 @@ func (f *fleet) bestOutcome(impatient bool) (best outcome, final bool) {
 		if o.seq != best.seq || m.down != nil {
 			o = outcome{seq: best.seq, err: m.down}
 			if m.down == nil {
-				final = impatient && final
+				final = graceOver && final
 				continue
 			}
 		}

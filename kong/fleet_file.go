@@ -76,7 +76,7 @@ func writeFile(path string, p *payload) (size int64, err error) {
 	return size, nil
 }
 
-// writeError leaves out the temporary name, so that one trouble keeps one text.
+// writeError leaves out the temporary name, so that a failure which repeats has the same text.
 func writeError(path string, err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = e.Err

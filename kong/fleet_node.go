@@ -17,10 +17,10 @@ const (
 	pollEvery = 500 * time.Millisecond
 	// identifyEvery catches a reload, which can change Kong and keep its config.
 	identifyEvery = 30 * time.Second
-	// contestEvery is how often another client's config is replaced. Two
+	// overwriteEvery is how often another client's config is replaced. Two
 	// controllers that disagree must not make Kong rebuild its router without rest.
-	contestEvery = 30 * time.Second
-	// churnWindow is how soon after the gap a push must come to count as churn.
+	overwriteEvery = 30 * time.Second
+	// A push within churnWindow of the end of the pause between pushes counts as churn.
 	churnWindow = 100 * time.Millisecond
 )
 
@@ -78,7 +78,7 @@ type node struct {
 	held     *payload
 	seenHash string
 
-	nextPoll, nextIdentify, nextContest, nextPush time.Time
+	nextPoll, nextIdentify, nextOverwrite, nextPush time.Time
 	// retry is for a request that failed, and restoring for a config that Kong lost.
 	retry, restoring retryState
 }
@@ -142,10 +142,10 @@ func (n *node) poll(ctx context.Context) error {
 	}
 	moved := hash != n.seenHash
 	if moved && n.held != nil && hash != emptyHash && n.down == nil {
-		if time.Now().Before(n.nextContest) {
+		if time.Now().Before(n.nextOverwrite) {
 			return nil
 		}
-		n.nextContest = time.Now().Add(contestEvery)
+		n.nextOverwrite = time.Now().Add(overwriteEvery)
 		n.log.Info("Kong holds a config that came from elsewhere; replacing it")
 	}
 

@@ -6,8 +6,11 @@
 //
 // It serves discovery, get, list, watch, create, update, merge patch and delete, in
 // JSON, for a few built-in kinds and for any whose CustomResourceDefinition it holds.
-// It keeps UIDs, generations, resource versions and the status subresource as a real
-// server does. It does not validate, default or prune objects, and has no admission,
-// finalizers, garbage collection, pages or streamed lists. All versions of a kind
-// have the same fields.
+// Every kind behaves like a custom resource: a change outside metadata and status raises
+// the generation, and an update must carry the current resource version.
+//
+// It does not validate, default or prune objects, and has no admission, finalizers,
+// garbage collection or pages. All versions of a kind have the same fields. It refuses a
+// dry run, a streamed list, and a watch that has a label selector or does not start from
+// the resource version of a list.
 package konglettest

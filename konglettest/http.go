@@ -111,6 +111,8 @@ func (s *Server) serve(r *http.Request, body []byte) (any, *apierrors.StatusErro
 		return nil, noSuchPath
 	case req.resource.forbidden:
 		return nil, apierrors.NewForbidden(req.resource.groupResource(), req.key.Name, errors.New("the test forbids it"))
+	case r.URL.Query().Has("dryRun") || (r.Method == http.MethodDelete && bytes.Contains(body, []byte(`"dryRun"`))):
+		return nil, apierrors.NewBadRequest("konglettest has no dry run")
 	case req.key.Name != "":
 		return s.serveObject(req)
 	case r.Method == http.MethodGet:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/konglet/konglet"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,8 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
-
-	"github.com/konglet/konglet"
 )
 
 const kindCRD = "CustomResourceDefinition"
@@ -62,6 +61,14 @@ func builtIn() (resources []*resource) {
 
 func (r *resource) serves(version schema.GroupVersion) bool {
 	return r.Group == version.Group && slices.Contains(r.Versions, version.Version)
+}
+
+// namespaceFor returns where an object goes that names a namespace, or none.
+func (r *resource) namespaceFor(given string) string {
+	if !r.namespaced {
+		return ""
+	}
+	return cmp.Or(given, metav1.NamespaceDefault)
 }
 
 func (r *resource) groupResource() schema.GroupResource {

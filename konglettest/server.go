@@ -7,12 +7,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/konglet/konglet"
+	goyaml "go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
-
-	"github.com/konglet/konglet"
 )
 
 // A Server is an API server in memory. Its methods play the cluster's other users,
@@ -45,9 +45,13 @@ func (s *Server) REST() *rest.Config {
 	return &rest.Config{Host: "http://konglettest.invalid", Transport: transport{s}, QPS: -1}
 }
 
-// Apply creates or replaces the objects in some YAML or JSON documents. The default
-// namespace is "default". An object that is given no status keeps the one it has.
+// Apply creates or replaces the objects in some YAML or JSON documents, with ---
+// between them. The default namespace is "default". An object that is given no status
+// keeps the one it has.
 func (s *Server) Apply(manifests string) error {
+	if err := checkSyntax(manifests); err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests))
@@ -71,26 +75,43 @@ func (s *Server) Apply(manifests string) error {
 	}
 }
 
+// checkSyntax refuses what Kubernetes' decoder would pass over in silence: a second
+// object in one document, whether it follows the first or repeats its keys.
+func checkSyntax(manifests string) error {
+	decoder := goyaml.NewDecoder(strings.NewReader(manifests))
+	decoder.SetStrict(true)
+	for {
+		if err := decoder.Decode(new(any)); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
 func (s *Server) apply(obj *unstructured.Unstructured) error {
 	r := s.resources[obj.GetKind()]
 	if r == nil || !r.serves(obj.GroupVersionKind().GroupVersion()) {
 		return fmt.Errorf("the kind is not served at %s; apply its CRD first", obj.GetAPIVersion())
 	}
-	if r.namespaced && obj.GetNamespace() == "" {
-		obj.SetNamespace("default")
-	}
+	obj.SetNamespace(r.namespaceFor(obj.GetNamespace()))
 	if old := r.objects[keyOf(obj)]; old != nil && obj.Object["status"] == nil {
 		copyStatus(obj, old)
 	}
 	return s.put(r, obj)
 }
 
-// Delete removes an object. With a CustomResourceDefinition go all objects of its kind.
+// Delete removes an object, by default from the namespace "default". With a
+// CustomResourceDefinition go all objects of its kind.
 func (s *Server) Delete(ref konglet.ObjectRef) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r, key := s.resources[ref.Kind], konglet.Key{Namespace: ref.Namespace, Name: ref.Name}
-	if r == nil || r.objects[key] == nil {
+	r := s.resources[ref.Kind]
+	if r == nil {
+		return fmt.Errorf("the kind %s is not served", ref.Kind)
+	}
+	key := konglet.Key{Namespace: r.namespaceFor(ref.Namespace), Name: ref.Name}
+	if r.objects[key] == nil {
 		return fmt.Errorf("there is no %s", ref)
 	}
 	s.remove(r, key)

@@ -5,15 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/konglet/konglet"
+	"github.com/konglet/konglet/konglettest"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-
-	"github.com/konglet/konglet"
-	"github.com/konglet/konglet/konglettest"
 )
 
 const widgets = `
@@ -71,6 +70,12 @@ func TestChangesAreStoredAndWatched(t *testing.T) {
 			p.edited.SetName("b")
 			return errorOf(p.client.Create(ctx, p.edited, metav1.CreateOptions{}))
 		}, "", "ADDED 1 new <nil>, DELETED 1 old old, DELETED 1 new <nil>"},
+		{"a dry run", func(p parts) error {
+			return p.client.Delete(ctx, "a", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
+		}, metav1.StatusReasonBadRequest, ""},
+		{"a deletion in the default namespace", func(p parts) error {
+			return p.server.Delete(konglet.ObjectRef{Kind: "Widget", Name: "a"})
+		}, "", "DELETED 1 old old"},
 		{"a change of nothing", func(p parts) error { return p.server.Apply(widgets) }, "", ""},
 		{"a forbidden kind", func(p parts) error {
 			must(t, p.server.SetForbidden("Widget", true))
@@ -114,6 +119,8 @@ func TestChangesAreStoredAndWatched(t *testing.T) {
 func TestApplyNamesWhatItCannotTake(t *testing.T) {
 	for _, test := range []struct{ manifest, want string }{
 		{"{apiVersion: example.com/v2, kind: Widget, metadata: {name: b}}", "Widget b: the kind is not served at example.com/v2"},
+		{`{"apiVersion": "v1"} {"apiVersion": "v1"}`, "did not find expected <document start>"},
+		{"kind: Secret\nkind: ConfigMap", `key "kind" already set`},
 		{"{apiVersion: v1, kind: Secret}", "metadata.name is required"},
 		{strings.Replace(widgets, "plural: widgets", "plural: gadgets", 1), "its name must be"},
 		{strings.ReplaceAll(widgets, "example.com", "example.org"), "its kind is already that of widgets.example.com"},

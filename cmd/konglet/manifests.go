@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,7 +114,7 @@ func (m *manifests) addDocument(document []byte, start place) error {
 	return nil
 }
 
-// decode reads what kubectl does: a stream of JSON objects, or else one YAML value.
+// decode reads a stream of JSON objects, or else one YAML value.
 func (m *manifests) decode(document []byte) ([]any, error) {
 	var jsonErr error
 	if yaml.IsJSONBuffer(document) {
@@ -124,10 +125,10 @@ func (m *manifests) decode(document []byte) ([]any, error) {
 		jsonErr = err // YAML in flow style starts with a brace too.
 	}
 	value, err := m.decodeYAML(document)
-	if err != nil {
-		return nil, cmp.Or(jsonErr, err)
+	if err != nil && jsonErr != nil {
+		err = fmt.Errorf("it is not JSON (%w), nor YAML (%w)", jsonErr, err)
 	}
-	return []any{value}, nil
+	return []any{value}, err
 }
 
 func decodeJSON(document []byte) (values []any, _ error) {
@@ -135,6 +136,8 @@ func decodeJSON(document []byte) (values []any, _ error) {
 		var value any
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
 			return values, nil
+		} else if isSyntax, offset := kjson.SyntaxErrorOffset(err); isSyntax {
+			return nil, fmt.Errorf("at about byte %d: %w", offset, err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -159,12 +162,13 @@ func (m *manifests) decodeYAML(document []byte) (any, error) {
 		return nil, errors.New("it has a second kind; put --- between objects")
 	}
 	// The parser limits the number of nodes that aliases add, but not the length of their text.
-	value, size := asJSON(top.value)
+	var size int
+	value, err := asJSON(top.value, &size)
 	m.aliased += max(size-len(document), 0)
 	if m.aliased > maxAliased {
 		return nil, fmt.Errorf("YAML aliases add more than the limit of %d MiB", maxAliased>>20)
 	}
-	return value, nil
+	return value, err
 }
 
 // A yamlValue is a document's value, with the number of times that it has the key kind.
@@ -186,35 +190,43 @@ func (y *yamlValue) UnmarshalYAML(decode func(any) error) error {
 	return err
 }
 
-// asJSON gives a YAML value the Go types that an Unstructured holds, and says
-// roughly how long its text is.
-func asJSON(value any) (_ any, size int) {
+// asJSON gives a YAML value the Go types that an Unstructured holds, and adds roughly
+// the length of its text to size. It refuses what JSON cannot say.
+func asJSON(value any, size *int) (_ any, err error) {
+	*size++
 	switch value := value.(type) {
 	case string:
-		return value, len(value) + 1
+		*size += len(value)
 	case int:
-		return int64(value), 1
+		return int64(value), nil
 	case uint64:
-		return float64(value), 1
-	case []any:
-		for i, item := range value {
-			converted, itemSize := asJSON(item)
-			value[i], size = converted, size+itemSize
+		return float64(value), nil
+	case float64:
+		if math.IsInf(value, 0) || math.IsNaN(value) {
+			return nil, fmt.Errorf("%v is not a number that JSON has", value)
 		}
-		return value, size + 1
+	case []any:
+		for i := 0; i < len(value) && err == nil; i++ {
+			value[i], err = asJSON(value[i], size)
+		}
 	case map[any]any:
 		fields := make(map[string]any, len(value))
 		for key, item := range value {
 			name, isText := key.(string) // Copying an aliased text would defeat the limit.
-			if !isText {
+			if key == nil {
+				return nil, errors.New("a key is null; put it in quotes")
+			} else if !isText {
 				name = fmt.Sprint(key)
 			}
-			converted, itemSize := asJSON(item)
-			fields[name], size = converted, size+len(name)+itemSize
+			*size += len(name)
+			fields[name], err = asJSON(item, size)
+			if err != nil {
+				return nil, err
+			}
 		}
-		return fields, size + 1
+		return fields, nil
 	}
-	return value, 1
+	return value, err
 }
 
 // add takes an object, a list of objects, or an empty document.
