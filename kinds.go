@@ -56,12 +56,12 @@ func gatewayAPIKinds() []kindRow {
 	gateways := []string{kindGatewayClass, kindGateway}
 	return []kindRow{
 		{
-			Kind: gatewayAPI(kindGatewayClass, "gatewayclasses", "v1", "v1beta1"), switches: []string{"gwapi-gateway"},
+			Kind: gatewayAPI(kindGatewayClass, "gatewayclasses", "v1beta1"), switches: []string{"gwapi-gateway"},
 			newStore: storeOf[*gatewayv1.GatewayClass], clusterScoped: true, writesStatus: true, downgradeStatus: featuresAsStrings,
 			rules: rules{stageFinals: {resolve: resolveGatewayClass}},
 		},
 		{
-			Kind: gatewayAPI(kindGateway, "gateways", "v1", "v1beta1"), switches: []string{"gwapi-gateway"},
+			Kind: gatewayAPI(kindGateway, "gateways", "v1beta1"), switches: []string{"gwapi-gateway"},
 			newStore: storeOf[*gatewayv1.Gateway], needs: []string{kindGatewayClass}, writesStatus: true, paced: true, index: indexGateway,
 			rules: rules{stageParents: {resolve: resolveGateway}, stageFinals: {resolve: reportGateway}},
 		},
@@ -70,42 +70,42 @@ func gatewayAPIKinds() []kindRow {
 			newStore: storeOf[*metav1.PartialObjectMetadata], needs: gateways, clusterScoped: true,
 		},
 		{
-			Kind: gatewayAPI(kindListenerSet, "listenersets", "v1"), switches: []string{"gwapi-listenerset"}, hasFeatures: true,
+			Kind: gatewayAPI(kindListenerSet, "listenersets"), switches: []string{"gwapi-listenerset"}, hasFeatures: true,
 			newStore: storeOf[*gatewayv1.ListenerSet], needs: gateways, writesStatus: true, paced: true, index: indexListenerSet,
 			rules: rules{stageFinals: {resolve: reportListenerSet}},
 		},
 		{
-			Kind:     gatewayAPI("ReferenceGrant", "referencegrants", "v1", "v1beta1", "v1alpha2"),
+			Kind:     gatewayAPI("ReferenceGrant", "referencegrants", "v1beta1", "v1alpha2"),
 			switches: []string{"gwapi-reference-grant"}, hasFeatures: true,
 			newStore: storeOf[*gatewayv1.ReferenceGrant], index: indexReferenceGrant,
 		},
 		routeRow(
-			gatewayAPI("HTTPRoute", "httproutes", "v1", "v1beta1"), nil, "gwapi-httproute",
+			gatewayAPI("HTTPRoute", "httproutes", "v1beta1"), nil, "gwapi-httproute",
 			httpRouteSpec, func(r *gatewayv1.HTTPRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
 			gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType,
 		),
 		routeRow(
-			gatewayAPI("GRPCRoute", "grpcroutes", "v1"), []string{"v1alpha2"}, "gwapi-grpcroute",
+			gatewayAPI("GRPCRoute", "grpcroutes"), []string{"v1alpha2"}, "gwapi-grpcroute",
 			grpcRouteSpec, func(r *gatewayv1.GRPCRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
 			gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType,
 		),
 		routeRow(
-			gatewayAPI("TLSRoute", "tlsroutes", "v1"), []string{"v1alpha3", "v1alpha2"}, "gwapi-tlsroute",
+			gatewayAPI("TLSRoute", "tlsroutes"), []string{"v1alpha3", "v1alpha2"}, "gwapi-tlsroute",
 			tlsRouteSpec, func(r *gatewayv1.TLSRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
 			gatewayv1.TLSProtocolType,
 		),
 		routeRow(
-			gatewayAPI("TCPRoute", "tcproutes", "v1"), []string{"v1alpha2"}, "gwapi-tcproute",
+			gatewayAPI("TCPRoute", "tcproutes"), []string{"v1alpha2"}, "gwapi-tcproute",
 			tcpRouteSpec, func(r *gatewayv1.TCPRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
 			gatewayv1.TCPProtocolType,
 		),
 		routeRow(
-			gatewayAPI("UDPRoute", "udproutes", "v1"), []string{"v1alpha2"}, "gwapi-udproute",
+			gatewayAPI("UDPRoute", "udproutes"), []string{"v1alpha2"}, "gwapi-udproute",
 			udpRouteSpec, func(r *gatewayv1.UDPRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
 			gatewayv1.UDPProtocolType,
 		),
 		{
-			Kind: gatewayAPI(kindBackendTLSPolicy, "backendtlspolicies", "v1"), alpha: []string{"v1alpha3"}, ignored: []string{"v1alpha2"},
+			Kind: gatewayAPI(kindBackendTLSPolicy, "backendtlspolicies"), alpha: []string{"v1alpha3"}, ignored: []string{"v1alpha2"},
 			switches: []string{"gwapi-backendtlspolicy"}, hasFeatures: true,
 			newStore: storeOf[*gatewayv1.BackendTLSPolicy], needs: gateways, essential: true, writesStatus: true, index: indexBackendTLSPolicy,
 			rules: rules{stageFinals: {resolve: reportBackendTLSPolicy}},
@@ -232,8 +232,9 @@ func kongKinds() []kindRow {
 	}
 }
 
-func gatewayAPI(name, resource, version string, older ...string) Kind {
-	return Kind{gatewayv1.GroupName, name, resource, append([]string{version}, older...)}
+// gatewayAPI makes a Kind that is read at v1 or, failing that, at an older version.
+func gatewayAPI(name, resource string, older ...string) Kind {
+	return Kind{gatewayv1.GroupName, name, resource, append([]string{"v1"}, older...)}
 }
 
 func kongKind(name, resource, version string) Kind {

@@ -56,7 +56,7 @@ func TestRouteKindNeedsOnlyAFunctionAndARow(t *testing.T) {
 		return routeSpec{route.Spec.ParentRefs, nil, streamRules(route.Spec.Rules)}
 	}
 	row := routeRow(
-		gatewayAPI("PigeonRoute", "pigeonroutes", "v1"), nil, "gwapi-pigeonroute",
+		gatewayAPI("PigeonRoute", "pigeonroutes"), nil, "gwapi-pigeonroute",
 		spec, func(r *pigeonRoute) *gatewayv1.RouteStatus { return &r.Status },
 		gatewayv1.UDPProtocolType,
 	)

@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2026-12-25T18:54:44Z"
+date: "2026-12-25T19:47:49Z"
 gatewayAPIChannel: standard
 gatewayAPIVersion: v1.6.3
 implementation:
@@ -8,7 +8,7 @@ implementation:
   organization: konglet
   project: konglet
   url: https://github.com/konglet/konglet
-  version: ed06860
+  version: a288761
 kind: ConformanceReport
 mode: kong-3.9.3-expressions
 profiles:
