@@ -15,7 +15,9 @@ import (
 	"testing"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	"github.com/konglet/konglet/e2e/cluster"
 )
@@ -172,14 +174,24 @@ func (s *soak) returnToExample() {
 		s.toggleCRD()
 	}
 	// A leader has more goroutines, so the steady pod is always measured as one.
-	// Its rival goes first, since Reset deletes the Lease.
+	// Its rival goes first, since Reset deletes the Lease. A leader writes on until its
+	// next renewal makes the Lease again, and a rival that started before then would win.
 	s.restarted.Kill()
 	s.Reset(s.t)
 	s.applyExample()
-	s.await("the steady pod leads", s.steady.takesOver())
+	s.await("the steady pod leads", s.steady.takesOver(), s.steady.holdsLease)
 	s.restarted.start()
 	s.verify()
 	s.atRest(s.steady, s.restarted)
+	s.expect("the steady pod still leads", s.steady.holdsLease)
+}
+
+func (p *pod) holdsLease() error {
+	lease, err := cluster.Get[coordinationv1.Lease](p.site.t, p.site.Cluster, "Lease", "konglet/5b374a9e.konghq.com")
+	if err != nil {
+		return err
+	}
+	return p.logs("Leading", "identity="+cmp.Or(ptr.Deref(lease.Spec.HolderIdentity, ""), "nobody"))()
 }
 
 // verify compares both Kongs, and the statuses, with konglet translate.
