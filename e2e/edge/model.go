@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"k8s.io/client-go/util/cert"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/konglet/konglet/e2e/proxymodel"
@@ -82,8 +83,22 @@ func (m *model) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error
 	if err != nil {
 		return nil, err
 	}
-	return config.GetCertificate(hello)
+	if found, err := config.GetCertificate(hello); err == nil {
+		return found, nil
+	}
+	return defaultCertificate()
 }
+
+// defaultCertificate stands for the self-signed one that Kong shows for a name that it
+// has no other for. A client that does not verify it goes on to send its request.
+var defaultCertificate = sync.OnceValues(func() (*tls.Certificate, error) {
+	chain, key, err := cert.GenerateSelfSignedCertKey("localhost", nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	pair, err := tls.X509KeyPair(chain, key)
+	return &pair, err
+})
 
 // config fails the test if the model cannot load what was pushed.
 func (m *model) config() (*proxymodel.Config, error) {
