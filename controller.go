@@ -54,7 +54,7 @@ func New(config Config) (*Controller, error) {
 	if err := errors.Join(err, config.validate()); err != nil {
 		return nil, err
 	}
-	return connect(config.withDefaults(), client, kindTable()), nil
+	return connect(config.withDefaults(), client), nil
 }
 
 // connect makes the parts of a Controller and joins them, in the order in which data
@@ -63,9 +63,9 @@ func New(config Config) (*Controller, error) {
 //	discovery -> gate -> informers -> stores -> pipeline -> Snapshot -> DataPlane.Apply
 //	                                               |                          |
 //	    API server <- status loops <- board <- verdicts <----------------- Report
-func connect(config Config, client *api, table []kindRow) *Controller {
+func connect(config Config, client *api) *Controller {
 	c := &Controller{config: config, api: client}
-	log, settings, kinds := config.Logger, config.settings(), selectKinds(table, &config)
+	log, settings, kinds := config.Logger, config.settings(), selectKinds(kindTable(), &config)
 	// changed is raised whenever a kind, an informer or the proxy changes state.
 	changed := new(signal)
 
