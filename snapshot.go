@@ -387,6 +387,10 @@ type Capabilities struct {
 	// be pure functions, and the route that they get has no Rules yet.
 	CheckMatch func(*Route, *Match) error
 	CheckRule  func(*Route, *Rule) error
+	// WidensMatches has a refused match kept if its rule is guarded, in a rule of its
+	// own with a Fault. The data plane must then fail the requests of the nearest
+	// wider match that it can test, so that none of them falls to a broader route.
+	WidensMatches bool
 }
 
 // A ProxyPort is a port that the proxy answers on. One that takes several
@@ -402,4 +406,7 @@ type Report struct {
 	// every Apply for as long as that holds. A reason ends up in status and in an
 	// Event, so it must hold no secret.
 	Refused map[ObjectRef]string
+	// Warnings are for objects that are served as written, with an effect that their
+	// authors may not expect. Each ends up in an Event, and changes no status.
+	Warnings map[ObjectRef]string
 }
