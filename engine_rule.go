@@ -110,6 +110,9 @@ type result struct {
 	status wantedStatus
 	// faults are mistakes in the subject, to report in an Event.
 	faults []string
+	// warnings are about a subject that is served all the same. They go in an Event of
+	// their own, and change no status.
+	warnings []string
 	// hold, if set, says why no Snapshot may be applied.
 	hold string
 	// uses are the groups that the result joins, so that later stages can find it. A

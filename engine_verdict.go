@@ -9,11 +9,12 @@ import (
 
 // This file has what the engine hands on to the status loops, and decides when.
 
-// These are KIC's reasons for Events.
+// These are the reasons for Events. All but the last are KIC's.
 const (
 	eventTranslationFailed = "KongConfigurationTranslationFailed"
 	eventApplyFailed       = "KongConfigurationApplyFailed"
 	eventSucceeded         = "KongConfigurationSucceeded"
+	eventWarning           = "KongConfigurationWarning"
 )
 
 // A verdict is all that there is to say about one generation of an object: what
@@ -23,6 +24,8 @@ type verdict struct {
 	generation int64
 	status     wantedStatus
 	faults     []string
+	// warnings are those of the rules, and then that of the data plane.
+	warnings []string
 	outcome
 }
 
@@ -49,6 +52,8 @@ type outcome struct {
 	accepted bool
 	// refusal is the data plane's reason for not serving the object as written.
 	refusal string
+	// warning is what the data plane has to say of an object that it serves.
+	warning string
 	// starting means that this process has a data plane that has yet to accept
 	// anything. A status that another replica or an earlier run has written is then left
 	// as it is.
@@ -69,10 +74,13 @@ func (r *resolver) verdictOn(ref ObjectRef, outcome outcome) *verdict {
 		if res.status != nil {
 			v.status = res.status
 		}
-		v.faults = append(v.faults, res.faults...)
+		v.faults, v.warnings = append(v.faults, res.faults...), append(v.warnings, res.warnings...)
 	}
-	v.faults = distinct(v.faults)
-	if v.status == nil && len(v.faults) == 0 && outcome.refusal == "" {
+	if outcome.warning != "" {
+		v.warnings = append(v.warnings, outcome.warning)
+	}
+	v.faults, v.warnings = distinct(v.faults), distinct(v.warnings)
+	if v.status == nil && len(v.faults)+len(v.warnings) == 0 && outcome.refusal == "" {
 		return nil
 	}
 	return &v
@@ -111,8 +119,8 @@ type applyTracker struct {
 
 	// unaccepted has the version that each object waits for.
 	unaccepted map[ObjectRef]int
-	// refused is the data plane's last Report.
-	refused map[ObjectRef]string
+	// refused and warned are from the data plane's last Report.
+	refused, warned map[ObjectRef]string
 	// unposted has the objects whose verdict may have changed since it was last posted.
 	unposted map[ObjectRef]struct{}
 }
@@ -153,18 +161,12 @@ func (t *applyTracker) closeBatch() bool {
 func (t *applyTracker) answer(version int, report Report, ok bool) {
 	t.answered = version
 	if ok || len(report.Refused) > 0 {
-		for _, refused := range []map[ObjectRef]string{t.refused, report.Refused} {
-			for ref := range refused {
-				if t.refused[ref] != report.Refused[ref] {
-					t.unposted[ref] = struct{}{}
-				}
-			}
-		}
-		t.refused = maps.Clone(report.Refused)
+		t.replace(&t.refused, report.Refused)
 	}
 	if !ok {
 		return
 	}
+	t.replace(&t.warned, report.Warnings)
 	t.accepted = version
 	later := map[ObjectRef]int{}
 	for ref, needed := range t.unaccepted {
@@ -174,6 +176,19 @@ func (t *applyTracker) answer(version int, report Report, ok bool) {
 		}
 	}
 	t.unaccepted = later
+}
+
+// replace takes in new messages about objects, and has the verdicts on those whose
+// message differs posted again.
+func (t *applyTracker) replace(messages *map[ObjectRef]string, with map[ObjectRef]string) {
+	for _, side := range []map[ObjectRef]string{*messages, with} {
+		for ref := range side {
+			if (*messages)[ref] != with[ref] {
+				t.unposted[ref] = struct{}{}
+			}
+		}
+	}
+	*messages = maps.Clone(with)
 }
 
 // postVerdicts posts the verdicts that have changed. If the data plane's answer is
@@ -189,7 +204,9 @@ func (t *applyTracker) postVerdicts(answerComing, hasDataPlane bool, r *resolver
 			continue
 		}
 		delete(t.unposted, ref)
-		v := r.verdictOn(ref, outcome{accepted: !waiting && t.accepted > 0, refusal: t.refused[ref], starting: hasDataPlane && t.accepted == 0})
+		v := r.verdictOn(ref, outcome{
+			accepted: !waiting && t.accepted > 0, refusal: t.refused[ref], warning: t.warned[ref], starting: hasDataPlane && t.accepted == 0,
+		})
 		post(ref, v)
 		if v == nil || !hasDataPlane {
 			delete(t.unaccepted, ref) // Nothing will come of waiting.

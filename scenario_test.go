@@ -186,8 +186,8 @@ func fetchFromScenario(t testing.TB, r *resolver, objects []*manifest) {
 // render shows a resolver's results once the data plane has accepted them.
 func (s *scenario) render(t testing.TB, r *resolver, objects []*manifest) string {
 	type said struct {
-		Status jsonFields
-		Faults []string
+		Status           jsonFields
+		Faults, Warnings []string
 	}
 	out := struct {
 		Config   *Snapshot
@@ -200,13 +200,13 @@ func (s *scenario) render(t testing.TB, r *resolver, objects []*manifest) string
 	slices.Sort(out.Holds)
 	for _, o := range objects {
 		v := r.verdictOn(o.ref, outcome{accepted: true, refusal: s.Refused[o.ref.String()]})
-		if v == nil || (s.included[o.ref] && len(v.faults) == 0) {
+		if v == nil || (s.included[o.ref] && len(v.faults)+len(v.warnings) == 0) {
 			continue
 		}
 		if slices.Contains(v.faults, faultPanic) {
 			t.Errorf("a rule panicked on %s", o.ref)
 		}
-		entry := said{Faults: v.faults}
+		entry := said{Faults: v.faults, Warnings: v.warnings}
 		if v.status != nil {
 			live, err := o.store.copyOf(o.object)
 			if err != nil {

@@ -49,8 +49,8 @@ type statusEntry struct {
 
 	// Only the worker that has the object's key touches the rest.
 
-	// faults and refusal are as last reported in Events.
-	faults, refusal string
+	// faults, refusal and warnings are as last reported in Events.
+	faults, refusal, warnings string
 	// lastFinal is the last verdict handled that was not Pending.
 	lastFinal *verdict
 	// written is the verdict last written, at writtenAt. repairs counts how often it
@@ -190,6 +190,7 @@ func (b *statusBoard) reconcile(ctx context.Context, row *kindRow, s *store, key
 	}
 	warn(eventTranslationFailed, strings.Join(v.faults, "; "), &e.faults)
 	warn(eventApplyFailed, v.refusal, &e.refusal)
+	warn(eventWarning, strings.Join(v.warnings, "; "), &e.warnings)
 
 	if v.status == nil || b.noStatus {
 		return Result{}, nil

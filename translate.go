@@ -95,7 +95,7 @@ func translate(ctx context.Context, r *resolver, plane DataPlane, manifests []*m
 		report, t.Err = plane.Apply(ctx, r.snapshot())
 	}
 	for _, m := range manifests {
-		status, err := m.judge(r, outcome{accepted: plane != nil && t.Err == nil, refusal: report.Refused[m.ref]})
+		status, err := m.judge(r, outcome{accepted: plane != nil && t.Err == nil, refusal: report.Refused[m.ref], warning: report.Warnings[m.ref]})
 		if err != nil {
 			return t, fmt.Errorf("the status of %s: %w", m.ref, err)
 		}
@@ -136,6 +136,7 @@ func (m *manifest) judge(r *resolver, outcome outcome) (*unstructured.Unstructur
 	}
 	m.fault(v.faults...)
 	m.fault(v.refusal)
+	m.notes = append(m.notes, v.warnings...)
 	if v.status == nil {
 		return nil, nil
 	}

@@ -163,6 +163,10 @@ func TestTranslateFollowsTheDataPlane(t *testing.T) {
 	if want := []Finding{{cart, 4, "too long", true}}; !slices.Equal(refusing.Findings, want) || !strings.Contains(statusText(refusing), "too long") {
 		t.Errorf("a refusal gives %v", refusing)
 	}
+	warning := translateInto(t, &keptSnapshot{report: Report{Warnings: map[ObjectRef]string{cart: "mind this"}}}, Config{}, objects)
+	if want := []Finding{{cart, 4, "mind this", false}}; !slices.Equal(warning.Findings, want) || strings.Contains(statusText(warning), "mind this") {
+		t.Errorf("a warning gives %v", warning)
+	}
 	failing := translateInto(t, &keptSnapshot{err: os.ErrClosed}, Config{}, objects)
 	if !errors.Is(failing.Err, os.ErrClosed) || !strings.Contains(statusText(failing), "reason:Pending status:False type:Programmed") {
 		t.Errorf("a failure gives %v", failing)
