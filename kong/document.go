@@ -75,6 +75,8 @@ func credentialList(credentialType string) (list, bool) {
 // An entity is one element of one of the top-level lists in Kong's config.
 type entity struct {
 	list list
+	// host is a digest of a route's one exact host. It is zero if the route has none or several.
+	host uint32
 	// owner is the object to set aside if Kong refuses the entity.
 	owner *konglet.ObjectRef
 	json  []byte

@@ -107,7 +107,8 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	d.entities = slices.Concat(e.lists[:]...)
 	if len(d.entities) == 0 {
 		// Kong does not turn ready on a config without entities.
-		d.entities = []entity{{upstreamList, &konglet.ObjectRef{}, e.marshal(map[string]string{"name": emptyUpstream})}}
+		upstream := map[string]string{"id": entityID(upstreamList.String(), emptyUpstream), "name": emptyUpstream}
+		d.entities = []entity{{list: upstreamList, owner: &konglet.ObjectRef{}, json: e.marshal(upstream)}}
 	}
 	return d, nil
 }

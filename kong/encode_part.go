@@ -47,7 +47,7 @@ type partBuilder struct {
 }
 
 func (b partBuilder) add(l list, owner *konglet.Source, fields any) {
-	b.part.entities = append(b.part.entities, entity{l, &owner.ObjectRef, b.marshal(fields)})
+	b.part.entities = append(b.part.entities, entity{list: l, owner: &owner.ObjectRef, json: b.marshal(fields)})
 }
 
 func (b partBuilder) refuse(object konglet.ObjectRef, reason error) {
@@ -88,6 +88,17 @@ func (b partBuilder) uniqueName(l list, name string) string {
 		}
 		unique += "~" + strconv.Itoa(n)
 	}
+}
+
+// uniqueID returns the ID of a route or a service. Kong keys plugins and their
+// counters by it, so it is made from what the entity means, and never from its name,
+// which tells its position. The meaning has the object in it, so only an object's own
+// entities can compete for an ID, and then only those that mean the same.
+func (b partBuilder) uniqueID(l list, meaning string) string {
+	if n := b.count("id", l.String(), meaning); n > 0 {
+		meaning += " " + strconv.Itoa(n)
+	}
+	return entityID(l.String(), meaning)
 }
 
 // sharedName names an entity that equal ones share. If a different entity has

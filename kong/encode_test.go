@@ -235,9 +235,11 @@ func TestEncodingsMatchTheGoldensAndKongTakesThem(t *testing.T) {
 	}
 }
 
-// describeDocument prints an entity a line, less tags, PEM and the snippets' code.
+// describeDocument prints an entity a line, less tags, most IDs, PEM and the snippets' code.
 func describeDocument(w io.Writer, d *document, showTags bool) {
 	tags := regexp.MustCompile(`,"tags":\[[^\]]*\]`)
+	// Nothing refers to these IDs, and TestIDsFollowMeaning is about them. One that ranks a route is kept.
+	ids := regexp.MustCompile(`"id":"0{0,7}[1-9a-f][^"]*",`)
 	pems := regexp.MustCompile(`-----BEGIN [^"]*`)
 	var snippets []string
 	for name, source := range map[string]string{
@@ -248,6 +250,9 @@ func describeDocument(w io.Writer, d *document, showTags bool) {
 	}
 	for _, e := range d.entities {
 		text := strings.NewReplacer(snippets...).Replace(pems.ReplaceAllString(string(e.json), "<PEM>"))
+		if e.list <= targetList || e.list == sniList {
+			text = ids.ReplaceAllString(text, "")
+		}
 		if !showTags {
 			text = tags.ReplaceAllString(text, "")
 		}

@@ -20,6 +20,7 @@ type certificateEntity struct {
 }
 
 type sniEntity struct {
+	ID          string   `json:"id"`
 	Name        string   `json:"name"`
 	Certificate string   `json:"certificate"`
 	Tags        []string `json:"tags,omitempty"`
@@ -43,7 +44,7 @@ func (b partBuilder) serverName(name *konglet.ServerName) {
 		b.refuse(name.Source.ObjectRef, fmt.Errorf("%q gets no certificate: a TLS server name must be a DNS name", name.Name))
 		return
 	}
-	b.add(sniList, &c.Source, sniEntity{name.Name, b.certificate(c), tagsOf(&c.Source)})
+	b.add(sniList, &c.Source, sniEntity{entityID(sniList.String(), name.Name), name.Name, b.certificate(c), tagsOf(&c.Source)})
 }
 
 func (b partBuilder) checkCertificate(c *konglet.Certificate) error {

@@ -92,7 +92,7 @@ func (b partBuilder) groups(groups []*konglet.ConsumerGroup) map[string]string {
 		}
 		ids[g.Name] = h.id
 		b.add(groupList, &g.Source, groupEntity{h.id, g.Name, tagsOf(&g.Source)})
-		b.attach(plugins, "", "")
+		b.attach(plugins, scope{})
 	}
 	return ids
 }
@@ -111,7 +111,7 @@ func (b partBuilder) consumer(c *konglet.Consumer) {
 		return
 	}
 	b.add(consumerList, &c.Source, consumerEntity{h.id, c.Username, c.CustomID, tagsOf(&c.Source)})
-	b.attach(plugins, "", "")
+	b.attach(plugins, scope{})
 	for _, name := range appendNew(nil, c.Groups...) {
 		if id, ok := b.shared.groups[name]; ok {
 			b.add(memberList, &c.Source, memberEntity{id, h.id})

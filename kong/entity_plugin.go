@@ -14,6 +14,7 @@ import (
 )
 
 type pluginEntity struct {
+	ID            string          `json:"id"`
 	Name          string          `json:"name"`
 	InstanceName  string          `json:"instance_name,omitempty"`
 	Service       string          `json:"service,omitempty"`
@@ -206,15 +207,24 @@ func (b partBuilder) globalPlugins(plugins []*konglet.Plugin) error {
 		b.refuse(clash[0].Source.ObjectRef, err)
 		b.refuse(clash[1].Source.ObjectRef, err)
 	}
-	b.attach(all, "", "")
+	b.attach(all, scope{})
 	return err
 }
 
-// attach adds plugins to a service, a route or neither.
-func (b partBuilder) attach(attachments []attachment, service, route string) {
+// A handle has both ways to refer to an entity. A config goes by the name, for its readers' sake.
+type handle struct{ id, name string }
+
+// A scope is a service, a route or neither.
+type scope struct{ service, route handle }
+
+// attach adds plugins to a scope.
+func (b partBuilder) attach(attachments []attachment, to scope) {
+	service, route := to.service.name, to.route.name
 	for _, a := range attachments {
 		p := a.plugin
 		plugin := pluginEntity{
+			// Kong takes one plugin of a name for each scope and consumer.
+			ID:   entityID(pluginList.String(), to.service.id+"/"+to.route.id+"/"+a.consumer.id+"/"+p.Name),
 			Name: p.Name, Service: service, Route: route,
 			Protocols: p.Protocols, Config: p.Config, Ordering: p.Ordering, Tags: tagsOf(&p.Source),
 		}

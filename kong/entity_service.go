@@ -16,6 +16,7 @@ import (
 )
 
 type serviceEntity struct {
+	ID                string   `json:"id,omitempty"`
 	Name              string   `json:"name"`
 	Host              string   `json:"host"`
 	Protocol          string   `json:"protocol,omitempty"`
@@ -254,8 +255,8 @@ func (b partBuilder) checkBackends(s *servicePlan) error {
 }
 
 // service adds an action's service, unless an equal one has the name, and
-// returns the name that it got.
-func (b partBuilder) service(r *konglet.Route, a *action, name string, known serviceNames) string {
+// returns the name that it got. routeMeaning is that of the route which needs it.
+func (b partBuilder) service(r *konglet.Route, a *action, name, routeMeaning string, known serviceNames) string {
 	s := a.service
 	if s == nil {
 		return ""
@@ -290,10 +291,24 @@ func (b partBuilder) service(r *konglet.Route, a *action, name string, known ser
 	shared, first := b.sharedName(serviceList, name, content)
 	service.Name = shared
 	if first {
-		service.Host = b.upstream(upstream, service.Name)
+		service.ID, service.Host = b.uniqueID(serviceList, serviceMeaning(r, a, name, routeMeaning)), b.upstream(upstream, r)
 		b.add(serviceList, owner, service)
-		b.attach(a.servicePlugins, service.Name, "")
+		b.attach(a.servicePlugins, scope{service: handle{service.ID, service.Name}})
 	}
 	known[content] = service.Name
 	return service.Name
+}
+
+// serviceMeaning is what a service's ID is made from. It leaves out weights and
+// annotations, so that tuning those resets no counter.
+func serviceMeaning(r *konglet.Route, a *action, name, routeMeaning string) string {
+	s := a.service
+	switch {
+	case isIngress(r):
+		return name + " " + s.Protocol // The name is the backend's, and Ingresses share it.
+	case r.Source.Kind == "HTTPRoute":
+		return fmt.Sprintf("%s %x %q %d", r.Source.ObjectRef, backendsDigest(s.shares), s.Path, ptr.Deref(a.rule.BackendTimeout, -1))
+	}
+	// The other kinds have a service for each rule, even where rules have the same backends.
+	return fmt.Sprintf("%s %x", routeMeaning, backendsDigest(s.shares))
 }

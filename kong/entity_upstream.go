@@ -3,6 +3,7 @@ package kong
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -24,6 +25,7 @@ const (
 )
 
 type targetEntity struct {
+	ID       string   `json:"id"`
 	Upstream string   `json:"upstream"`
 	Target   string   `json:"target"`
 	Weight   *int64   `json:"weight,omitempty"`
@@ -69,10 +71,23 @@ func (b partBuilder) upstreamOf(s *servicePlan, owner, source *konglet.Source) u
 	return u
 }
 
-// upstream adds an upstream unless it is there, and returns its name. That of a
-// single backend is shared, so that its targets are listed and checked once.
-func (b partBuilder) upstream(u upstreamPlan, serviceName string) string {
-	name := serviceName
+// backendsDigest identifies some backends, whatever their order and their weights.
+func backendsDigest(shares []*konglet.Backend) uint64 {
+	backends := make([]string, len(shares))
+	for i, share := range shares {
+		backends[i] = share.Source.String() + " " + share.Port
+	}
+	slices.Sort(backends)
+	return digest(backends...)
+}
+
+// upstream adds an upstream unless it is there, and returns its name. Equal ones are
+// shared, so that their targets are listed and checked once.
+//
+// A name always stands for the same backends. While Kong reloads, its old routes look
+// their upstreams up by name in the new config, and must not find another rule's pods.
+func (b partBuilder) upstream(u upstreamPlan, r *konglet.Route) string {
+	var name string
 	switch len(u.shares) {
 	case 0:
 		name, u.owner, u.source = emptyUpstream, &konglet.Source{}, nil
@@ -82,6 +97,12 @@ func (b partBuilder) upstream(u upstreamPlan, serviceName string) string {
 		if isFacade(u.shares[0]) {
 			name = dotted(u.source.Namespace, u.source.Name, "svc.facade")
 		}
+	default:
+		// New weights keep the name, so that no request in flight misses its upstream.
+		name = fmt.Sprintf("backends-%016x.svc", backendsDigest(u.shares))
+		if b.claim(u.content, "weights", name) == claimLost {
+			name += fmt.Sprintf(".%08x", digest(r.Source.String())>>32)
+		}
 	}
 	name, first := b.sharedName(upstreamList, name, u.content)
 	if !first {
@@ -90,11 +111,11 @@ func (b partBuilder) upstream(u upstreamPlan, serviceName string) string {
 	fields := map[string]json.RawMessage{}
 	if u.policy != nil {
 		fields, _ = fieldsOf(u.policy.Config) // checked with the backends
-		for _, reference := range []string{"id", "targets", "client_certificate"} {
+		for _, reference := range []string{"targets", "client_certificate"} {
 			delete(fields, reference)
 		}
 	}
-	fields["name"] = b.marshal(name)
+	fields["id"], fields["name"] = b.marshal(entityID(upstreamList.String(), name)), b.marshal(name)
 	if u.hostHeader != "" {
 		fields["host_header"] = b.marshal(u.hostHeader)
 	}
@@ -150,11 +171,11 @@ func (e *encoder) encodeTargets(p *targetSet) {
 		if t.source != source {
 			source, tags = t.source, tagsOf(t.source)
 		}
-		fields := targetEntity{Upstream: p.upstream, Target: t.address, Tags: tags}
+		fields := targetEntity{ID: entityID(targetList.String(), p.upstream+" "+t.address), Upstream: p.upstream, Target: t.address, Tags: tags}
 		if t.weight == 0 || len(p.shares) > 1 {
 			fields.Weight = &t.weight
 		}
-		p.targets[i] = entity{targetList, &source.ObjectRef, e.marshal(fields)}
+		p.targets[i] = entity{list: targetList, owner: &source.ObjectRef, json: e.marshal(fields)}
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 type routeEntity struct {
-	ID        string   `json:"id,omitempty"`
+	ID        string   `json:"id"`
 	Name      string   `json:"name"`
 	Service   string   `json:"service,omitempty"`
 	Protocols []string `json:"protocols,omitempty"`
@@ -167,8 +167,9 @@ func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames
 	a, o := d.key.action, optionsOf(r)
 	protocols, _ := b.profile.httpProtocols(r)
 	routeName, serviceName := b.profile.httpNames(r, d)
+	meaning := d.meaning(r)
 	route := routeEntity{
-		Service:      b.service(r, a, serviceName, services),
+		Service:      b.service(r, a, serviceName, meaning, services),
 		Protocols:    protocols,
 		PreserveHost: o.PreserveHost == nil || *o.PreserveHost,
 		Tags:         tagsOf(&r.Source, d.ruleNames...),
@@ -196,10 +197,49 @@ func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames
 	}
 	for _, route := range splitForRivals(route, d.key.olderRivals) {
 		route.Name = b.uniqueName(routeList, routeName)
-		route.ID = idBelowRivals(route.Name, d.key.olderRivals)
-		b.add(routeList, &r.Source, route)
-		b.attach(a.plugins, "", route.Name)
+		route.ID = idBelowRivals(b.uniqueID(routeList, meaning), d.key.olderRivals)
+		b.addRoute(r, route, d.hosts)
+		b.attach(a.plugins, scope{route: route.handle()})
 	}
+}
+
+func (r routeEntity) handle() handle { return handle{r.ID, r.Name} }
+
+// addRoute adds a route that is served on some hosts, or on any if there are none.
+func (b partBuilder) addRoute(r *konglet.Route, route routeEntity, hosts []virtualHost) {
+	b.add(routeList, &r.Source, route)
+	if len(hosts) == 1 && hostRank(hosts[0].host) == exactHostRank {
+		b.part.entities[len(b.part.entities)-1].host = uint32(digest(hosts[0].host))
+	}
+}
+
+// meaning is what a route's ID is made from: its object, and the requests that it
+// asks for. Its listeners, rank, backends and plugins can all change under one ID.
+func (d *draft) meaning(r *konglet.Route) string {
+	var tests []string
+	test := func(what, name string, values ...string) {
+		for _, value := range values {
+			tests = append(tests, what+" "+name+" "+strconv.Quote(value))
+		}
+	}
+	for _, h := range d.hosts {
+		test("host", "", h.host)
+	}
+	for _, p := range d.paths {
+		test("path", string(p.kind), p.text)
+	}
+	test("method", "", d.matcher.methods...)
+	test("server name", "", d.matcher.snis...)
+	for _, h := range d.matcher.headers {
+		for _, v := range h.values {
+			test("header "+strconv.FormatBool(v.Regex), h.name, v.Value)
+		}
+	}
+	for _, q := range d.matcher.query {
+		test("query "+strconv.FormatBool(q.Regex), q.Name, q.Value)
+	}
+	slices.Sort(tests)
+	return r.Source.String() + " " + strconv.FormatBool(r.Default) + strings.Join(tests, "")
 }
 
 // httpNames returns KIC's names for a route and for its service.
@@ -290,7 +330,8 @@ func (b partBuilder) unmatchedGRPC(routes []*konglet.Route) {
 		!slices.ContainsFunc(routes, func(r *konglet.Route) bool { return r.Source.Kind == "GRPCRoute" }) {
 		return
 	}
-	route := routeEntity{Name: b.uniqueName(routeList, "grpc-unimplemented")}
+	const name = "grpc-unimplemented"
+	route := routeEntity{ID: entityID(routeList.String(), name), Name: b.uniqueName(routeList, name)}
 	// This answer has no content type, so some clients go by its HTTP status, of
 	// which only 404 means UNIMPLEMENTED. Others go by grpc-status.
 	answer := struct {
@@ -309,6 +350,6 @@ func (b partBuilder) unmatchedGRPC(routes []*konglet.Route) {
 	if b.profile.hasPlugin(transform) && effective(transform, b.shared.globals) == nil {
 		plugins = append(plugins, b.generated(nobody, transform, transformer{Replace: transformStep{Headers: []string{"grpc-status:12"}}}))
 	}
-	b.add(routeList, &nobody.Source, route)
-	b.attach(plugins, "", route.Name)
+	b.addRoute(nobody, route, nil)
+	b.attach(plugins, scope{route: route.handle()})
 }

@@ -26,6 +26,11 @@ type streamDraft struct {
 	names, except []string
 }
 
+// meaning is what the route's ID is made from.
+func (d streamDraft) meaning(r *konglet.Route) string {
+	return fmt.Sprintf("%s %q %d %q", r.Source.ObjectRef, d.protocols, slices.Sorted(slices.Values(d.ports)), slices.Sorted(slices.Values(d.names)))
+}
+
 // streamProtocols returns the protocols of a stream route on one listener. With
 // an error, it returns those that the listener alone gives.
 func streamProtocols(r *konglet.Route, l konglet.Listener) ([]string, error) {
@@ -83,17 +88,19 @@ func (b partBuilder) streamRoute(r *konglet.Route) {
 		a := b.actionOf(r, rule)
 		routeName, serviceName := streamNames(r, rule)
 		for _, d := range b.streamDrafts(r) {
+			meaning := d.meaning(r)
 			route := routeEntity{
+				ID:        b.uniqueID(routeList, meaning),
 				Name:      b.uniqueName(routeList, routeName),
-				Service:   b.service(r, a, serviceName, services),
+				Service:   b.service(r, a, serviceName, meaning, services),
 				Protocols: d.protocols,
 				Tags:      tagsOf(&r.Source, rule.Name),
 			}
 			// Only a BackendTLSPolicy's name may be sent to the backend that it names.
 			route.PreserveHost = ptr.Deref(optionsOf(r).PreserveHost, false) && (a.service == nil || a.service.serverName == "")
 			b.setStreamMatch(&route, d)
-			b.add(routeList, &r.Source, route)
-			b.attach(a.plugins, "", route.Name)
+			b.addRoute(r, route, nil)
+			b.attach(a.plugins, scope{route: route.handle()})
 		}
 	}
 }

@@ -146,8 +146,7 @@ const (
 // the same object could tie with gets a low ID, and the lower the later it comes.
 //
 // Ties between objects are left to chance, because a route's ID must not depend on
-// another object. Kong finds a route's plugins by its ID, and while it reloads it
-// may serve a route whose ID has changed without them.
+// another object: see [partBuilder.uniqueID].
 
 // olderRivals counts the object's earlier matches with the same priority on a host.
 // It is zero if no request can meet both this match and one of those, as when they
@@ -183,11 +182,11 @@ func splitForRivals(route routeEntity, olderRivals int) []routeEntity {
 	return parts
 }
 
-// idBelowRivals is empty for a route with no older rival. Kong derives that one's
-// ID from a hash, which is higher than these all but once in four billion times.
-func idBelowRivals(name string, olderRivals int) string {
+// idBelowRivals keeps the ID of a route with no older rival. That is a hash, which
+// is higher than the others all but once in four billion times.
+func idBelowRivals(id string, olderRivals int) string {
 	if olderRivals == 0 {
-		return ""
+		return id
 	}
-	return fmt.Sprintf("00000000-%04x", max(0xffff-olderRivals, 0)) + entityID("routes", name)[len("00000000-0000"):]
+	return fmt.Sprintf("00000000-%04x", max(0xffff-olderRivals, 0)) + id[len("00000000-0000"):]
 }
