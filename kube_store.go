@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -37,6 +38,9 @@ type store struct {
 type undecodable struct {
 	metav1.PartialObjectMetadata
 	err error
+	// partial has the store's Go type, and whatever did decode. It tells what the object
+	// was aimed at, and must never be served: any field may be missing.
+	partial Object
 }
 
 func (s *store) metadataOnly() bool {
@@ -49,7 +53,7 @@ func (s *store) metadataOnly() bool {
 func (s *store) decode(data []byte, version string) Object {
 	obj, err := s.decodeWhole(data, version)
 	if err != nil {
-		broken := &undecodable{}
+		broken := &undecodable{partial: s.decodePartly(data, version)}
 		_ = utiljson.Unmarshal(data, &broken.PartialObjectMetadata) // The server has validated metadata.
 		broken.err = fmt.Errorf("cannot decode %s: %w", s.ref(keyOf(broken)), err)
 		obj = broken
@@ -61,6 +65,22 @@ func (s *store) decode(data []byte, version string) Object {
 func (s *store) decodeWhole(data []byte, version string) (Object, error) {
 	obj, into := s.blank(version)
 	return obj, utiljson.Unmarshal(data, into)
+}
+
+// decodePartly decodes all that fits. The decoder carries on after a value of the wrong
+// type, but stops at one that a type's own UnmarshalJSON refuses, such as a bad time.
+// So each top-level field is decoded by itself, and such a value costs only the rest of that.
+func (s *store) decodePartly(data []byte, version string) Object {
+	obj, into := s.blank(version)
+	var fields jsonFields
+	_ = json.Unmarshal(data, &fields) // What is not an object has no fields.
+	for name, value := range fields {
+		if one, err := json.Marshal(jsonFields{name: value}); err == nil {
+			_ = utiljson.Unmarshal(one, into) // The caller has the error.
+		}
+	}
+	strip(obj)
+	return obj
 }
 
 // blank returns a new object, and the pointer to decode it through.

@@ -131,17 +131,45 @@ func (s *loopSet) allKnown(awaited []*runner) bool {
 	return !forbiddenMayBeStale(informers)
 }
 
-// waitingFor describes the loops that hold back the first config. Those in the
-// same state share a line.
-func waitingFor(awaited []*runner) (lines []string) {
+// behind says why new routes must wait now, and is empty if every kind that could guard
+// one has caught up. The gate's changed signal is raised whenever the answer may have moved.
+//
+// If it is empty both before and after some changes are taken from the stores, then no
+// route among them is ahead of its guards by more than the skew between healthy watches.
+// It is also non-empty for a moment while a watch is renewed, which is no fault.
+func (s *loopSet) behind(awaited []*runner) []string {
+	return describeWaits(awaited, func(l *runner) string {
+		if l.known() && (l.own.health().synced == 0 || l.own.health().err == nil) {
+			return ""
+		}
+		return l.describeState()
+	})
+}
+
+// waitingFor describes the loops that hold back the first config.
+func waitingFor(awaited []*runner) []string {
+	return describeWaits(awaited, func(l *runner) string {
+		if l.known() {
+			return ""
+		}
+		return l.describeState()
+	})
+}
+
+func (l *runner) describeState() string {
+	now := l.state()
+	return strings.TrimSuffix(string(now.Phase)+": "+now.Detail, ": ")
+}
+
+// describeWaits has a line for each reason that why gives. Loops with the same one share it.
+func describeWaits(awaited []*runner, why func(*runner) string) (lines []string) {
 	var states []string
 	names := map[string][]string{}
 	for _, l := range awaited {
-		if l.known() {
+		state := why(l)
+		if state == "" {
 			continue
 		}
-		now := l.state()
-		state := strings.TrimSuffix(string(now.Phase)+": "+now.Detail, ": ")
 		if names[state] == nil {
 			states = append(states, state)
 		}
