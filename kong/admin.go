@@ -182,6 +182,30 @@ func (a *admin) push(ctx context.Context, p *payload, timeout time.Duration) Pus
 	return PushStats{Target: a.base.Redacted(), Bytes: size, Duration: time.Since(start), Err: err, Status: status}
 }
 
+// ids returns those of the entities that Kong holds in some lists. What cannot be
+// read is left out, which is the safe side for a bridge.
+func (a *admin) ids(ctx context.Context, lists ...list) names {
+	ids := names{}
+	for _, l := range lists {
+		query := url.Values{"size": {"1000"}}
+		for {
+			var page struct {
+				Data   luaList[struct{ ID string }]
+				Offset string
+			}
+			_, err := a.do(ctx, call{path: "/" + l.String(), query: query.Encode(), result: &page})
+			for _, e := range page.Data {
+				ids[e.ID] = true
+			}
+			if err != nil || page.Offset == "" || page.Offset == query.Get("offset") {
+				break
+			}
+			query.Set("offset", page.Offset)
+		}
+	}
+	return ids
+}
+
 // validate has Kong check one entity of a list, and stores nothing.
 func (a *admin) validate(ctx context.Context, list string, entity []byte) error {
 	_, err := a.do(ctx, call{

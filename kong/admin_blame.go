@@ -33,7 +33,7 @@ func (a *admin) blame(ctx context.Context, d *document, reply *replyError, held 
 		return faults, nil
 	}
 	accepted := map[string]bool{}
-	if held != nil && held.document != nil {
+	if held != nil {
 		for _, e := range held.document.entities {
 			accepted[string(e.json)] = true
 		}

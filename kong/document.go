@@ -111,9 +111,9 @@ func (d *document) text() []byte { return slices.Concat(d.chunks()...) }
 
 // A payload is a config that is ready to send. It never changes.
 type payload struct {
-	// document is nil for a config that was read from the file, which is in text.
 	document *document
-	text     []byte
+	// text is set for a config that was read from the file, and is then what is sent.
+	text []byte
 
 	hashOnce sync.Once
 	hashed   string
@@ -122,7 +122,7 @@ type payload struct {
 // reader returns the config's bytes, for reading once.
 func (p *payload) reader() (_ *net.Buffers, size int64) {
 	parts := net.Buffers{p.text}
-	if p.document != nil {
+	if p.text == nil {
 		parts = p.document.chunks()
 	}
 	for _, part := range parts {
@@ -148,7 +148,7 @@ func (p *payload) equal(other *payload) bool {
 	switch {
 	case other == nil || p == other:
 		return p == other
-	case p.document == nil || other.document == nil:
+	case p.text != nil || other.text != nil:
 		return p.hash() == other.hash()
 	}
 	return slices.EqualFunc(p.document.entities, other.document.entities, func(a, b entity) bool {

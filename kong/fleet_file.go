@@ -2,13 +2,19 @@ package kong
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
+
+	"github.com/konglet/konglet"
+	"k8s.io/client-go/util/cert"
 )
 
 // checkFilePath refuses a path that renaming a file onto would harm, or fail.
@@ -33,14 +39,56 @@ func readFile(path string) (*payload, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	var head struct {
-		Format string `json:"_format_version"`
-	}
 	// The decoder's own error is left out: it can quote the file.
-	if json.Unmarshal(text, &head) != nil || head.Format == "" {
-		return nil, fmt.Errorf("%s is damaged: it is not a whole Kong config in JSON", path)
+	damaged := fmt.Errorf("%s is damaged: it is not a whole Kong config in JSON", path)
+	var lists map[string]json.RawMessage
+	var compact bytes.Buffer
+	if json.Compact(&compact, text) != nil || json.Unmarshal(compact.Bytes(), &lists) != nil || lists["_format_version"] == nil {
+		return nil, damaged
 	}
-	return &payload{text: text}, nil
+	d := &document{}
+	for l := range listCount {
+		var items []json.RawMessage
+		if list := lists[l.String()]; list != nil && json.Unmarshal(list, &items) != nil {
+			return nil, damaged
+		}
+		for _, item := range items {
+			d.entities = append(d.entities, entity{list: l, owner: &konglet.ObjectRef{}, json: item})
+		}
+	}
+	return &payload{document: d, text: text}, nil
+}
+
+// withoutExpired returns a config that was accepted once, less the CA certificates that
+// have expired since, for which Kong would refuse all of it. The routes of a service that
+// is left with no CA are closed, since Kong would trust the system's instead.
+func withoutExpired(p *payload, now time.Time) *payload {
+	b, expired := newBridgeBuilder(), names{}
+	for _, e := range p.document.of(caList) {
+		ca := decoded[certificateEntity](e)
+		if certificates, err := cert.ParseCertsPEM([]byte(ca.Cert)); err == nil && now.After(certificates[0].NotAfter) {
+			expired[ca.ID], b.omitted[string(e.json)] = true, true
+		}
+	}
+	if len(expired) == 0 {
+		return p
+	}
+	untrusted := names{}
+	for _, e := range p.document.of(serviceList) {
+		service := decoded[serviceEntity](e)
+		had := len(service.CACertificates)
+		service.CACertificates = slices.DeleteFunc(service.CACertificates, func(id string) bool { return expired[id] })
+		if len(service.CACertificates) < had {
+			service.ID, untrusted[service.Name], b.omitted[string(e.json)] = e.id(), len(service.CACertificates) == 0, true
+			b.add(serviceList, service.ID, service, nil)
+		}
+	}
+	for _, e := range untrusted.of("service", p.document.of(routeList)) {
+		route := decoded[routeEntity](e)
+		route.ID = e.id()
+		b.close(&outlineRoute{routeEntity: route, entity: e})
+	}
+	return &payload{document: b.onto(p.document).document}
 }
 
 // writeFile replaces the file with mode 0600. Whatever happens meanwhile, the

@@ -1,6 +1,7 @@
 package kong
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,6 +78,10 @@ type node struct {
 	// says what Kong has instead.
 	held     *payload
 	seenHash string
+	// bridge is set while Kong holds one in place of either.
+	bridge *payload
+	// workers has a connection to each of Kong's.
+	workers workers
 
 	nextPoll, nextIdentify, nextOverwrite, nextPush time.Time
 	// retry is for a request that failed, and restoring for a config that Kong lost.
@@ -85,6 +90,7 @@ type node struct {
 
 func (n *node) run(ctx context.Context) {
 	defer n.admin.client.CloseIdleConnections()
+	defer n.workers.close()
 	for {
 		if !time.Now().Before(n.nextPoll) {
 			heldBack := konglet.IsPermanent(n.outcome.err)
@@ -141,6 +147,9 @@ func (n *node) poll(ctx context.Context) error {
 		n.seenHash = n.held.hash()
 	}
 	moved := hash != n.seenHash
+	if n.bridge != nil {
+		moved = hash != n.bridge.hash()
+	}
 	if moved && n.held != nil && hash != emptyHash && n.down == nil {
 		if time.Now().Before(n.nextOverwrite) {
 			return nil
@@ -162,7 +171,7 @@ func (n *node) poll(ctx context.Context) error {
 		}
 	}
 	if moved {
-		n.held, n.seenHash, n.nextPush = nil, hash, time.Time{}
+		n.held, n.bridge, n.seenHash, n.nextPush = nil, nil, hash, time.Time{}
 	}
 	if afresh {
 		n.outcome, n.retry, n.restoring = outcome{}, retryState{}, retryState{}
@@ -201,8 +210,8 @@ func (n *node) update(ctx context.Context) (waiting bool) {
 }
 
 func (n *node) holds(p *payload) bool {
-	if n.held != nil {
-		return p.equal(n.held)
+	if n.held != nil || n.bridge != nil {
+		return n.bridge == nil && p.equal(n.held)
 	}
 	return n.seenHash != emptyHash && n.seenHash == p.hash()
 }
@@ -210,7 +219,7 @@ func (n *node) holds(p *payload) bool {
 // deliver pushes a request's payload, setting objects aside until Kong takes it.
 func (n *node) deliver(ctx context.Context, r applyRequest, o outcome) outcome {
 	for {
-		err := n.push(ctx, o.payload)
+		culprit, err := n.replace(ctx, o.payload)
 		if err == nil {
 			return o
 		}
@@ -224,10 +233,15 @@ func (n *node) deliver(ctx context.Context, r applyRequest, o outcome) outcome {
 		}
 
 		refused := o.payload
-		faults, blameErr := n.admin.blame(ctx, refused.document, reply, n.held)
+		faults, blameErr := n.admin.blame(ctx, culprit.document, reply, cmp.Or(n.bridge, n.held))
 		if blameErr != nil {
 			o.err = n.named(fmt.Errorf("%w, and the search for the cause failed: %w", err, blameErr))
 			return o
+		}
+		for i, f := range faults {
+			if origin, ok := culprit.origins[string(f.json)]; ok {
+				faults[i].entity = origin
+			}
 		}
 		n.builder.learn(r, faults)
 		if n.fleet.newest().seq != r.seq {
@@ -247,17 +261,24 @@ func (n *node) deliver(ctx context.Context, r applyRequest, o outcome) outcome {
 // restore gives a Kong that is without our config the last one accepted, even
 // while newer ones are held back. Failing that, an empty Kong gets the stored one.
 func (n *node) restore(ctx context.Context) {
-	if n.down != nil || n.held != nil {
+	// A bridge closes routes, so Kong is not left on one that leads nowhere.
+	stranded := n.bridge != nil && konglet.IsPermanent(n.outcome.err)
+	if n.down != nil || (n.held != nil && !stranded) {
 		return
 	}
 	p, stored := n.fleet.fallback()
+	if n.held != nil {
+		p, stored = n.held, false
+	}
 	mayReplace := !stored || n.seenHash == emptyHash
 	if p == nil || !mayReplace || !n.restoring.due() || time.Now().Before(n.nextPush) {
 		return
 	}
 	if n.holds(p) {
 		n.held = p
-	} else if err := n.push(ctx, p); err == nil {
+		return
+	}
+	if _, err := n.replace(ctx, withoutExpired(p, time.Now())); err == nil {
 		n.log.Info("Gave Kong the last config that was accepted", "fromFile", stored)
 	} else if ctx.Err() == nil {
 		n.restoring.fail()
@@ -265,18 +286,55 @@ func (n *node) restore(ctx context.Context) {
 	}
 }
 
+// replace has Kong serve a config, by way of a bridge if it needs one. With an error,
+// it returns the config that failed, which may be that bridge.
+func (n *node) replace(ctx context.Context, p *payload) (failed *bridge, err error) {
+	if b := n.bridgeTo(ctx, p.document); b != nil {
+		first := &payload{document: b.document}
+		if err := n.push(ctx, first); err != nil {
+			return b, err
+		}
+		n.bridge = first
+	}
+	if err := n.push(ctx, p); err != nil {
+		return &bridge{document: p.document}, err
+	}
+	n.held, n.bridge = p, nil
+	return nil, nil
+}
+
+func (n *node) bridgeTo(ctx context.Context, to *document) *bridge {
+	flavor := n.builder.identity.profile.flavor
+	switch from := cmp.Or(n.bridge, n.held); {
+	case from != nil:
+		return bridgeBetween(from.document, to, flavor)
+	case n.seenHash == emptyHash:
+		return bridgeBetween(&document{}, to, flavor)
+	case flavor == Traditional:
+		return nil // It swaps its routes and its plugins together.
+	default:
+		return bridgeFromUnknown(n.admin.ids(ctx, routeList, pluginList), to)
+	}
+}
+
+// push returns once Kong has refused a config, or all its workers serve it.
 func (n *node) push(ctx context.Context, p *payload) error {
 	config := &n.fleet.config
 	stats := n.admin.push(ctx, p, config.Timeout)
 	config.OnPush(stats)
 	if reply, ok := errors.AsType[*replyError](stats.Err); ok {
 		n.nextPush = time.Now().Add(reply.retryAfter)
-	} else if stats.Err != nil {
-		n.setDown(ctx, stats.Err) // Kong may have taken it or not; the next poll tells
-	} else {
-		// Each push makes Kong rebuild its router and balancers, so leave it time to serve.
-		n.held, n.nextPush = p, time.Now().Add(max(stats.Duration, config.MinPushGap))
-		n.log.V(1).Info("Pushed a config", "bytes", stats.Bytes, "took", stats.Duration)
+		return stats.Err
 	}
-	return stats.Err
+	err := stats.Err
+	if err == nil {
+		// Each push makes Kong rebuild its router and balancers, so leave it time to serve.
+		n.nextPush = time.Now().Add(max(stats.Duration, config.MinPushGap))
+		n.log.V(1).Info("Pushed a config", "bytes", stats.Bytes, "took", stats.Duration)
+		err = n.workers.awaitReload(ctx, n.admin, stats, config.Timeout)
+	}
+	if err != nil {
+		n.setDown(ctx, err) // Kong may have taken it or not; the next poll tells.
+	}
+	return err
 }

@@ -70,6 +70,12 @@ func differences() []difference {
 		shared("^tlsroute-example/", `tlsroute.tls-namespace.echo-tls.0`, "echo.tls-namespace.1025"),
 		shared("^udproute-example/", `udproute.udp-example.tftp.0`, "tftp.udp-example.9999"),
 
+		// That of several backends is named after them too, and not after a rule's place.
+		{
+			goldens: "^(httproute-example|httproute-url-rewrite-path-prefix|kongupstreampolicy-httproute|same-name-services-single-backend)/",
+			facts:   `upstream\.name$`, from: `^httproute\..*`, to: "backends-HASH.svc",
+		},
+
 		defaulted(grpc, "default/grpcbin"),
 		defaulted("^tcproute-example/", "tcp-namespace/echo"),
 		defaulted("^tlsroute-example/", "tls-namespace/echo"),

@@ -133,6 +133,7 @@ func (m meaning) noteRoute(t *testing.T, c flatConfig, match string, route kongE
 		m.notePlugins(at+"service.", c.where("plugins", "service", service["name"]))
 		for _, upstream := range c.where("upstreams", "name", service["host"]) {
 			m.note(at+"upstream.", upstream, "algorithm: round-robin", "id")
+			m[at+"upstream.name"] = regexp.MustCompile(`-[0-9a-f]{16}\.svc`).ReplaceAllString(m[at+"upstream.name"], "-HASH.svc")
 			weights, sum := map[any]float64{}, 0.0
 			for _, target := range c.where("targets", "upstream", upstream["name"]) {
 				weight, ok := target["weight"].(float64)

@@ -27,6 +27,9 @@ func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.serveRoot)
 	mux.HandleFunc("GET /status", s.serveStatus)
+	mux.HandleFunc("GET /timers", s.serveTimers)
+	mux.HandleFunc("GET /routes", s.serveList)
+	mux.HandleFunc("GET /plugins", s.serveList)
 	mux.HandleFunc("POST /config", s.serveConfig)
 	mux.HandleFunc("POST /schemas/{list}/validate", s.serveValidate)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { message(http.StatusNotFound, "Not found").write(w) })
@@ -131,6 +134,16 @@ func (s *Server) serveStatus(w http.ResponseWriter, _ *http.Request) {
 	}
 	s.mu.Unlock()
 	jsonReply(http.StatusOK, status).write(w)
+}
+
+// serveTimers tells of one worker, which has no timers.
+func (s *Server) serveTimers(w http.ResponseWriter, _ *http.Request) {
+	jsonReply(http.StatusOK, Entity{"worker": Entity{"id": 0, "count": 1}}).write(w)
+}
+
+// serveList gives the entities as they were sent, in one page.
+func (s *Server) serveList(w http.ResponseWriter, r *http.Request) {
+	jsonReply(http.StatusOK, Entity{"data": luaList(s.Entities(strings.TrimPrefix(r.URL.Path, "/"))), "next": nil}).write(w)
 }
 
 func (s *Server) serveConfig(w http.ResponseWriter, r *http.Request) {

@@ -1,0 +1,251 @@
+package kong
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Kong does not switch from one config to the next in one step. It stores the new one,
+// whose credentials count at once. Then each worker adds and changes the routes of its
+// live router, one by one and in no useful order, and next removes the old ones. Only
+// after that does it swap its plugins. (The traditional router is swapped with the
+// plugins.) Meanwhile it serves requests, and so could let one in that both configs
+// turn away.
+//
+// Where that can happen, a bridge is pushed first. It is the old config with changes
+// that are harmless in any order, and from which the new config is harmless in any
+// order too:
+//
+//   - It has the new config's plugins. Those of a new route or service hang on a stub,
+//     which has that one's ID and matches no request.
+//   - It has a shield for a guarded match whose requests could reach another route for a
+//     moment. That is a route with the same match and no service, so it answers 503. It
+//     loses a tie, and is removed only after all other routes are up to date.
+//   - It closes an old route that is on its way out, or to another backend, and that
+//     could get requests which its present guards were not written for.
+
+// A bridge is a config to push on the way to another.
+type bridge struct {
+	*document
+	// origins has, by their JSON, the entities that stand for one of the new config.
+	origins map[string]entity
+}
+
+// A bridgePlan is what a bridge changes in the old config.
+type bridgePlan struct {
+	before, after *outline
+	// fresh has the new config's plugins that the old one lacks, or has with another effect.
+	fresh map[pluginScope]pluginsByKey
+	// shields have the matches to shield, and closed the old routes that lose their service.
+	shields, closed []*outlineRoute
+	// dropped are old plugins that would override a new one.
+	dropped []*outlinePlugin
+	// reroutes says that some request may get another route or backend.
+	reroutes bool
+}
+
+// bridgeBetween returns nil if it is safe to push to a Kong that holds from.
+func bridgeBetween(from, to *document, flavor RouterFlavor) *bridge {
+	before, after := outlines(from, to)
+	if before == nil {
+		return nil
+	}
+	plan := &bridgePlan{before: before, after: after, fresh: freshPlugins(before, after)}
+	if flavor != Traditional {
+		plan.guardMatches()
+	}
+	pluginsFirst := len(plan.fresh) > 0 && (plan.reroutes || addsCredentials(from, to))
+	if flavor != Traditional || pluginsFirst {
+		plan.closeOverridden()
+	}
+	if !pluginsFirst && len(plan.shields)+len(plan.closed)+len(plan.dropped) == 0 {
+		return nil
+	}
+	return plan.build(from, to, flavor)
+}
+
+func freshPlugins(before, after *outline) map[pluginScope]pluginsByKey {
+	fresh := map[pluginScope]pluginsByKey{}
+	for at, plugins := range after.plugins {
+		// A route with no service lets nothing through, whatever its plugins.
+		if r := after.routes[at.route]; r != nil && r.service == nil {
+			continue
+		}
+		plugins = maps.Clone(plugins)
+		maps.DeleteFunc(plugins, func(key pluginKey, p *outlinePlugin) bool {
+			old := before.plugins[at][key]
+			return old != nil && old.effect == p.effect
+		})
+		if len(plugins) > 0 {
+			fresh[at] = plugins
+		}
+	}
+	return fresh
+}
+
+// addsCredentials reports whether the new config may let in a client that the old one does not know.
+func addsCredentials(from, to *document) bool {
+	for l := memberList; l < listCount; l++ {
+		gone, added := differing(from, to, l)
+		leavesGroup := len(gone) > 0 && (l == aclList || l == memberList) // A group can be on a deny list.
+		if len(added) > 0 || leavesGroup {
+			return true
+		}
+	}
+	return false
+}
+
+// A routeSet has some routes' guards by host, to find those that may meet one request.
+type routeSet map[uint32]map[uint64]bool
+
+func (s routeSet) add(r *outlineRoute, guards uint64) {
+	if s[r.entity.host] == nil {
+		s[r.entity.host] = map[uint64]bool{}
+	}
+	s[r.entity.host][guards] = true
+}
+
+// rivals reports whether the set has a route with other guards that may share a request with r.
+func (s routeSet) rivals(r *outlineRoute, guards uint64) bool {
+	differs := func(all map[uint64]bool) bool { return len(all) > 1 || (len(all) == 1 && !all[guards]) }
+	if r.entity.host != 0 {
+		return differs(s[r.entity.host]) || differs(s[0])
+	}
+	for _, all := range s {
+		if differs(all) {
+			return true
+		}
+	}
+	return false
+}
+
+// guardMatches finds the requests that could reach a route which neither config has
+// for them. That takes two routes that change, of which the guarded one has yet to
+// come or has gone already. The exception is a guarded route whose match changes: the
+// router ignores a field that is new to it until all routes are up to date.
+func (p *bridgePlan) guardMatches() {
+	arriving, leaving := routeSet{}, routeSet{}
+	var added, reranked, removed []*outlineRoute
+	for _, r := range p.after.sortedRoutes() {
+		old, guards := p.before.routes[r.ID], p.after.guards(r)
+		switch {
+		case old == nil || isStub(old):
+			added = append(added, r)
+		case !sameMatch(old, r):
+			if oldGuards := p.before.guards(old); oldGuards != 0 || guards != 0 {
+				p.shields = append(p.shields, old, r)
+				leaving.add(old, oldGuards)
+			}
+		case old.Priority != r.Priority:
+			reranked = append(reranked, old, r)
+		case old.destination() == r.destination():
+			continue
+		}
+		if r.service != nil {
+			p.reroutes = true
+			arriving.add(r, guards)
+		}
+	}
+	for _, old := range p.before.sortedRoutes() {
+		if p.after.routes[old.ID] != nil || isStub(old) {
+			continue
+		}
+		p.reroutes, removed = true, append(removed, old)
+		if guards := p.before.guards(old); guards != 0 {
+			leaving.add(old, guards)
+		}
+	}
+
+	for _, r := range append(added, reranked...) {
+		if guards := p.after.guards(p.after.routes[r.ID]); guards != 0 && arriving.rivals(r, guards) {
+			p.shields = append(p.shields, r)
+		}
+	}
+	for _, old := range removed {
+		if old.service != nil && leaving.rivals(old, p.before.guards(old)) {
+			p.closed = append(p.closed, old)
+		}
+	}
+	// An earlier bridge may have put some of them in place.
+	p.shields = slices.DeleteFunc(p.shields, func(r *outlineRoute) bool { return p.before.routes[shieldsOf(r)[0].ID] != nil })
+}
+
+// sameMatch leaves the priority aside.
+func sameMatch(a, b *outlineRoute) bool {
+	x, y := a.match(), b.match()
+	x.Priority = y.Priority
+	return reflect.DeepEqual(x, y)
+}
+
+// closeOverridden closes the old routes that change both their backend and a plugin.
+// Kong runs one plugin of each name, and neither config's is right for the other's backend.
+func (p *bridgePlan) closeOverridden() {
+	for _, old := range p.before.sortedRoutes() {
+		r := p.after.routes[old.ID]
+		if r != nil && r.destination() == old.destination() {
+			continue
+		}
+		had := pluginNames(p.before.plugins, old.scopes())
+		overridden := false
+		for name := range pluginNames(p.fresh, old.scopes()) {
+			overridden = overridden || had[name]
+		}
+		if r != nil && r.service != nil {
+			own, wanted := old.scopes()[0], pluginNames(p.after.plugins, r.scopes())
+			for key, plugin := range p.before.plugins[own] {
+				if wanted[key.name] && p.after.plugins[own][key] == nil {
+					overridden, p.dropped = true, append(p.dropped, plugin)
+				}
+			}
+		}
+		if overridden && old.service != nil {
+			p.closed = append(p.closed, old)
+		}
+	}
+}
+
+func pluginNames(plugins map[pluginScope]pluginsByKey, scopes []pluginScope) names {
+	found := names{}
+	for _, at := range scopes {
+		for key := range plugins[at] {
+			found[key.name] = true
+		}
+	}
+	return found
+}
+
+// bridgeFromUnknown is for a Kong whose config this process did not push, and of which it
+// knows only the IDs of routes and plugins. No old route can be kept, so the bridge is the
+// new config with the routes closed whose plugins Kong lacks. It returns nil if there are none.
+func bridgeFromUnknown(ids names, to *document) *bridge {
+	_, after := outlines(&document{}, to)
+	if after == nil {
+		return nil
+	}
+	b := newBridgeBuilder()
+	lacks := map[pluginScope]bool{}
+	for at, plugins := range after.plugins {
+		for _, plugin := range plugins {
+			lacks[at] = lacks[at] || !ids[plugin.ID]
+		}
+	}
+	routes, arriving := after.sortedRoutes(), routeSet{}
+	for _, r := range routes {
+		if guards := after.guards(r); !ids[r.ID] && guards != 0 {
+			arriving.add(r, guards)
+		}
+	}
+	for _, r := range routes {
+		// A route that Kong has is no worse off for a moment more without a new global plugin.
+		unguarded := slices.ContainsFunc(r.scopes(), func(at pluginScope) bool { return lacks[at] && (at != pluginScope{} || !ids[r.ID]) })
+		early := !ids[r.ID] && arriving.rivals(r, after.guards(r))
+		if r.service != nil && (unguarded || early) {
+			b.close(r)
+		}
+	}
+	if len(b.added) == 0 {
+		return nil
+	}
+	return b.onto(to)
+}

@@ -1,0 +1,228 @@
+package kong
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// This file reads back the part of a document in which it differs from another. It goes
+// by the entities' JSON, because a stored config has nothing else.
+
+// of returns the entities of one list.
+func (d *document) of(l list) []entity {
+	start := func(l list) int {
+		i, _ := slices.BinarySearchFunc(d.entities, l, func(e entity, l list) int { return int(e.list) - int(l) })
+		return i
+	}
+	return d.entities[start(l):start(l+1)]
+}
+
+// differing returns the entities of a list that only a has, and those that only b has.
+func differing(a, b *document, l list) (onlyA, onlyB []entity) {
+	x, y := a.of(l), b.of(l)
+	// Most changes are in one place, so this leaves little to hash.
+	for len(x) > 0 && len(y) > 0 && bytes.Equal(x[0].json, y[0].json) {
+		x, y = x[1:], y[1:]
+	}
+	for len(x) > 0 && len(y) > 0 && bytes.Equal(x[len(x)-1].json, y[len(y)-1].json) {
+		x, y = x[:len(x)-1], y[:len(y)-1]
+	}
+	without := func(these, those []entity) []entity {
+		texts := map[string]bool{}
+		for _, e := range those {
+			texts[string(e.json)] = true
+		}
+		return slices.DeleteFunc(slices.Clone(these), func(e entity) bool { return texts[string(e.json)] })
+	}
+	return without(x, y), without(y, x)
+}
+
+// text returns the value of one of an entity's IDs or names, none of which needs escapes.
+// It is far quicker than decoding the entity. A plugin's config is not searched.
+func (e entity) text(field string) string {
+	head := e.json
+	if e.list == pluginList {
+		head, _, _ = bytes.Cut(head, []byte(`"config":`))
+	}
+	_, rest, _ := bytes.Cut(head, []byte(`"`+field+`":"`))
+	value, _, _ := bytes.Cut(rest, []byte(`"`))
+	return string(value)
+}
+
+// id returns the ID of a route or a service. Kong derives it from the name if it is
+// not given, as in a config that v0.1.0 has stored.
+func (e entity) id() string {
+	if id := e.text("id"); id != "" {
+		return id
+	}
+	return entityID(e.list.String(), e.text("name"))
+}
+
+// decoded is for JSON that this package has written.
+func decoded[T any](e entity) (fields T) {
+	_ = json.Unmarshal(e.json, &fields) // A stored config that was edited badly is for Kong to refuse.
+	return fields
+}
+
+// An outline has the routes that a change bears on, with their services and plugins,
+// as they are in one document.
+type outline struct {
+	// routes and services are by ID.
+	routes   map[string]*outlineRoute
+	services map[string]*serviceEntity
+	// plugins are by scope. They include those of the zero scope, which apply to every route.
+	plugins map[pluginScope]pluginsByKey
+}
+
+type outlineRoute struct {
+	routeEntity
+	entity entity
+	// service is nil for a route that lets no request through.
+	service *serviceEntity
+}
+
+// A pluginScope has the ID of a service, that of a route, or neither.
+type pluginScope struct{ service, route string }
+
+// A pluginKey tells apart the plugins of one scope.
+type pluginKey struct{ name, consumer, group string }
+
+type pluginsByKey map[pluginKey]*outlinePlugin
+
+type outlinePlugin struct {
+	pluginEntity
+	entity entity
+	// effect is equal for the plugins of one key that do the same.
+	effect uint64
+}
+
+// names is a set of entities' names.
+type names map[string]bool
+
+func (n names) add(field string, lists ...[]entity) {
+	for _, e := range slices.Concat(lists...) {
+		if name := e.text(field); name != "" {
+			n[name] = true
+		}
+	}
+}
+
+func (n names) of(field string, entities []entity) (found []entity) {
+	for _, e := range entities {
+		if len(n) > 0 && n[e.text(field)] {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+// outlines returns those of two documents, or nil if their routes, services and
+// plugins are the same.
+func outlines(a, b *document) (before, after *outline) {
+	routesA, routesB := differing(a, b, routeList)
+	servicesA, servicesB := differing(a, b, serviceList)
+	pluginsA, pluginsB := differing(a, b, pluginList)
+	if len(routesA)+len(routesB)+len(servicesA)+len(servicesB)+len(pluginsA)+len(pluginsB) == 0 {
+		return nil, nil
+	}
+	routes, services := names{}, names{}
+	services.add("name", servicesA, servicesB)
+	routes.add("name", routesA, routesB, services.of("service", a.of(routeList)), services.of("service", b.of(routeList)))
+	routes.add("route", pluginsA, pluginsB)
+	routesA, routesB = routes.of("name", a.of(routeList)), routes.of("name", b.of(routeList))
+	services.add("service", routesA, routesB, pluginsA, pluginsB)
+	return outlineOf(a, routesA, services), outlineOf(b, routesB, services)
+}
+
+func outlineOf(d *document, routes []entity, services names) *outline {
+	o := &outline{routes: map[string]*outlineRoute{}, services: map[string]*serviceEntity{}, plugins: map[pluginScope]pluginsByKey{}}
+	// The empty name stands for no parent.
+	routeIDs, serviceIDs := map[string]string{"": ""}, map[string]string{"": ""}
+	for _, e := range services.of("name", d.of(serviceList)) {
+		s := decoded[serviceEntity](e)
+		s.ID = e.id()
+		o.services[s.ID], serviceIDs[s.Name] = &s, s.ID
+	}
+	for _, e := range routes {
+		r := &outlineRoute{routeEntity: decoded[routeEntity](e), entity: e}
+		r.ID, r.service = e.id(), o.services[serviceIDs[r.Service]]
+		o.routes[r.ID], routeIDs[r.Name] = r, r.ID
+	}
+	for _, e := range d.of(pluginList) {
+		route, knownRoute := routeIDs[e.text("route")]
+		service, knownService := serviceIDs[e.text("service")]
+		if !knownRoute || !knownService {
+			continue
+		}
+		p, at := &outlinePlugin{pluginEntity: decoded[pluginEntity](e), entity: e}, pluginScope{service, route}
+		p.effect = digest(string(p.Config), string(p.Ordering), fmt.Sprint(p.Protocols, p.Enabled == nil))
+		if o.plugins[at] == nil {
+			o.plugins[at] = pluginsByKey{}
+		}
+		o.plugins[at][pluginKey{p.Name, p.Consumer, p.ConsumerGroup}] = p
+	}
+	return o
+}
+
+// scopes returns those whose plugins run on a route, with the route's own first and
+// the zero scope last.
+func (r *outlineRoute) scopes() []pluginScope {
+	if r.service == nil {
+		return []pluginScope{{route: r.ID}, {}}
+	}
+	return []pluginScope{{route: r.ID}, {service: r.service.ID}, {}}
+}
+
+// match returns the fields of a route that decide which requests it gets.
+func (r *outlineRoute) match() routeEntity {
+	match := r.routeEntity
+	match.ID, match.Name, match.Service, match.Tags = "", "", "", nil
+	match.StripPath, match.PreserveHost, match.PathHandling = new(false), false, ""
+	match.RequestBuffering, match.ResponseBuffering, match.HTTPSRedirectStatusCode = nil, nil, 0
+	return match
+}
+
+// destination is equal for routes that take a request to the same place. It is empty
+// for one that takes it nowhere.
+func (r *outlineRoute) destination() string {
+	if r.service == nil {
+		return ""
+	}
+	return fmt.Sprintf("%q", []string{r.service.ID, r.service.Host, r.service.Path})
+}
+
+// guards is equal for the routes that turn the same requests away, and zero for one
+// with no guard of its own. Every plugin counts, since any of them may be a guard.
+func (o *outline) guards(r *outlineRoute) uint64 {
+	var guards []string
+	scopes := r.scopes()
+	for _, at := range scopes[:len(scopes)-1] {
+		for key, p := range o.plugins[at] {
+			guards = append(guards, fmt.Sprint(key, p.effect))
+		}
+	}
+	if len(r.Protocols) == 1 && slices.Contains([]string{"https", "grpcs", "wss"}, r.Protocols[0]) {
+		guards = append(guards, "TLS only")
+	}
+	if s := r.service; s == nil {
+		guards = append(guards, "closed")
+	} else if s.TLSVerify != nil {
+		guards = append(guards, fmt.Sprint("backend TLS", s.Host, s.CACertificates))
+	}
+	if len(guards) == 0 {
+		return 0
+	}
+	slices.Sort(guards)
+	return digest(guards...)
+}
+
+// sortedRoutes gives the routes in an order that is the same every time.
+func (o *outline) sortedRoutes() (routes []*outlineRoute) {
+	for _, id := range slices.Sorted(maps.Keys(o.routes)) {
+		routes = append(routes, o.routes[id])
+	}
+	return routes
+}
