@@ -130,6 +130,7 @@ func (c *Controller) addOwnLoop(row *kindRow, board *statusBoard, stores map[str
 	}
 	l := c.loops.add(board.loopFor(row, stores[row.Name], needs))
 	l.kind.ignored, l.kind.optional = row.ignored, !row.essential
+	l.guards = row.guards
 	if row.clusterScoped {
 		l.kind.namespace = metav1.NamespaceAll
 	}
@@ -173,7 +174,7 @@ func (c *Controller) Run(ctx context.Context) error {
 		running.Go(func() { part(ctx) })
 	}
 	running.Wait()
-	c.api.connections.closeAll()
+	c.api.link.closeAll()
 	return nil
 }
 

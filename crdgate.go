@@ -3,7 +3,6 @@ package konglet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +20,9 @@ const (
 	// absenceProof is how long discovery must lack a resource. A restarting API
 	// server answers 404 for installed CRDs before it answers 200.
 	absenceProof = time.Second
+	// blindAbsenceProof applies to an essential kind whose list is forbidden, and so
+	// cannot confirm what discovery says.
+	blindAbsenceProof = 3 * time.Second
 	// discoveryLag is the time that discovery gets to catch up with a CRD event.
 	discoveryLag = 100 * time.Millisecond
 )
@@ -40,6 +42,8 @@ type crdGate struct {
 	crds *store
 
 	kinds []*gatedKind
+	// versions are those that each API group is expected to have at the next poll.
+	versions map[string][]string
 	// heartbeat is a kind that is polled even if it cannot go away, since a poll is
 	// also what finds out that the connections are dead.
 	heartbeat *gatedKind
@@ -72,13 +76,23 @@ type installation struct {
 }
 
 func newCRDGate(client *api, changed *signal, log logr.Logger) *crdGate {
-	return &crdGate{api: client, log: log, changed: changed, pollNow: newWakeup()}
+	client.link.changed = changed
+	return &crdGate{api: client, log: log, changed: changed, pollNow: newWakeup(), versions: map[string][]string{}}
 }
 
-// followCRDs has every change to a CRD bring the next poll forward.
+// followCRDs has every change to a CRD bring the next poll forward. If the CRD is that
+// of one of the gate's kinds, no absence is trusted until that poll.
 func (g *crdGate) followCRDs(crds *store) {
 	g.crds = crds
-	crds.subscribe(func(Change) { g.pollNow.send() })
+	isOurs := func(crd Object) bool {
+		return slices.ContainsFunc(g.kinds, func(k *gatedKind) bool { return k.kind.groupResource().String() == crd.GetName() })
+	}
+	crds.subscribe(func(change Change) {
+		if change.either(isOurs) {
+			g.api.link.noteNews()
+		}
+		g.pollNow.send()
+	})
 }
 
 // addKind has the gate track a kind, which may be listed in the given namespaces.
@@ -91,6 +105,9 @@ func (g *crdGate) addKind(kind Kind, namespaces []string) *gatedKind {
 	added := &gatedKind{kind: kind, optional: true}
 	if len(namespaces) > 0 {
 		added.namespace = namespaces[0]
+	}
+	if expected := g.versions[kind.Group]; !slices.Contains(expected, kind.Versions[0]) {
+		g.versions[kind.Group] = append(expected, kind.Versions[0])
 	}
 	g.kinds, g.heartbeat = append(g.kinds, added), cmp.Or(g.heartbeat, added)
 	return added
@@ -108,7 +125,7 @@ func (g *crdGate) addStore(s *store, namespaces []string) gatedInformer {
 		i = len(g.informers)
 		g.informers = append(g.informers, gatedInformer{gated: gated, informer: &informer{
 			kind: gated.kind, namespaces: namespaces, api: g.api, log: g.log.WithValues("kind", s.kind.Name),
-			changed: g.changed, onNotFound: g.pollNow.send,
+			changed: g.changed, pollNow: g.pollNow.send,
 		}})
 	}
 	in := g.informers[i]
@@ -132,12 +149,15 @@ func (g *crdGate) run(ctx context.Context) {
 	}()
 	var lastEvent time.Time
 	for {
-		pollSoon := g.poll(ctx)
+		pollSoon, answered := g.poll(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		g.startAndStop(ctx)
 		g.changed.raise()
+		if wasOut := g.outlastOutage(ctx, answered); wasOut {
+			continue
+		}
 
 		pause := pollInterval
 		if pollSoon || time.Since(lastEvent) < pollInterval {
@@ -154,35 +174,76 @@ func (g *crdGate) run(ctx context.Context) {
 	}
 }
 
-// poll brings the state of every kind up to date, with one discovery of each API
-// group. It reports whether a prompt second poll may settle something.
-func (g *crdGate) poll(ctx context.Context) (pollSoon bool) {
-	listings, failures := map[string]groupListing{}, map[string]error{}
-	var outage error
-	for _, k := range g.kinds {
-		was, group := k.current(), k.kind.Group
-		if was.presence == present && builtIntoServer(group) && k != g.heartbeat {
-			continue
+// outlastOutage probes the server if it seems to fail as a whole: for all of discovery,
+// or for every kind, as when it has lost etcd. It returns once the server answers, and
+// reports whether there was an outage.
+func (g *crdGate) outlastOutage(ctx context.Context, discoveryAnswered bool) bool {
+	var probes []func(context.Context) error
+	failing := 0
+	for _, in := range g.informers {
+		collections, failed := in.permitted()
+		for _, c := range collections {
+			probes = append(probes, c.peek)
 		}
-		saw := pollResult{crdExists: g.crds != nil && g.crds.get(Key{Name: k.kind.groupResource().String()}) != nil}
-		if _, fetched := listings[group]; !fetched && outage == nil {
-			listing, err := g.api.discover(ctx, group)
-			listings[group], failures[group] = listing, err
-			if err != nil && !errors.As(err, new(*apierrors.StatusError)) {
-				outage = err // No answer at all: spare the other groups the wait.
-			}
-		}
-		saw.at, saw.offers, saw.err = time.Now(), listings[group][k.kind.Resource], cmp.Or(failures[group], outage)
-		saw.isGone = func() (bool, error) { return g.api.isGone(ctx, k.kind, k.namespace) }
-		if ctx.Err() != nil {
-			return false
-		}
-		now := k.judge(was, saw)
-		k.set(now)
-		awaitsProof := now.presence != absent && now.err == nil && !now.missingSince.IsZero()
-		pollSoon = pollSoon || saw.err != nil || awaitsProof
+		failing += failed
 	}
-	return pollSoon
+	listsAnswered := failing == 0 || failing < len(probes)
+	if discoveryAnswered && listsAnswered && g.api.link.outage() == nil {
+		return false
+	}
+	if len(probes) == 0 {
+		probes = append(probes, g.api.ping)
+	}
+	return g.api.link.awaitServer(ctx, probes)
+}
+
+// poll brings the state of every kind up to date, with one discovery of each API
+// group. It reports whether a prompt second poll may settle something, and whether
+// the server answered for any group.
+func (g *crdGate) poll(ctx context.Context) (pollSoon, answered bool) {
+	asked := g.api.link.now()
+	var kinds []*gatedKind
+	expected := map[string][]string{}
+	for _, k := range g.kinds {
+		if group := k.kind.Group; k.current().presence != present || !builtIntoServer(group) || k == g.heartbeat {
+			kinds, expected[group] = append(kinds, k), g.versions[group]
+		}
+	}
+	groups := g.api.discoverAll(ctx, expected)
+	answered = len(groups) == 0
+	for name, group := range groups {
+		if group.err == nil {
+			g.versions[name] = group.versions
+		}
+		answered = answered || isAnswer(group.err)
+	}
+
+	// Judging may take a request for each kind, so all are judged at once.
+	states := make([]gateState, len(kinds))
+	var judging sync.WaitGroup
+	for i, k := range kinds {
+		group := groups[k.kind.Group]
+		saw := pollResult{
+			at: time.Now(), offers: group.resources[k.kind.Resource], err: group.err,
+			crdExists: g.crds != nil && g.crds.get(Key{Name: k.kind.groupResource().String()}) != nil,
+			wasListed: slices.ContainsFunc(g.informers, func(in gatedInformer) bool { return in.gated == k && in.health().synced > 0 }),
+			isGone:    func() (bool, error) { return g.api.isGone(ctx, k.kind, k.namespace) },
+		}
+		judging.Go(func() { states[i] = k.judge(k.current(), saw) })
+	}
+	judging.Wait()
+	if ctx.Err() != nil {
+		return false, answered
+	}
+	for i, k := range kinds {
+		now := states[i]
+		now.asked = asked
+		awaitsProof := now.presence != absent && now.err == nil && !now.missingSince.IsZero()
+		beganToFail := now.err != nil && k.current().err == nil
+		pollSoon = pollSoon || awaitsProof || beganToFail
+		k.set(now)
+	}
+	return pollSoon, answered
 }
 
 // builtIntoServer reports whether a group's kinds are known not to be CRDs.
@@ -252,6 +313,8 @@ type gateState struct {
 	missingSince time.Time
 	// err is why the last poll proved nothing.
 	err error
+	// asked is when the last poll began.
+	asked moment
 }
 
 func (k *gatedKind) current() gateState {
@@ -273,6 +336,8 @@ type pollResult struct {
 	err    error
 	// crdExists is false also when CRDs may not be read.
 	crdExists bool
+	// wasListed says that the kind has been listed since it was installed.
+	wasListed bool
 	// isGone lists the kind, and reports whether the answer was a 404. It is called
 	// only once discovery has lacked the kind for long enough.
 	isGone func() (bool, error)
@@ -302,10 +367,13 @@ func (k *gatedKind) judge(was gateState, saw pollResult) gateState {
 		return now
 	}
 	gone, err := saw.isGone()
-	// A Role often leaves out the kinds that are not installed, and the server then
-	// answers 403 where it would have answered 404. That is proof enough for an
-	// optional kind that was never seen, but must not empty one that holds objects.
-	presumedGone := apierrors.IsForbidden(err) && k.optional && was.presence == unknown
+	// A Role often leaves out the kinds that are not installed, and cannot cover one that
+	// is cluster-scoped. The server then answers 403 where it would have answered 404. So
+	// discovery alone decides, but it must not empty a kind that holds objects.
+	presumedGone := apierrors.IsForbidden(err) && !saw.wasListed
+	if presumedGone && !k.optional && saw.at.Sub(now.missingSince) < blindAbsenceProof {
+		return now
+	}
 	if gone || presumedGone {
 		return gateState{presence: absent, missingSince: now.missingSince}
 	}

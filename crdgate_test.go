@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -35,7 +36,8 @@ func TestGateJudgesPolls(t *testing.T) {
 		{name: "a CRD that serves nothing is unknown", polls: "-crd -crd -crd", want: "unknown"},
 		{name: "an ignored version is absence", polls: "v1alpha2 v1alpha2 v1alpha2", want: "absent"},
 		{name: "a role need not cover what is not installed", polls: "-403 -403 -403", want: "absent"},
-		{name: "but must if the kind is essential", polls: "-403 -403 -403", want: "unknown", essential: true},
+		{name: "an essential kind then needs longer", polls: "-403 -403 -403 -403 -403", want: "unknown", essential: true},
+		{name: "and is absent after three seconds", polls: "-403 -403 -403 -403 -403 -403", want: "absent", essential: true},
 		{name: "a refusal never empties a running kind", polls: "v1 -403 -403 -403", want: "v1"},
 	}
 	for _, test := range tests {
@@ -44,6 +46,7 @@ func TestGateJudgesPolls(t *testing.T) {
 			var state gateState
 			for i, poll := range strings.Fields(test.polls) {
 				saw := pollResult{at: time.Unix(1, 0).Add(time.Duration(i) * 600 * time.Millisecond), crdExists: poll == "-crd"}
+				saw.wasListed = state.presence == present
 				saw.isGone = func() (bool, error) {
 					if poll == "-403" {
 						return false, apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no"))
@@ -67,8 +70,11 @@ func TestGateJudgesPolls(t *testing.T) {
 }
 
 func TestPollAsksAFailingServerOnceForEachGroup(t *testing.T) {
+	var mu sync.Mutex
 	asked := map[string]int{}
 	server := func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
 		asked[r.URL.Path]++
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}

@@ -10,10 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
@@ -83,9 +81,6 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 		{name: "and lifted", steps: "up sync refuse up accept", applies: "1,1", status: "ConfiguredInGateway", ready: true},
 		{name: "an outage downgrades nothing", steps: "up sync accept add fail", applies: "1,2", status: "ConfiguredInGateway", ready: true},
 		{name: "but for what changed in it", steps: "up sync accept edit fail", applies: "1,1", status: "Pending", ready: true},
-		{name: "a kind that may just have been granted is waited for", steps: "403 up wait services"},
-		{name: "until it is listed", steps: "403 up wait services ingresses", applies: "1"},
-		{name: "or refused again", steps: "403 up wait services wait no-ingresses", applies: "1"},
 		{name: "stored config is ready and writes nothing", steps: "stored", ready: true},
 	}
 	for _, test := range tests {
@@ -97,7 +92,6 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 					t.Fatal(err)
 				}
 				put := func(kind string, obj Object) { loopNamed(c, kind).store.put(obj) }
-				reflectorOf := func(kind string) *reflectorStore { return loopNamed(c, kind).own.reflectors[0] }
 				for _, o := range loadScenario(t, "testdata/resolve/base.yaml").objects {
 					put(o.ref.Kind, o.object)
 				}
@@ -112,7 +106,6 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 				defer running.Wait()
 				defer stop()
 
-				refusal := apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no"))
 				actions := map[string]func(){
 					"sync":   func() { markSynced(c) },
 					"up":     func() { plane.changed(ProxyState{Capabilities: can}) },
@@ -124,17 +117,6 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 					"wait":   func() { time.Sleep(time.Minute) },
 					"add":    func() { added++; put(kindHTTPRoute, loadRoute(added, "/more")) },
 					"edit":   func() { route = loadRoute(0, "/edited"); route.Generation++; put(kindHTTPRoute, route) },
-					"403": func() {
-						for _, in := range c.gate.informers {
-							name := in.kind.Name
-							in.reflectors = []*reflectorStore{{informer: in.informer, synced: name != kindService && name != kindIngress}}
-						}
-						reflectorOf(kindService).recordResult(ctx, "list", refusal)
-						reflectorOf(kindIngress).recordResult(ctx, "list", refusal)
-					},
-					"services":     func() { _ = reflectorOf(kindService).Replace(nil, "") },
-					"ingresses":    func() { _ = reflectorOf(kindIngress).Replace(nil, "") },
-					"no-ingresses": func() { reflectorOf(kindIngress).recordResult(ctx, "list", refusal) },
 					"programmed": func() {
 						route = route.DeepCopy()
 						route.Status.Parents = []gatewayv1.RouteParentStatus{{
@@ -190,8 +172,9 @@ func TestDeletedObjectsAreForgottenWithoutADataPlane(t *testing.T) {
 func markSynced(c *Controller) {
 	for _, in := range c.gate.informers {
 		in.mu.Lock()
-		in.reflectors = []*reflectorStore{{synced: true}}
+		in.followers = []*follower{{informer: in.informer, synced: true, pass: &pass{level: true}}}
 		in.mu.Unlock()
+		in.gated.set(gateState{presence: present})
 	}
 	c.gate.changed.raise()
 }

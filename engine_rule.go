@@ -30,6 +30,8 @@ type kindRow struct {
 	// essential kinds hold back the first config while they are forbidden:
 	// without them it would have no backends, or less protection than was asked for.
 	essential bool
+	// guards says whether new routes wait for the kind while it is behind. By default they do.
+	guards guardScope
 	// inPublishNamespaces says that the kind is also watched in the namespaces of the publish Services.
 	inPublishNamespaces bool
 	// listsCRDs marks the kind whose objects are CRDs. The gate follows it.

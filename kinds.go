@@ -30,7 +30,7 @@ func coreKinds() []kindRow {
 	return []kindRow{
 		{
 			Kind:     Kind{"apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", v1},
-			newStore: metadata, clusterScoped: true, listsCRDs: true, index: indexCRD,
+			newStore: metadata, clusterScoped: true, listsCRDs: true, guards: guardsNothing, index: indexCRD,
 		},
 		{
 			Kind: Kind{"", kindService, "services", v1}, switches: []string{"service"},
@@ -39,7 +39,7 @@ func coreKinds() []kindRow {
 		},
 		{
 			Kind: Kind{discoveryv1.GroupName, "EndpointSlice", "endpointslices", v1}, switches: []string{"service"},
-			newStore: storeOf[*discoveryv1.EndpointSlice], essential: true, inPublishNamespaces: true, index: indexEndpointSlice,
+			newStore: storeOf[*discoveryv1.EndpointSlice], guards: guardsNothing, essential: true, inPublishNamespaces: true, index: indexEndpointSlice,
 		},
 		{
 			Kind:     Kind{"", kindSecret, "secrets", v1},
@@ -126,7 +126,7 @@ func routeRow[T Object](
 	}
 	return kindRow{
 		Kind: kind, alpha: alpha, switches: []string{switchName}, hasFeatures: true,
-		newStore: storeOf[T], needs: []string{kindGatewayClass, kindGateway},
+		newStore: storeOf[T], guards: guardsOwnRequests, needs: []string{kindGatewayClass, kindGateway},
 		protocols:    append([]gatewayv1.ProtocolType{protocol}, moreProtocols...),
 		writesStatus: true, routeStatus: func(route Object) *gatewayv1.RouteStatus { return status(route.(T)) },
 		rules: rules{stageDrafts: {resolve: resolve}},
@@ -148,7 +148,7 @@ func ingressKinds() []kindRow {
 		},
 		{
 			Kind: Kind{networkingv1.GroupName, kindIngress, "ingresses", v1}, switches: []string{"ingress-networkingv1"},
-			newStore: storeOf[*networkingv1.Ingress], usesIngressClass: true, writesStatus: true, index: indexIngress,
+			newStore: storeOf[*networkingv1.Ingress], guards: guardsOwnRequests, usesIngressClass: true, writesStatus: true, index: indexIngress,
 			protocols: []gatewayv1.ProtocolType{gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType},
 			rules: rules{
 				stageParents: {whenUsed: true, resolve: claimDefaultBackend},
@@ -158,12 +158,12 @@ func ingressKinds() []kindRow {
 		},
 		{
 			Kind: kongKind(kindTCPIngress, "tcpingresses", "v1beta1"), switches: []string{"tcpingress"},
-			newStore: storeOf[*streamIngress], usesIngressClass: true, writesStatus: true, rules: streamRules,
+			newStore: storeOf[*streamIngress], guards: guardsOwnRequests, usesIngressClass: true, writesStatus: true, rules: streamRules,
 			protocols: []gatewayv1.ProtocolType{gatewayv1.TCPProtocolType, gatewayv1.TLSProtocolType},
 		},
 		{
 			Kind: kongKind(kindUDPIngress, "udpingresses", "v1beta1"), switches: []string{"udpingress"},
-			newStore: storeOf[*streamIngress], usesIngressClass: true, writesStatus: true, rules: streamRules,
+			newStore: storeOf[*streamIngress], guards: guardsOwnRequests, usesIngressClass: true, writesStatus: true, rules: streamRules,
 			protocols: []gatewayv1.ProtocolType{gatewayv1.UDPProtocolType},
 		},
 	}
@@ -179,7 +179,7 @@ func kongKinds() []kindRow {
 		},
 		{
 			Kind: kongKind(kindKongUpstreamPolicy, "kongupstreampolicies", "v1beta1"), switches: []string{"kong-upstream-policy"},
-			newStore: storeOf[*kongUpstreamPolicy], writesStatus: true,
+			newStore: storeOf[*kongUpstreamPolicy], guards: guardsNothing, writesStatus: true,
 			rules: rules{stageWinners: {whenUsed: true, resolve: reportUpstreamPolicy}, stageFinals: {resolve: tidyUpstreamPolicy}},
 		},
 		{
@@ -216,18 +216,18 @@ func kongKinds() []kindRow {
 		},
 		{
 			Kind: kongKind("KongVault", "kongvaults", "v1alpha1"), switches: []string{"kong-vault"},
-			newStore: storeOf[*kongVault], clusterScoped: true,
+			newStore: storeOf[*kongVault], guards: guardsNothing, clusterScoped: true,
 			rules: rules{stageFinals: {resolve: reportVault}},
 		},
 		{
 			Kind: kongKind("KongLicense", "konglicenses", "v1alpha1"), switches: []string{"kong-license"},
-			newStore: storeOf[*kongLicense], clusterScoped: true,
+			newStore: storeOf[*kongLicense], guards: guardsNothing, clusterScoped: true,
 			rules: rules{stageFinals: {resolve: reportLicense}},
 		},
 		{
 			Kind: kongKind("KongCustomEntity", "kongcustomentities", "v1alpha1"), switches: []string{"kong-custom-entity"},
-			newStore: storeOf[*kongCustomEntity],
-			rules:    rules{stageFinals: {resolve: reportCustomEntity}},
+			newStore: storeOf[*kongCustomEntity], guards: guardsNothing,
+			rules: rules{stageFinals: {resolve: reportCustomEntity}},
 		},
 	}
 }

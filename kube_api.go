@@ -4,14 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"path"
-	"slices"
-	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,21 +15,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
-	"k8s.io/client-go/util/connrotation"
 )
 
-// requestTimeout bounds every request that is not a list or a watch.
+// requestTimeout bounds every request that is not a list or a watch. A slow link gets more.
 const requestTimeout = 10 * time.Second
 
 // An api is Konglet's client of the API server. It sends JSON to paths that it
 // builds itself, since client-go's typed clientset would add 12 MB to every host.
 type api struct {
-	rest        rest.Interface
-	metadata    metadata.Interface
-	connections *connections
+	rest rest.Interface
+	link *link
 }
 
 func newAPI(config *rest.Config) (*api, error) {
@@ -50,13 +43,10 @@ func newAPI(config *rest.Config) (*api, error) {
 		config.BearerToken, config.BearerTokenFile = "", ""
 		config.Wrap(transport.ResettableTokenSourceWrapTransport(transport.NewCachedFileTokenSource(file)))
 	}
-	conns := newConnections(config.Dial)
-	config.Dial = conns.dialer.DialContext
-	client, err := rest.HTTPClientFor(config)
-	if err != nil {
-		return nil, err
-	}
-	meta, err := metadata.NewForConfigAndClient(config, client)
+	config.Timeout = 0 // It would break off every watch. Each request has its own limit.
+	link := newLink(config.Dial)
+	config.Dial = link.dialer.DialContext
+	next, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, err
 	}
@@ -64,11 +54,11 @@ func newAPI(config *rest.Config) (*api, error) {
 	metav1.AddToGroupVersion(statuses, schema.GroupVersion{Version: "v1"})
 	config.NegotiatedSerializer = serializer.NewCodecFactory(statuses).WithoutConversion()
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
-	raw, err := rest.UnversionedRESTClientForConfigAndClient(config, client)
+	raw, err := rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: linkTransport{link, next}})
 	if err != nil {
 		return nil, err
 	}
-	return &api{rest: raw, metadata: meta, connections: conns}, nil
+	return &api{rest: raw, link: link}, nil
 }
 
 // call sends in, unless it is nil, and decodes the reply into out, unless that
@@ -86,7 +76,7 @@ func (a *api) call(ctx context.Context, method, path string, in, out any) error 
 		}
 		request.SetHeader("Content-Type", contentType).Body(body)
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, a.link.requestTimeout())
 	defer cancel()
 	return decodeReply(request.Do(ctx), out)
 }
@@ -116,137 +106,6 @@ func resourcePath(gvr schema.GroupVersionResource, key Key) string {
 	return path.Join(base, gvr.Resource, key.Name)
 }
 
-const (
-	dialTimeout = 5 * time.Second
-	// silenceLimit is how long the server may send nothing at all, on any
-	// connection, while a small request waits for its answer.
-	silenceLimit = 3 * time.Second
-)
-
-// connections are the TCP connections to the API server. They are tracked in order
-// to notice a network that drops packets silently: a watch on such a connection
-// merely looks quiet, and HTTP/2's own pings take 45 s to tell.
-type connections struct {
-	dialer *connrotation.Dialer
-	reads  atomic.Uint64
-}
-
-func newConnections(dial connrotation.DialFunc) *connections {
-	if dial == nil {
-		dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
-	}
-	c := &connections{}
-	c.dialer = connrotation.NewDialer(func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := dial(ctx, network, address)
-		if err != nil {
-			return nil, err
-		}
-		return countedConn{conn, &c.reads}, nil
-	})
-	return c
-}
-
-// expectAnswer runs a small request, and closes every connection if nothing at all
-// arrives meanwhile, so that the watches dial again. A network that is only slow
-// is left alone, since any byte on any connection counts as an answer.
-func (c *connections) expectAnswer(ctx context.Context, request func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	before := c.reads.Load()
-	timer := time.AfterFunc(silenceLimit, func() {
-		if c.reads.Load() == before {
-			c.closeAll()
-			cancel()
-		}
-	})
-	defer timer.Stop()
-	return request(ctx)
-}
-
-func (c *connections) closeAll() { c.dialer.CloseAll() }
-
-type countedConn struct {
-	net.Conn
-	reads *atomic.Uint64
-}
-
-func (c countedConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if n > 0 {
-		c.reads.Add(1)
-	}
-	return n, err
-}
-
-// A servedVersion is one version at which the API server offers a resource.
-type servedVersion struct {
-	version           string
-	namespaced        bool
-	statusSubresource bool
-}
-
-// A groupListing maps each resource of an API group to its served versions.
-type groupListing map[string][]servedVersion
-
-// discover lists a group. One that the server does not know is empty.
-func (a *api) discover(ctx context.Context, group string) (groupListing, error) {
-	get := func(path string, into any) error {
-		return a.connections.expectAnswer(ctx, func(ctx context.Context) error {
-			return a.call(ctx, http.MethodGet, path, nil, into)
-		})
-	}
-	index := metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
-	if group != "" {
-		if err := get("/apis/"+group, &index); apierrors.IsNotFound(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("discovering %s: %w", group, err)
-		}
-	}
-	listing := groupListing{}
-	for _, v := range index.Versions {
-		var list metav1.APIResourceList
-		// Even a 404 is an error here: a kind must not move to a worse version
-		// because one answer about the better one went astray.
-		if err := get(versionPath(group, v.Version), &list); err != nil {
-			return nil, fmt.Errorf("discovering %s: %w", versionPath(group, v.Version), err)
-		}
-		for _, resource := range list.APIResources {
-			hasStatus := slices.ContainsFunc(list.APIResources, func(sub metav1.APIResource) bool {
-				return sub.Name == resource.Name+"/status"
-			})
-			listing[resource.Name] = append(listing[resource.Name], servedVersion{v.Version, resource.Namespaced, hasStatus})
-		}
-	}
-	return listing, nil
-}
-
-// bestVersion returns the first of the acceptable versions that is on offer.
-func bestVersion(acceptable []string, offers []servedVersion) (servedVersion, bool) {
-	for _, version := range acceptable {
-		if i := slices.IndexFunc(offers, func(s servedVersion) bool { return s.version == version }); i >= 0 {
-			return offers[i], true
-		}
-	}
-	return servedVersion{}, false
-}
-
-// isGone asks for a list at every acceptable version, and reports whether each
-// answer was a 404.
-func (a *api) isGone(ctx context.Context, kind Kind, namespace string) (bool, error) {
-	for _, version := range kind.Versions {
-		from := collection{api: a, resource: kind.groupResource().WithVersion(version), namespace: namespace}
-		err := from.request(metav1.ListOptions{Limit: 1}).Timeout(requestTimeout).Do(ctx).Error()
-		if apierrors.IsForbidden(err) {
-			return false, forbidden("list", kind, namespace, err)
-		}
-		if !apierrors.IsNotFound(err) {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
 // A forbiddenError names the permission that a refused request needs.
 type forbiddenError struct {
 	permission string
@@ -274,7 +133,7 @@ func (a *api) listByName(ctx context.Context, kind Kind, key Key) (json.RawMessa
 	var list struct {
 		Items []json.RawMessage `json:"items"`
 	}
-	if err := decodeReply(from.request(byName).Timeout(requestTimeout).Do(ctx), &list); err != nil || len(list.Items) == 0 {
+	if err := decodeReply(from.request(byName).Timeout(a.link.requestTimeout()).Do(ctx), &list); err != nil || len(list.Items) == 0 {
 		return nil, err
 	}
 	return list.Items[0], nil

@@ -3,28 +3,14 @@ package konglet
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
 )
 
-const (
-	// client-go backs off to 30 s, and so needs up to a minute to notice that an
-	// outage is over. These waits get up to half as much again in jitter.
-	retryPause     = 600 * time.Millisecond
-	forbiddenPause = 2 * time.Second
-)
-
-// An informer keeps the stores of one kind current, with a client-go Reflector for
+// An informer keeps the stores of one kind current, with a follower for
 // each namespace. It is dynamic: the resource and its version are chosen at run
 // time. Only the gate's goroutine starts and stops it.
 type informer struct {
@@ -35,15 +21,16 @@ type informer struct {
 	log        logr.Logger
 	// changed is raised when the informer's health moves.
 	changed *signal
-	// onNotFound is called on a 404, which suggests that the CRD or this version is gone.
-	onNotFound func()
+	// pollNow asks the gate to look at discovery: after a 404, which suggests that the CRD
+	// or this version is gone, and after news, which puts the absence of others in doubt.
+	pollNow func()
 
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	mu         sync.Mutex // Guards what follows, and the state of each reflectorStore.
-	served     servedVersion
-	reflectors []*reflectorStore
+	mu        sync.Mutex // Guards what follows, and the state of each follower.
+	served    servedVersion
+	followers []*follower
 }
 
 // start starts the informer, or moves it to another version. The stores are kept
@@ -56,18 +43,18 @@ func (in *informer) start(ctx context.Context, as servedVersion) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.served = as
-	if in.reflectors == nil {
+	if in.followers == nil {
 		namespaces := in.namespaces
 		if len(namespaces) == 0 || !as.namespaced {
 			namespaces = []string{metav1.NamespaceAll}
 		}
 		for _, namespace := range namespaces {
-			in.reflectors = append(in.reflectors, &reflectorStore{informer: in, namespace: namespace})
+			in.followers = append(in.followers, &follower{informer: in, namespace: namespace})
 		}
 	}
 	ctx, in.cancel = context.WithCancel(ctx)
-	for _, f := range in.reflectors {
-		from := collection{in.api, in.kind.groupResource().WithVersion(as.version), f.namespace, in.stores}
+	for _, f := range in.followers {
+		from := in.collectionOf(f)
 		in.running.Go(func() { f.run(ctx, from) })
 	}
 }
@@ -85,7 +72,7 @@ func (in *informer) stop() {
 func (in *informer) clear() {
 	in.stop()
 	in.mu.Lock()
-	in.reflectors = nil
+	in.followers = nil
 	in.mu.Unlock()
 	for _, s := range in.stores {
 		s.removeUnless(metav1.NamespaceAll, func(Key) bool { return false })
@@ -103,6 +90,9 @@ type health struct {
 	// Each namespace counts in one of these: it has been listed, its first list was
 	// refused with a 403, or its first list is still awaited.
 	synced, forbidden, pending int
+	// ungranted counts those that have been forbidden and never listed, whatever the
+	// last answer was.
+	ungranted int
 	// err is what went wrong last, if it is not yet mended.
 	err error
 }
@@ -115,10 +105,10 @@ func (in *informer) health() health {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	var h health
-	if in.reflectors == nil {
+	if in.followers == nil {
 		h.pending++
 	}
-	for _, f := range in.reflectors {
+	for _, f := range in.followers {
 		switch {
 		case f.synced:
 			h.synced++
@@ -127,146 +117,46 @@ func (in *informer) health() health {
 		default:
 			h.pending++
 		}
+		if f.wasForbidden && !f.synced {
+			h.ungranted++
+		}
 		h.err = cmp.Or(h.err, f.err)
 	}
 	return h
 }
 
-// forbiddenMayBeStale reports whether some first list was last forbidden before
-// another one, forbidden at first, was let through. A Role grants many permissions
-// at once, while each informer retries on its own clock. So that refusal is
-// probably out of date, and its kind must not be skipped before it has been tried
-// again.
-func forbiddenMayBeStale(informers []*informer) bool {
-	var refusals []time.Time
-	var lastGrant time.Time
-	for _, in := range informers {
-		in.mu.Lock()
-		for _, f := range in.reflectors {
-			if f.grantedAt.After(lastGrant) {
-				lastGrant = f.grantedAt
-			}
-			if !f.synced && apierrors.IsForbidden(f.err) {
-				refusals = append(refusals, f.forbiddenAt)
-			}
-		}
-		in.mu.Unlock()
+// lag returns that of the namespace which is furthest behind.
+func (in *informer) lag() (worst lag) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.followers == nil {
+		return lag{extent: passing}
 	}
-	return slices.ContainsFunc(refusals, lastGrant.After)
-}
-
-// A reflectorStore is what the Reflector for one namespace writes to. It passes
-// objects on to the informer's stores, and keeps that namespace's health.
-type reflectorStore struct {
-	informer  *informer
-	namespace string
-	synced    bool
-	err       error
-	// forbiddenAt is when its first list was last forbidden, and grantedAt when that
-	// list came after all.
-	forbiddenAt, grantedAt time.Time
-}
-
-func (f *reflectorStore) run(ctx context.Context, from collection) {
-	// What the Reflector has to say is detail: the gate reports changes of state.
-	log := f.informer.log.V(1)
-	ctx = logr.NewContext(ctx, log)
-	reflector := cache.NewReflectorWithOptions(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-			list, err := from.listAll(ctx)
-			if err != nil {
-				f.recordResult(ctx, "list", err)
-			}
-			return list, err
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			w, err := from.watch(ctx, options)
-			if options.SendInitialEvents == nil {
-				f.recordResult(ctx, "watch", err)
-			} else if err != nil {
-				// Have the Reflector fall back to a list. If it knew the error, it
-				// might wait and retry, deaf to ctx.
-				err = errors.New(err.Error())
-			}
-			return w, err
-		},
-	}, nil, f, cache.ReflectorOptions{
-		Name:    from.resource.String(),
-		Logger:  &log,
-		Backoff: &wait.Backoff{Duration: retryPause, Jitter: 0.5},
-	})
-	for {
-		pause := retryPause
-		if apierrors.IsForbidden(reflector.ListAndWatchWithContext(ctx)) {
-			pause = forbiddenPause
-		}
-		if !sleep(ctx, wait.Jitter(pause, 0.5)) {
-			return
+	for _, f := range in.followers {
+		if now := f.lag(); now.extent > worst.extent {
+			worst = now
 		}
 	}
+	return worst
 }
 
-// recordResult records how a request went. The Reflector's own error handler is no use
-// for this: it never hears of a watch that is being retried.
-func (f *reflectorStore) recordResult(ctx context.Context, verb string, err error) {
-	if ctx.Err() != nil {
-		return
-	}
-	switch {
-	case apierrors.IsForbidden(err):
-		err = forbidden(verb, f.informer.kind, f.namespace, err)
-	case apierrors.IsNotFound(err):
-		f.informer.onNotFound()
-	}
-	f.informer.mu.Lock()
-	defer f.informer.mu.Unlock()
-	if !f.synced && apierrors.IsForbidden(err) {
-		f.forbiddenAt = time.Now()
-	}
-	if f.err != nil || err != nil {
-		f.err = err
-		f.informer.changed.raise()
-	}
-}
-
-// Add implements cache.ReflectorStore, as do the methods that follow.
-func (f *reflectorStore) Add(obj any) error {
-	each := obj.(*item).each
-	for i, s := range f.informer.stores {
-		if broken, ok := each[i].(*undecodable); ok && slices.Index(each, each[i]) == i {
-			f.informer.log.Error(broken.err, "Skipping an object")
+// permitted returns the collections that are being read, apart from those that are
+// forbidden, and how many of them the server fails to give.
+func (in *informer) permitted() (collections []collection, failing int) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, f := range in.followers {
+		if !apierrors.IsForbidden(f.err) {
+			collections = append(collections, in.collectionOf(f))
 		}
-		s.put(each[i])
+		if !isAnswer(f.err) {
+			failing++
+		}
 	}
-	return nil
+	return collections, failing
 }
 
-func (f *reflectorStore) Update(obj any) error { return f.Add(obj) }
-
-func (f *reflectorStore) Delete(obj any) error {
-	for _, s := range f.informer.stores {
-		s.remove(keyOf(obj.(*item)))
-	}
-	return nil
+// collectionOf needs in.mu to be held.
+func (in *informer) collectionOf(f *follower) collection {
+	return collection{in.api, in.kind.groupResource().WithVersion(in.served.version), f.namespace, in.stores}
 }
-
-func (f *reflectorStore) Replace(objects []any, _ string) error {
-	listed := make(map[Key]bool, len(objects))
-	for _, obj := range objects {
-		listed[keyOf(obj.(*item))] = true
-		_ = f.Add(obj)
-	}
-	for _, s := range f.informer.stores {
-		s.removeUnless(f.namespace, func(key Key) bool { return listed[key] })
-	}
-	f.informer.mu.Lock()
-	defer f.informer.mu.Unlock()
-	if !f.synced && !f.forbiddenAt.IsZero() {
-		f.grantedAt = time.Now()
-	}
-	f.synced, f.err = true, nil
-	f.informer.changed.raise()
-	return nil
-}
-
-func (f *reflectorStore) Resync() error { return nil }

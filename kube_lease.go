@@ -57,6 +57,10 @@ type candidate struct {
 	// Clocks differ, so that is counted from when we saw the claim change.
 	otherClaim leaseClaim
 	expiry     time.Time
+	// written is the Lease as our last write left it, or nil if that failed. claimed is
+	// when the last write that succeeded was sent.
+	written *coordinationv1.Lease
+	claimed time.Time
 	// lastFailure is the message last logged, until something succeeds.
 	lastFailure string
 }
@@ -73,7 +77,7 @@ func (c *candidate) campaign(ctx context.Context, lead func(term context.Context
 		pause := leasePoll - time.Since(sent)
 		switch left := time.Until(c.expiry); {
 		case won:
-			if resigned := c.serve(ctx, sent, lead); resigned {
+			if resigned := c.serve(ctx, lead); resigned {
 				pause = leaseYield
 			}
 		case err != nil && ctx.Err() != nil:
@@ -85,21 +89,20 @@ func (c *candidate) campaign(ctx context.Context, lead func(term context.Context
 	}
 }
 
-// serve runs one term, won by a request sent at the given time. The Lease is
-// renewed until lead has returned, even after ctx has ended.
-func (c *candidate) serve(ctx context.Context, sent time.Time, lead func(term context.Context)) (resigned bool) {
+// serve runs one term. The Lease is renewed until lead has returned, even after ctx has ended.
+func (c *candidate) serve(ctx context.Context, lead func(term context.Context)) (resigned bool) {
 	term, endTerm := context.WithCancel(ctx)
 	defer endTerm()
-	lapse := time.AfterFunc(time.Until(sent.Add(leaseTerm)), endTerm)
+	lapse := time.AfterFunc(time.Until(c.claimed.Add(leaseTerm)), endTerm)
 	defer lapse.Stop()
 
 	leading, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
-		for sleep(leading, leaseRenewal) {
-			sent := time.Now()
+		for sent := c.claimed; sleep(leading, leaseRenewal-time.Since(sent)) && leading.Err() == nil; {
+			sent = time.Now()
 			if held, err := c.claim(leading); held {
-				lapse.Reset(time.Until(sent.Add(leaseTerm)))
+				lapse.Reset(time.Until(c.claimed.Add(leaseTerm)))
 			} else if err == nil {
 				endTerm() // Someone else has it.
 				return
@@ -118,13 +121,22 @@ func (c *candidate) serve(ctx context.Context, sent time.Time, lead func(term co
 
 // claim takes or renews the Lease. False with no error means that it is another's.
 func (c *candidate) claim(ctx context.Context) (bool, error) {
-	attempt, cancel := context.WithTimeout(ctx, leaseTerm/2) // Leaves time for a second try.
-	defer cancel()
-	lease, err := c.read(attempt)
+	// A renewal starts from our last write, since a slow link has no time for two requests.
+	if lease := c.written; lease != nil {
+		if held, err := c.claimFrom(ctx, lease); !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			return held, err
+		}
+	}
+	lease, err := c.read(ctx)
 	if err != nil {
 		c.logFailure(ctx, "get", err)
 		return false, err
 	}
+	return c.claimFrom(ctx, lease)
+}
+
+// claimFrom writes our claim over a Lease, if what that says allows it.
+func (c *candidate) claimFrom(ctx context.Context, lease *coordinationv1.Lease) (bool, error) {
 	if !c.mayTake(lease, time.Now()) {
 		return false, nil
 	}
@@ -136,11 +148,11 @@ func (c *candidate) claim(ctx context.Context) (bool, error) {
 		}
 	}
 	lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds = &now, new(int32(leaseLength/time.Second))
-	if verb, err := c.write(attempt, lease); err != nil {
+	if verb, err := c.write(ctx, lease); err != nil {
 		c.logFailure(ctx, verb, err)
 		return false, err
 	}
-	c.lastFailure = ""
+	c.claimed, c.lastFailure = now.Time, ""
 	return true, nil
 }
 
@@ -173,6 +185,7 @@ func (c *candidate) holds(lease *coordinationv1.Lease) bool {
 func (c *candidate) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseRelease)
 	defer cancel()
+	defer func() { c.written = nil }()
 	for {
 		lease, err := c.read(ctx)
 		if err != nil || !c.holds(lease) {
@@ -189,7 +202,7 @@ func (c *candidate) release(ctx context.Context) {
 // read returns the Lease, which has no resource version if it does not exist.
 func (c *candidate) read(ctx context.Context) (*coordinationv1.Lease, error) {
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: c.key.Namespace, Name: c.key.Name}}
-	err := c.api.call(ctx, http.MethodGet, leasePath(c.key), nil, lease)
+	err := c.call(ctx, http.MethodGet, c.key, nil, lease)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}
@@ -197,10 +210,22 @@ func (c *candidate) read(ctx context.Context) (*coordinationv1.Lease, error) {
 }
 
 func (c *candidate) write(ctx context.Context, lease *coordinationv1.Lease) (verb string, err error) {
+	verb, method, key := "update", http.MethodPut, c.key
 	if lease.ResourceVersion == "" {
-		return "create", c.api.call(ctx, http.MethodPost, leasePath(Key{Namespace: c.key.Namespace}), lease, nil)
+		verb, method, key = "create", http.MethodPost, Key{Namespace: c.key.Namespace}
 	}
-	return "update", c.api.call(ctx, http.MethodPut, leasePath(c.key), lease, nil)
+	c.written = new(coordinationv1.Lease)
+	err = c.call(ctx, method, key, lease, c.written)
+	if err != nil {
+		c.written = nil
+	}
+	return verb, err
+}
+
+func (c *candidate) call(ctx context.Context, method string, key Key, in, out any) error {
+	ctx, cancel := context.WithTimeout(ctx, leaseTerm/2) // Leaves time for a second try.
+	defer cancel()
+	return c.api.call(ctx, method, leasePath(key), in, out)
 }
 
 func leasePath(key Key) string {
@@ -209,7 +234,8 @@ func leasePath(key Key) string {
 
 // logFailure logs a failure, unless it only lost a race or repeats the last one.
 func (c *candidate) logFailure(ctx context.Context, verb string, err error) {
-	if ctx.Err() != nil || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+	lostRace := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (verb == "update" && apierrors.IsNotFound(err))
+	if ctx.Err() != nil || lostRace {
 		return
 	}
 	failure := "Cannot " + verb + " the Lease"

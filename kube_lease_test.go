@@ -21,6 +21,7 @@ type leaseServer struct {
 	lease     *coordinationv1.Lease
 	version   int
 	forbidden string // A method.
+	latency   time.Duration
 	leaders   atomic.Int32
 }
 
@@ -44,6 +45,7 @@ func (s *leaseServer) serve(w http.ResponseWriter, r *http.Request) {
 		s.version++
 		sent.ResourceVersion = strconv.Itoa(s.version)
 		s.lease = &sent
+		_ = json.NewEncoder(w).Encode(s.lease)
 	}
 }
 
@@ -74,7 +76,9 @@ func (s *leaseServer) join(t *testing.T, windDown time.Duration) *leaseReplica {
 			<-r.Context().Done()
 			return
 		}
-		s.serve(w, r)
+		if s.latency == 0 || sleep(r.Context(), s.latency) {
+			s.serve(w, r)
+		}
 	})
 	go func() {
 		defer close(p.done)
@@ -169,6 +173,18 @@ func TestLeaseHolderOutlastsDeletionAndShortOutages(t *testing.T) {
 		first.cutOff.Store(false)
 		first.wantLeading(t, time.Minute, true)
 		if terms := first.log.count(`"Leading"`); terms != 1 {
+			t.Errorf("%d terms, want 1", terms)
+		}
+	})
+}
+
+func TestLeaseIsWonAndKeptOverASlowLink(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := leaseServer{latency: 3500 * time.Millisecond}
+		p := server.join(t, 0)
+		p.wantLeading(t, 2*server.latency, true)
+		p.wantLeading(t, time.Minute, true)
+		if terms := p.log.count(`"Leading"`); terms != 1 {
 			t.Errorf("%d terms, want 1", terms)
 		}
 	})

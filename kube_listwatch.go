@@ -22,11 +22,15 @@ import (
 )
 
 const (
-	// pageSize bounds the memory of a list: each page is stripped before the next
-	// is fetched. Metadata is small, but for a last-applied annotation.
-	pageSize         = 250
-	metadataPageSize = 100
-	pageTimeout      = 2 * time.Minute
+	// pageSize bounds what the server must hold for one request. Konglet's own memory does
+	// not depend on it, since each item is stripped as it comes off the wire.
+	pageSize    = 250
+	pageTimeout = 2 * time.Minute
+	// A page that was awaited for longer than slowPage, and for longer than it took to
+	// read, is followed by one that is pageGrowth times as large, up to largestPage.
+	slowPage    = 250 * time.Millisecond
+	pageGrowth  = 8
+	largestPage = 16000
 )
 
 // An item is one object on its way through a Reflector, with a decoded copy for
@@ -52,30 +56,42 @@ type collection struct {
 // resourceVersion that the Reflector asks for: that would let the server answer
 // from its cache, where it ignores the page size.
 func (c collection) listAll(ctx context.Context) (runtime.Object, error) {
-	page := c.objectPage
-	if c.stores[0].metadataOnly() {
-		page = c.metadataPage
-	}
 	list := &metainternalversion.List{}
-	for {
-		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
-		err := page(pageCtx, list)
-		cancel()
-		if err != nil || list.Continue == "" {
+	for limit := int64(pageSize); ; {
+		asked := time.Now()
+		answered, err := c.readPage(ctx, limit, list)
+		switch waited := answered.Sub(asked); {
+		case isExpired(err) && list.Continue != "" && limit > 0:
+			// The server has compacted what the earlier pages were read from. It may do
+			// so every time, and a list without pages cannot expire.
+			list, limit = &metainternalversion.List{}, 0
+		case err != nil || list.Continue == "":
 			return list, err
+		case waited > max(slowPage, time.Since(answered)):
+			limit = min(limit*pageGrowth, largestPage)
 		}
 	}
 }
 
-func (c collection) objectPage(ctx context.Context, list *metainternalversion.List) error {
-	body, err := c.request(metav1.ListOptions{Limit: pageSize, Continue: list.Continue}).Stream(ctx)
+func isExpired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
+
+// readPage adds the next page to a list, and returns when the reply began.
+func (c collection) readPage(ctx context.Context, limit int64, list *metainternalversion.List) (answered time.Time, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	body, err := c.request(metav1.ListOptions{Limit: limit, Continue: list.Continue}).Stream(ctx)
+	answered = time.Now()
 	if err != nil {
-		return err
+		return answered, err
 	}
 	defer body.Close()
+	return answered, c.decodePage(body, list)
+}
+
+func (c collection) decodePage(body io.Reader, list *metainternalversion.List) error {
 	list.ListMeta = metav1.ListMeta{}
 	stream := newJSONStream(body)
-	err = stream.eachField(func(name string) error {
+	err := stream.eachField(func(name string) error {
 		switch name {
 		case "metadata":
 			return stream.Decode(&list.ListMeta)
@@ -99,42 +115,36 @@ func (c collection) objectPage(ctx context.Context, list *metainternalversion.Li
 	return err
 }
 
-func (c collection) metadataPage(ctx context.Context, list *metainternalversion.List) error {
-	page, err := c.api.metadata.Resource(c.resource).Namespace(c.namespace).
-		List(ctx, metav1.ListOptions{Limit: metadataPageSize, Continue: list.Continue})
+// watch opens a watch. It calls ended as soon as the stream is over, with nil if the
+// server closed it in good order.
+func (c collection) watch(ctx context.Context, options metav1.ListOptions, ended func(error)) (watch.Interface, error) {
+	options.Watch = true
+	body, err := c.request(options).Stream(ctx)
 	if err != nil {
-		return err
-	}
-	list.ListMeta = page.ListMeta
-	for _, obj := range page.Items {
-		list.Items = append(list.Items, c.share(&obj))
-	}
-	return nil
-}
-
-func (c collection) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	var source watch.Decoder
-	if c.stores[0].metadataOnly() {
-		w, err := c.api.metadata.Resource(c.resource).Namespace(c.namespace).Watch(ctx, options)
-		if err != nil {
-			return nil, err
-		}
-		source = metadataEvents{c, w}
-	} else {
-		options.Watch = true
-		body, err := c.request(options).Stream(ctx)
-		if err != nil {
-			return nil, err
-		}
-		source = objectEvents{c, body, newJSONStream(body)}
+		return nil, err
 	}
 	reporter := apierrors.NewClientErrorReporter(500, "GET", "ClientWatchDecoding")
-	return watch.NewStreamWatcherWithLogger(klog.FromContext(ctx), source, reporter), nil
+	return watch.NewStreamWatcherWithLogger(klog.FromContext(ctx), &objectEvents{c, body, newJSONStream(body), ended}, reporter), nil
 }
 
+// request asks only for metadata if that is all that the stores keep. It asks for JSON,
+// since protobuf cannot be read item by item.
 func (c collection) request(options metav1.ListOptions) *rest.Request {
-	return c.api.rest.Get().AbsPath(resourcePath(c.resource, Key{Namespace: c.namespace})).
+	request := c.api.rest.Get().AbsPath(resourcePath(c.resource, Key{Namespace: c.namespace})).
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	if len(c.stores) > 0 && c.stores[0].metadataOnly() {
+		as := "PartialObjectMetadataList"
+		if options.Watch {
+			as = "PartialObjectMetadata"
+		}
+		request.SetHeader("Accept", "application/json;as="+as+";g=meta.k8s.io;v=v1,application/json")
+	}
+	return request
+}
+
+// peek asks for one item, only to see how the server answers.
+func (c collection) peek(ctx context.Context) error {
+	return c.api.ask(ctx, c.request(metav1.ListOptions{Limit: 1}), nil)
 }
 
 // item makes the item for an object's text, which the caller has already decoded
@@ -159,24 +169,45 @@ func (c collection) item(first Object, err error, text []byte) *item {
 	return &item{each[0], each}
 }
 
-// share makes the item for an object of a metadata-only informer, whose stores all
-// hold the same type.
-func (c collection) share(obj *metav1.PartialObjectMetadata) *item {
-	strip(obj)
-	each := make([]Object, len(c.stores))
-	for i := range each {
-		each[i] = obj
-	}
-	return &item{obj, each}
-}
-
 type objectEvents struct {
 	collection
 	body   io.Closer
 	stream *jsonStream
+	// ended is nil once it has been called.
+	ended func(error)
 }
 
-func (e objectEvents) Decode() (watch.EventType, runtime.Object, error) {
+// Decode reports every end of the stream as io.EOF. It is ended that is told the cause.
+func (e *objectEvents) Decode() (watch.EventType, runtime.Object, error) {
+	if e.ended == nil {
+		return "", nil, io.EOF
+	}
+	if !e.stream.More() {
+		_, err := e.stream.Token()
+		if errors.Is(err, io.EOF) {
+			e.end(nil)
+		} else {
+			e.end(fmt.Errorf("the watch broke off: %w", err))
+		}
+		return "", nil, io.EOF
+	}
+	eventType, obj, err := e.next()
+	if err != nil {
+		e.end(fmt.Errorf("the watch broke off: %w", err))
+		return "", nil, io.EOF
+	}
+	if eventType == watch.Error {
+		e.end(apierrors.FromObject(obj))
+	}
+	return eventType, obj, nil
+}
+
+func (e *objectEvents) end(cause error) {
+	e.ended(cause)
+	e.ended = nil
+}
+
+func (e *objectEvents) next() (watch.EventType, runtime.Object, error) {
 	var eventType watch.EventType
 	var obj runtime.Object
 	err := e.stream.eachField(func(name string) error {
@@ -198,32 +229,13 @@ func (e objectEvents) Decode() (watch.EventType, runtime.Object, error) {
 		obj = e.item(first, err, text)
 		return nil
 	})
-	if err != nil || obj == nil {
-		// A lost connection is an ordinary end: the next watch resumes from here.
-		return "", nil, io.EOF
+	if err == nil && obj == nil {
+		err = errors.New("an event has no object")
 	}
-	return eventType, obj, nil
+	return eventType, obj, err
 }
 
-func (e objectEvents) Close() { _ = e.body.Close() }
-
-type metadataEvents struct {
-	collection
-	watch watch.Interface
-}
-
-func (e metadataEvents) Decode() (watch.EventType, runtime.Object, error) {
-	event, open := <-e.watch.ResultChan()
-	if !open {
-		return "", nil, io.EOF
-	}
-	if obj, ok := event.Object.(*metav1.PartialObjectMetadata); ok {
-		return event.Type, e.share(obj), nil
-	}
-	return event.Type, event.Object, nil
-}
-
-func (e metadataEvents) Close() { e.watch.Stop() }
+func (e *objectEvents) Close() { _ = e.body.Close() }
 
 // readSize keeps reads large, since HTTP/2 answers each with a packet of its own.
 const readSize = 32 << 10

@@ -1,12 +1,18 @@
 package konglet
 
 import (
+	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -66,14 +72,73 @@ func TestListDecodesItemByItem(t *testing.T) {
 }
 
 func TestWatchDecodesEventByEvent(t *testing.T) {
-	text := `{"type":"ADDED","object":` + brokenService + "}\n" + `{"type":"MODIFIED","object":` + soundService + "}\n" +
-		`{"type":"ERROR","object":{"kind":"Status","status":"Failure","code":410}}` + "\n" + `{"type":"DELETED","object":{"meta`
-	events := objectEvents{collection: serviceCollection(nil), stream: newJSONStream(iotest.OneByteReader(strings.NewReader(text)))}
-	got := ""
-	for eventType, obj, err := events.Decode(); err == nil; eventType, obj, err = events.Decode() {
-		got += fmt.Sprint(eventType, " ", describeItem(obj))
+	const (
+		start   = `{"type":"ADDED","object":` + brokenService + "}\n" + `{"type":"MODIFIED","object":` + soundService + "}\n"
+		decoded = "ADDED b:undecodable b:Unstructured MODIFIED a:Service a:Unstructured "
+	)
+	for _, test := range []struct {
+		name string
+		end  io.Reader
+		want string
+	}{
+		{"closed in good order", strings.NewReader(""), "(ended: <nil>) "},
+		{"expired", strings.NewReader(`{"type":"ERROR","object":{"status":"Failure","message":"too old","code":410}}`), "(ended: too old) ERROR 410 "},
+		{"cut inside an event", strings.NewReader(`{"type":"DELETED","object":{"meta`), "(ended: the watch broke off: unexpected EOF) "},
+		{"reset between events", iotest.ErrReader(errors.New("reset")), "(ended: the watch broke off: reset) "},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			got := ""
+			events := objectEvents{
+				collection: serviceCollection(nil),
+				stream:     newJSONStream(iotest.OneByteReader(io.MultiReader(strings.NewReader(start), test.end))),
+				ended:      func(cause error) { got += fmt.Sprintf("(ended: %v) ", cause) },
+			}
+			for eventType, obj, err := events.Decode(); err == nil; eventType, obj, err = events.Decode() {
+				got += fmt.Sprint(eventType, " ", describeItem(obj))
+			}
+			if got != decoded+test.want {
+				t.Errorf("got %q, want %q", got, decoded+test.want)
+			}
+		})
 	}
-	if want := "ADDED b:undecodable b:Unstructured MODIFIED a:Service a:Unstructured ERROR 410 "; got != want {
-		t.Errorf("got %q, want %q", got, want)
+}
+
+func TestListNeedsFewPages(t *testing.T) {
+	const objects = 2000
+	for _, test := range []struct {
+		name    string
+		latency time.Duration
+		expires bool
+		limits  string
+	}{
+		{name: "a quick link keeps pages small", limits: strings.Repeat("250 ", 8)},
+		{name: "a slow link gets larger ones", latency: 3500 * time.Millisecond, limits: "250 2000 "},
+		{name: "an expired token is followed by one whole list", expires: true, limits: "250 250 0 "},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				limits := ""
+				from := serviceCollection(handlerAPI(t, func(w http.ResponseWriter, r *http.Request) {
+					time.Sleep(test.latency)
+					limit, _ := strconv.Atoi(r.FormValue("limit"))
+					first, _ := strconv.Atoi(r.FormValue("continue"))
+					limits += fmt.Sprint(limit, " ")
+					if first > 0 && test.expires {
+						w.WriteHeader(http.StatusGone)
+						return
+					}
+					page := corev1.ServiceList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}}
+					page.Items = make([]corev1.Service, min(cmp.Or(limit, objects), objects-first))
+					if next := first + len(page.Items); next < objects {
+						page.Continue = strconv.Itoa(next)
+					}
+					_ = json.NewEncoder(w).Encode(page)
+				}))
+				list, err := from.listAll(t.Context())
+				if got := len(list.(*metainternalversion.List).Items); err != nil || got != objects || limits != test.limits {
+					t.Errorf("got %d objects (%v) in pages of %s, want pages of %s", got, err, limits, test.limits)
+				}
+			})
+		})
 	}
 }

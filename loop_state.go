@@ -48,7 +48,7 @@ func (l *runner) state() KindState {
 	if queue := l.queue.Load(); queue != nil {
 		state.QueueDepth = (*queue).Len()
 	}
-	var err error
+	err := l.own.api.link.outage()
 	for _, needed := range l.needs {
 		now := needed.current()
 		if now.presence == absent {
@@ -96,7 +96,7 @@ func (l *runner) availability() availability {
 	switch {
 	case l.kind.current().presence == absent:
 		return notInstalled
-	case l.own.health().forbidden > 0:
+	case l.own.health().ungranted > 0:
 		return unlisted
 	default:
 		return listed
@@ -110,26 +110,63 @@ func (l *runner) known() bool {
 	if slices.ContainsFunc(l.needs, func(k *gatedKind) bool { return k.current().presence == absent }) {
 		return true
 	}
-	for _, needed := range l.others {
-		if h := needed.health(); h.pending == 0 && h.synced == 0 {
-			return true
-		}
-	}
 	h := l.own.health()
-	return h.pending == 0 && (h.forbidden == 0 || l.kind.optional)
+	return l.lacksForbiddenKind() || (h.pending == 0 && (h.forbidden == 0 || l.kind.optional))
 }
 
-// allKnown reports whether none of the awaited loops holds back the first config.
-func (s *loopSet) allKnown(awaited []*runner) bool {
-	if slices.ContainsFunc(awaited, func(l *runner) bool { return !l.known() }) {
-		return false
-	}
-	var informers []*informer
-	for _, in := range s.gate.informers {
-		informers = append(informers, in.informer)
-	}
-	return !forbiddenMayBeStale(informers)
+// lacksForbiddenKind reports whether another kind that the loop needs is forbidden everywhere.
+func (l *runner) lacksForbiddenKind() bool {
+	return slices.ContainsFunc(l.others, func(needed *informer) bool {
+		h := needed.health()
+		return h.pending == 0 && h.synced == 0
+	})
 }
+
+// lag says how far the loop's own kind may be behind the cluster.
+func (l *runner) lag() lag {
+	link := l.own.api.link
+	if err := link.outage(); err != nil {
+		return lag{passing, err}
+	}
+	var gated lag
+	for _, needed := range l.needs {
+		switch now := needed.current(); {
+		case now.presence == present:
+		case link.isOutdated(now.asked), now.presence == unknown && now.err == nil:
+			gated = lag{extent: passing}
+		case now.err == nil:
+			return lag{} // It is absent, so this kind means nothing.
+		case gated.extent == level:
+			gated = lag{lasting, now.err}
+		}
+	}
+	if gated.extent != level {
+		return gated
+	}
+	own := l.own.lag()
+	if own.extent == skipped {
+		if l.kind.optional || l.lacksForbiddenKind() {
+			return lag{}
+		}
+		own.extent = lasting
+	}
+	return own
+}
+
+// A guardScope says whose requests the objects of a kind could guard, and so how long new
+// routes wait for the kind.
+type guardScope int
+
+const (
+	// guardsAnyRoute is the default. New routes wait for as long as the kind is behind.
+	guardsAnyRoute guardScope = iota
+	// guardsOwnRequests is for routes. A guarded one keeps its requests from a broader one
+	// of another kind, so new routes wait while the kind catches up. They do not wait while
+	// the server refuses it, just as they do not at the start.
+	guardsOwnRequests
+	// guardsNothing is never waited for after the first config.
+	guardsNothing
+)
 
 // behind says why new routes must wait now, and is empty if every kind that could guard
 // one has caught up. The gate's changed signal is raised whenever the answer may have moved.
@@ -139,26 +176,31 @@ func (s *loopSet) allKnown(awaited []*runner) bool {
 // It is also non-empty for a moment while a watch is renewed, which is no fault.
 func (s *loopSet) behind(awaited []*runner) []string {
 	return describeWaits(awaited, func(l *runner) string {
-		if l.known() && (l.own.health().synced == 0 || l.own.health().err == nil) {
+		now := l.lag()
+		if now.extent == level || l.guards == guardsNothing || (l.guards == guardsOwnRequests && now.extent == lasting) {
 			return ""
 		}
-		return l.describeState()
+		return now.String()
 	})
+}
+
+// allKnown reports whether none of the awaited loops holds back the first config.
+func (s *loopSet) allKnown(awaited []*runner) bool {
+	return !slices.ContainsFunc(awaited, func(l *runner) bool { return !l.known() || l.lag().extent == passing })
 }
 
 // waitingFor describes the loops that hold back the first config.
 func waitingFor(awaited []*runner) []string {
 	return describeWaits(awaited, func(l *runner) string {
-		if l.known() {
-			return ""
+		if !l.known() {
+			now := l.state()
+			return strings.TrimSuffix(string(now.Phase)+": "+now.Detail, ": ")
 		}
-		return l.describeState()
+		if now := l.lag(); now.extent == passing {
+			return now.String()
+		}
+		return ""
 	})
-}
-
-func (l *runner) describeState() string {
-	now := l.state()
-	return strings.TrimSuffix(string(now.Phase)+": "+now.Detail, ": ")
 }
 
 // describeWaits has a line for each reason that why gives. Loops with the same one share it.

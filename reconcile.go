@@ -133,6 +133,8 @@ type runner struct {
 	// own fills the loop's own Cache, and others those of its triggers.
 	own    *informer
 	others []*informer
+	// guards is what the row of one of Konglet's kinds says.
+	guards guardScope
 
 	// runMu makes the run for a new installation of a CRD wait until the workers of
 	// the last one have stopped.
