@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,38 +15,74 @@ import (
 	"github.com/konglet/konglet/kong"
 )
 
-// Apply configures the Proxy as Konglet would in a cluster that held just these
-// objects and the Proxy's publish Service, with the feature gates on. It needs no
-// API server, and returns once the config is served.
-func (p *Proxy) Apply(ctx context.Context, objects []*unstructured.Unstructured) (konglet.Translation, error) {
+// Config returns what a Konglet for this Proxy needs besides its API server and its
+// data plane, with the feature gates on. The cluster must hold the publish Service.
+func (p *Proxy) Config() (_ konglet.Config, publishService *unstructured.Unstructured) {
 	publish := konglet.Key{Namespace: "kong", Name: "proxy"}
-	service, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&corev1.Service{
+	service, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&corev1.Service{ // It fails only for other Go types.
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: publish.Namespace, Name: publish.Name},
 		Spec:       corev1.ServiceSpec{Ports: p.ServicePorts()},
 	})
-	if err != nil {
-		return konglet.Translation{}, err
-	}
-	objects = slices.Concat(objects, []*unstructured.Unstructured{{Object: service}})
-	plane, err := kong.New(kong.Config{AdminURLs: []string{p.AdminURL}, Timeout: patience})
-	if err != nil {
-		return konglet.Translation{}, err
-	}
-	config := konglet.Config{
-		DataPlane: plane, RewriteURIs: true, KongServiceFacade: true,
+	return konglet.Config{
+		RewriteURIs: true, KongServiceFacade: true,
 		Publish: konglet.Publish{Service: publish, Addresses: []string{p.Address.String()}},
-	}
+	}, &unstructured.Unstructured{Object: service}
+}
 
-	var translation konglet.Translation
-	push := func() (err error) {
-		translation, err = konglet.Translate(ctx, config, objects)
-		return errors.Join(err, translation.Err)
+// Apply configures the Proxy as Konglet would in a cluster that held just these
+// objects and the Proxy's publish Service. It needs no API server, and returns once
+// the config is served. One data plane does all of a Proxy's pushes until [Proxy.Forget].
+func (p *Proxy) Apply(ctx context.Context, objects []*unstructured.Unstructured) (konglet.Translation, error) {
+	if p.plane == nil {
+		plane, err := kong.New(kong.Config{AdminURLs: []string{p.AdminURL}, Timeout: patience})
+		if err != nil {
+			return konglet.Translation{}, err
+		}
+		p.plane = keepWatching(plane)
 	}
-	if p.Kong == nil {
-		err = push()
-	} else {
-		err = p.Kong.Reconfigure(ctx, push)
+	config, publishService := p.Config()
+	config.DataPlane = p.plane
+	translation, err := konglet.Translate(ctx, config, append(slices.Clip(objects), publishService))
+	return translation, errors.Join(err, translation.Err)
+}
+
+// Forget has the next Apply come from a Konglet that has just started.
+func (p *Proxy) Forget() {
+	if p.plane != nil {
+		p.plane.stop()
+		p.plane = nil
 	}
-	return translation, err
+}
+
+// A watchedPlane stays at work between calls of Translate, each of which ends its Watch.
+type watchedPlane struct {
+	konglet.DataPlane
+	stop func()
+	// known is closed once state is set.
+	known chan struct{}
+	state konglet.ProxyState
+}
+
+func keepWatching(plane konglet.DataPlane) *watchedPlane {
+	ctx, cancel := context.WithCancel(context.Background())
+	var watching sync.WaitGroup
+	w := &watchedPlane{DataPlane: plane, known: make(chan struct{}), stop: func() { cancel(); watching.Wait() }}
+	watching.Go(func() {
+		plane.Watch(ctx, func(state konglet.ProxyState) {
+			if state.Capabilities != nil && w.state.Capabilities == nil {
+				w.state = state
+				close(w.known)
+			}
+		})
+	})
+	return w
+}
+
+func (w *watchedPlane) Watch(ctx context.Context, changed func(konglet.ProxyState)) {
+	select {
+	case <-w.known:
+		changed(w.state)
+	case <-ctx.Done():
+	}
 }

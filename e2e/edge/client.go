@@ -25,7 +25,7 @@ import (
 	"sigs.k8s.io/gateway-api/conformance/utils/roundtripper"
 )
 
-// A Request is sent on a connection of its own.
+// A Request is what a client asks.
 type Request struct {
 	// URL's scheme is http, https, grpc, grpcs or udp. Its host is only named, never
 	// looked up, and its path and query are sent exactly as written.
@@ -64,8 +64,27 @@ type target struct {
 	secure *tls.Config
 }
 
-// Send sends a request to a proxy's address. An error means that nothing answered.
+// Send sends a request to a proxy's address, on a connection of its own. An error
+// means that nothing answered.
 func Send(ctx context.Context, to netip.Addr, r Request) (Answer, error) {
+	var c client
+	defer c.close()
+	return c.send(ctx, to, r)
+}
+
+// A client keeps its HTTP connection between requests, which must all be for one server.
+type client struct {
+	transport *http.Transport
+	connected atomic.Bool
+}
+
+func (c *client) close() {
+	if c.transport != nil {
+		c.transport.CloseIdleConnections()
+	}
+}
+
+func (c *client) send(ctx context.Context, to netip.Addr, r Request) (Answer, error) {
 	parts := urlParts.FindStringSubmatch(r.URL)
 	if parts == nil {
 		return Answer{}, fmt.Errorf("cannot send %q", r.URL)
@@ -87,10 +106,10 @@ func Send(ctx context.Context, to netip.Addr, r Request) (Answer, error) {
 	case "grpc", "grpcs":
 		return call(ctx, t, r)
 	}
-	return sendHTTP(ctx, t, r)
+	return c.sendHTTP(ctx, t, r)
 }
 
-func sendHTTP(ctx context.Context, t target, r Request) (Answer, error) {
+func (c *client) sendHTTP(ctx context.Context, t target, r Request) (Answer, error) {
 	request, err := http.NewRequestWithContext(ctx, r.Method, "", nil)
 	if err != nil {
 		return Answer{}, err
@@ -99,18 +118,18 @@ func sendHTTP(ctx context.Context, t target, r Request) (Answer, error) {
 	for name, value := range r.Headers {
 		request.Header.Set(name, value)
 	}
-	var connected atomic.Bool
-	transport := &http.Transport{
-		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-			conn, err := DialTCP(ctx, address)
-			connected.Store(err == nil)
-			return conn, err
-		},
-		TLSClientConfig: t.secure, DisableCompression: true,
+	if c.transport == nil {
+		c.transport = &http.Transport{
+			DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
+				conn, err := DialTCP(ctx, address)
+				c.connected.Store(err == nil)
+				return conn, err
+			},
+			TLSClientConfig: t.secure, DisableCompression: true,
+		}
 	}
-	defer transport.CloseIdleConnections()
-	response, err := transport.RoundTrip(request)
-	if err != nil && connected.Load() && ctx.Err() == nil {
+	response, err := c.transport.RoundTrip(request)
+	if err != nil && c.connected.Load() && ctx.Err() == nil {
 		return Answer{}, fmt.Errorf("%w: %w", ErrClosed, err)
 	} else if err != nil {
 		return Answer{}, err

@@ -161,7 +161,7 @@ func (k *Kong) settings() map[string]string {
 		"nginx_admin_listen":     "unix:" + k.adminSocket(),
 		"status_listen":          "off",
 		"admin_gui_listen":       "off",
-		// [Kong.Reconfigure] reads lines of this level.
+		// [Kong.Reloads] reads lines of this level.
 		"log_level":               "info",
 		"proxy_error_log":         "/dev/stderr",
 		"proxy_stream_error_log":  "/dev/stderr",
@@ -193,35 +193,26 @@ func (k *Kong) Close() {
 // Log returns the error log of a running Kong, since it last started.
 func (k *Kong) Log() string { return k.process.Output() }
 
-// Reconfigure calls push, which may give Kong one new config, and returns once
-// every worker serves what Kong then holds.
-//
-// Kong answers a push before its workers have rebuilt their routers, and only its
-// log says when they have.
-func (k *Kong) Reconfigure(ctx context.Context, push func() error) error {
-	var before, after struct {
-		Hash string `json:"configuration_hash"`
+// Reloads counts the times that a worker has started and finished loading a config,
+// which only Kong's log tells.
+func (k *Kong) Reloads(ctx context.Context) (started, finished int, err error) {
+	// The log arrives with a lag. A request that nginx complains of marks the present in it.
+	mark := fmt.Sprintf("?mark-%d?", len(k.Log()))
+	conn, err := Dial(ctx, "tcp", strings.TrimPrefix(k.AdminURL, "http://"))
+	if err != nil {
+		return 0, 0, err
 	}
-	if err := k.get(ctx, "/status", &before); err != nil {
-		return err
-	}
-	logged := len(k.Log())
-	if err := push(); err != nil {
-		return err
-	}
-	if err := k.get(ctx, "/status", &after); err != nil || after == before {
-		return err
-	}
-	want := max(k.options.Workers, 1)
-	if len(k.options.StreamListen) > 0 {
-		want *= 2 // Each worker has one router for HTTP and one for streams.
-	}
-	return k.await(ctx, "Kong serves its config", func() error {
-		if done := strings.Count(k.Log()[logged:], "declarative reconfigure took"); done < want {
-			return fmt.Errorf("%d of %d routers are rebuilt", done, want)
+	defer conn.Close()
+	fmt.Fprintln(conn, mark)
+	err = k.await(ctx, "Kong logs a bad request", func() error {
+		log, _, found := strings.Cut(k.Log(), mark)
+		if !found {
+			return errors.New("it has not")
 		}
+		started, finished = strings.Count(log, "declarative reconfigure was started"), strings.Count(log, "declarative reconfigure took")
 		return nil
 	})
+	return started, finished, err
 }
 
 func (k *Kong) await(ctx context.Context, what string, check func() error) error {

@@ -75,6 +75,7 @@ type Proxy struct {
 
 	sockets []io.Closer
 	stop    func()
+	plane   *watchedPlane
 }
 
 // StartProxy returns one that holds no config. The caller must [Proxy.Close] it.
@@ -127,6 +128,7 @@ func join(address netip.Addr, port int32) string {
 
 // Close frees the Proxy's address.
 func (p *Proxy) Close() {
+	p.Forget()
 	for _, socket := range slices.Backward(p.sockets) {
 		socket.Close()
 	}

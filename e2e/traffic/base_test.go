@@ -62,6 +62,28 @@ func baseObjects(t *testing.T) []*unstructured.Unstructured {
 	return objects
 }
 
+// ballast returns one Ingress that makes n routes, each with a plugin.
+func ballast(t *testing.T, n int) []*unstructured.Unstructured {
+	if n == 0 {
+		return nil
+	}
+	var rules []string
+	for i := range n {
+		rules = append(rules, fmt.Sprintf(`{host: h%d.ballast.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: ballast, port: {number: 80}}}}]}}`, i))
+	}
+	objects, err := cluster.Decode(`
+{apiVersion: v1, kind: Service, metadata: {name: ballast}, spec: {ports: [{port: 80}]}}
+---
+{apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: ballast}, plugin: request-transformer}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: ballast, annotations: {konghq.com/plugins: ballast}}
+spec: {ingressClassName: kong, rules: [` + strings.Join(rules, ",") + `]}`)
+	must(t, err)
+	return objects
+}
+
 // pods has a Pod for each socket that is open.
 type pods map[string]*edge.Pod
 

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/konglet/konglet/e2e/edge"
-	"github.com/konglet/konglet/kong"
 )
 
 // randomHeaderValues is a row in which filters set headers to text that would
@@ -18,7 +17,7 @@ func randomHeaderValues() row {
 	random := rand.New(rand.NewPCG(1, 2))
 	r := row{
 		Name:    "any header value arrives as written",
-		Routers: []kong.RouterFlavor{kong.Expressions, kong.TraditionalCompatible, kong.Traditional},
+		Routers: routers(),
 	}
 	for i := range 120 {
 		// No transformer can send a leading colon, so half of the values need a snippet.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -28,6 +29,8 @@ type row struct {
 	NeedsKong string
 	// Settings are those of kong.conf.
 	Settings map[string]string
+	// Ballast is a number of other routes, which make Kong's reloads long enough to meet.
+	Ballast int
 	step
 	// Then goes on with the same Kong and the same pods.
 	Then []step
@@ -37,10 +40,22 @@ type step struct {
 	// Manifests are added to those before them, and replace any of the same kind and
 	// name. The default apiVersion is Gateway API's.
 	Manifests []map[string]any
+	// Delete names objects to take away, such as "HTTPRoute shop".
+	Delete []string
+	// Restart has the step's push come from a Konglet that has just started.
+	Restart bool
+	// Meanwhile are sent over and over while the step's config is pushed and loaded.
+	Meanwhile []flood
 	// Refused lists the objects that Konglet must say are not served as written, such
 	// as "HTTPRoute default/shop". It may say so of no other.
 	Refused  []string
 	Requests []exchange
+}
+
+type flood struct {
+	edge.Request
+	// Only lists the outcomes that are allowed, such as "401" or "200 a".
+	Only []intstr.IntOrString
 }
 
 type exchange struct {
@@ -95,6 +110,8 @@ func (r row) cannotRun(flavor kong.RouterFlavor) string {
 		return "the model has only the expressions router, with default settings"
 	case r.NeedsKong != "":
 		return r.NeedsKong
+	case r.Ballast > 0:
+		return "the model has no reloads"
 	}
 	// Whoever asks for the model by name should hear if it is missing.
 	if _, err := edge.Engine(); err != nil && os.Getenv("NO_KONG") == "" {
@@ -104,16 +121,16 @@ func (r row) cannotRun(flavor kong.RouterFlavor) string {
 }
 
 func (r row) run(t *testing.T, proxy *edge.Proxy) {
-	objects, pods := baseObjects(t), pods{}
+	objects, pods := append(baseObjects(t), ballast(t, r.Ballast)...), pods{}
 	for i, s := range r.steps() {
+		objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return slices.Contains(s.Delete, o.GetKind()+" "+o.GetName()) })
 		for _, manifest := range s.Manifests {
 			object := (&unstructured.Unstructured{Object: manifest}).DeepCopy()
 			object.SetAPIVersion(cmp.Or(object.GetAPIVersion(), gatewayv1.GroupVersion.String()))
 			objects = append(objects, object)
 		}
 		pods.start(t, objects)
-		translation, err := proxy.Apply(t.Context(), objects)
-		must(t, err)
+		translation := s.apply(t, proxy, objects)
 		if refused := refusedIn(translation); !slices.Equal(refused, slices.Sorted(slices.Values(s.Refused))) {
 			t.Errorf("step %d: refused %q, want %q: %+v", i+1, refused, s.Refused, translation.Findings)
 		}
@@ -124,6 +141,27 @@ func (r row) run(t *testing.T, proxy *edge.Proxy) {
 			}
 		}
 	}
+}
+
+func (s step) apply(t *testing.T, proxy *edge.Proxy, objects []*unstructured.Unstructured) (translation konglet.Translation) {
+	if s.Restart {
+		proxy.Forget()
+	}
+	var requests []edge.Request
+	for _, f := range s.Meanwhile {
+		requests = append(requests, f.Request)
+	}
+	var err error
+	outcomes := edge.Flood(t.Context(), proxy.Address, requests, time.Millisecond, func() { translation, err = proxy.Apply(t.Context(), objects) })
+	must(t, err)
+	for i, f := range s.Meanwhile {
+		for outcome := range outcomes[i] {
+			if !slices.Contains(f.Only, intstr.Parse(outcome.String())) {
+				t.Errorf("during the push, %+v got %q among %v", f.Request, outcome, outcomes[i])
+			}
+		}
+	}
+	return translation
 }
 
 func refusedIn(translation konglet.Translation) (refused []string) {

@@ -27,11 +27,15 @@ func TestMain(m *testing.M) {
 // summary says what the tables ran on. It is printed last, where it is seen.
 var summary string
 
+func routers() []kong.RouterFlavor {
+	return []kong.RouterFlavor{kong.Expressions, kong.TraditionalCompatible, kong.Traditional}
+}
+
 func TestTables(t *testing.T) {
 	rows := append(readTables(t), randomHeaderValues())
 	var tally tally
 	defer func() { summary = tally.String() }()
-	for _, flavor := range []kong.RouterFlavor{kong.Expressions, kong.TraditionalCompatible, kong.Traditional} {
+	for _, flavor := range routers() {
 		t.Run(string(flavor), func(t *testing.T) {
 			proxyWith := sharedProxies(t, flavor)
 			for _, r := range rows {
