@@ -36,11 +36,10 @@ type bridge struct {
 type bridgePlan struct {
 	before, after *outline
 	// fresh has the new config's plugins that the old one lacks, or has with another effect.
-	fresh map[pluginScope]pluginsByKey
+	// dropped has those that only the old config has, and that may override one of the new.
+	fresh, dropped map[pluginScope]pluginsByKey
 	// shields have the matches to shield, and closed the old routes that lose their service.
 	shields, closed []*outlineRoute
-	// dropped are old plugins that would override a new one.
-	dropped []*outlinePlugin
 	// reroutes says that some request may get another route or backend.
 	reroutes bool
 }
@@ -51,15 +50,15 @@ func bridgeBetween(from, to *document, flavor RouterFlavor) *bridge {
 	if before == nil {
 		return nil
 	}
-	plan := &bridgePlan{before: before, after: after, fresh: freshPlugins(before, after)}
-	if flavor != Traditional {
-		plan.guardMatches()
+	plan := &bridgePlan{before: before, after: after, fresh: freshPlugins(before, after), dropped: droppedPlugins(before, after)}
+	pluginsChange := len(plan.fresh)+len(plan.dropped) > 0
+	earlyCredentials := pluginsChange && addsCredentials(from, to)
+	if flavor == Traditional && !earlyCredentials {
+		return nil
 	}
-	pluginsFirst := len(plan.fresh) > 0 && (plan.reroutes || addsCredentials(from, to))
-	if flavor != Traditional || pluginsFirst {
-		plan.closeOverridden()
-	}
-	if !pluginsFirst && len(plan.shields)+len(plan.closed)+len(plan.dropped) == 0 {
+	plan.guardMatches()
+	earlyRoutes := pluginsChange && plan.reroutes
+	if !earlyCredentials && !earlyRoutes && len(plan.shields)+len(plan.closed) == 0 {
 		return nil
 	}
 	return plan.build(from, to, flavor)
@@ -82,6 +81,41 @@ func freshPlugins(before, after *outline) map[pluginScope]pluginsByKey {
 		}
 	}
 	return fresh
+}
+
+// droppedPlugins follows Kong's rule: of the plugins of one name it runs only the most
+// specific, which is a consumer's, a route's, a service's or a global one, in that order.
+func droppedPlugins(before, after *outline) map[pluginScope]pluginsByKey {
+	dropped := map[pluginScope]pluginsByKey{}
+	for at, plugins := range before.plugins {
+		scopes := []pluginScope{at, {}}
+		if r := after.routes[at.route]; r != nil && r.service != nil {
+			scopes = r.scopes()
+		} else if at != (pluginScope{}) && after.services[at.service] == nil {
+			continue // They guard what is on its way out.
+		}
+		wanted := pluginNames(after.plugins, scopes)
+		plugins = maps.Clone(plugins)
+		maps.DeleteFunc(plugins, func(key pluginKey, _ *outlinePlugin) bool {
+			return after.plugins[at][key] != nil || (!wanted[key.name] && key == pluginKey{name: key.name})
+		})
+		if len(plugins) > 0 {
+			dropped[at] = plugins
+		}
+	}
+	return dropped
+}
+
+// relaxes reports whether the bridge changes or overrides one of the old config's plugins in
+// some scopes. A plugin of a new name can only turn more requests away.
+func (p *bridgePlan) relaxes(scopes []pluginScope) bool {
+	had := pluginNames(p.before.plugins, scopes)
+	for name := range pluginNames(p.fresh, scopes) {
+		if had[name] {
+			return true
+		}
+	}
+	return len(pluginNames(p.dropped, scopes)) > 0
 }
 
 // addsCredentials reports whether the new config may let in a client that the old one does not know.
@@ -125,8 +159,8 @@ func (s routeSet) rivals(r *outlineRoute, guards uint64) bool {
 // come or has gone already. The exception is a guarded route whose match changes: the
 // router ignores a field that is new to it until all routes are up to date.
 func (p *bridgePlan) guardMatches() {
-	arriving, leaving := routeSet{}, routeSet{}
-	var added, reranked, removed []*outlineRoute
+	arriving, leaving := p.relaxedRoutes(), routeSet{}
+	var added []*outlineRoute
 	for _, r := range p.after.sortedRoutes() {
 		old, guards := p.before.routes[r.ID], p.after.guards(r)
 		switch {
@@ -138,7 +172,10 @@ func (p *bridgePlan) guardMatches() {
 				leaving.add(old, oldGuards)
 			}
 		case old.Priority != r.Priority:
-			reranked = append(reranked, old, r)
+			added = append(added, old, r)
+			if oldGuards := p.before.guards(old); oldGuards != 0 && r.Priority < old.Priority {
+				leaving.add(old, oldGuards)
+			}
 		case old.destination() == r.destination():
 			continue
 		}
@@ -147,28 +184,54 @@ func (p *bridgePlan) guardMatches() {
 			arriving.add(r, guards)
 		}
 	}
-	for _, old := range p.before.sortedRoutes() {
-		if p.after.routes[old.ID] != nil || isStub(old) {
-			continue
-		}
-		p.reroutes, removed = true, append(removed, old)
-		if guards := p.before.guards(old); guards != 0 {
-			leaving.add(old, guards)
-		}
-	}
-
-	for _, r := range append(added, reranked...) {
+	for _, r := range added {
 		if guards := p.after.guards(p.after.routes[r.ID]); guards != 0 && arriving.rivals(r, guards) {
 			p.shields = append(p.shields, r)
 		}
 	}
-	for _, old := range removed {
-		if old.service != nil && leaving.rivals(old, p.before.guards(old)) {
+	// An earlier bridge may have put some of them in place.
+	p.shields = slices.DeleteFunc(p.shields, func(r *outlineRoute) bool { return p.before.routes[shieldsOf(r)[0].ID] != nil })
+	p.closeOldRoutes(leaving)
+}
+
+// relaxedRoutes has the old routes that the bridge itself may open to more requests.
+// Those that a new route is to take from them must be shielded by then.
+func (p *bridgePlan) relaxedRoutes() routeSet {
+	const unlikeAnyGuards = 1
+	relaxed := routeSet{}
+	for _, old := range p.before.routes {
+		if old.service != nil && p.relaxes(old.scopes()) {
+			relaxed.add(old, unlikeAnyGuards)
+		}
+	}
+	// A service's plugins and the global ones also run on routes that the outline lacks.
+	for _, id := range append(slices.Collect(maps.Keys(p.before.services)), "") {
+		if p.relaxes([]pluginScope{{service: id}, {}}) {
+			relaxed.add(&outlineRoute{}, unlikeAnyGuards)
+		}
+	}
+	return relaxed
+}
+
+// closeOldRoutes closes those that could outlast a guarded neighbour, and those that would
+// meet the new config's plugins with the old one's match or backend. leaving has the guarded
+// matches that change or lose rank although their routes stay.
+func (p *bridgePlan) closeOldRoutes(leaving routeSet) {
+	routes := slices.DeleteFunc(p.before.sortedRoutes(), isStub)
+	for _, old := range routes {
+		if guards := p.before.guards(old); p.after.routes[old.ID] == nil && guards != 0 {
+			leaving.add(old, guards)
+		}
+	}
+	for _, old := range routes {
+		r := p.after.routes[old.ID]
+		p.reroutes = p.reroutes || r == nil
+		stays := r != nil && r.destination() == old.destination() && sameMatch(old, r) && r.Priority == old.Priority
+		outlasts := r == nil && leaving.rivals(old, p.before.guards(old))
+		if old.service != nil && !stays && (outlasts || p.relaxes(old.scopes())) {
 			p.closed = append(p.closed, old)
 		}
 	}
-	// An earlier bridge may have put some of them in place.
-	p.shields = slices.DeleteFunc(p.shields, func(r *outlineRoute) bool { return p.before.routes[shieldsOf(r)[0].ID] != nil })
 }
 
 // sameMatch leaves the priority aside.
@@ -176,33 +239,6 @@ func sameMatch(a, b *outlineRoute) bool {
 	x, y := a.match(), b.match()
 	x.Priority = y.Priority
 	return reflect.DeepEqual(x, y)
-}
-
-// closeOverridden closes the old routes that change both their backend and a plugin.
-// Kong runs one plugin of each name, and neither config's is right for the other's backend.
-func (p *bridgePlan) closeOverridden() {
-	for _, old := range p.before.sortedRoutes() {
-		r := p.after.routes[old.ID]
-		if r != nil && r.destination() == old.destination() {
-			continue
-		}
-		had := pluginNames(p.before.plugins, old.scopes())
-		overridden := false
-		for name := range pluginNames(p.fresh, old.scopes()) {
-			overridden = overridden || had[name]
-		}
-		if r != nil && r.service != nil {
-			own, wanted := old.scopes()[0], pluginNames(p.after.plugins, r.scopes())
-			for key, plugin := range p.before.plugins[own] {
-				if wanted[key.name] && p.after.plugins[own][key] == nil {
-					overridden, p.dropped = true, append(p.dropped, plugin)
-				}
-			}
-		}
-		if overridden && old.service != nil {
-			p.closed = append(p.closed, old)
-		}
-	}
 }
 
 func pluginNames(plugins map[pluginScope]pluginsByKey, scopes []pluginScope) names {

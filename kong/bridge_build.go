@@ -84,8 +84,10 @@ func (p *bridgePlan) build(from, to *document, flavor RouterFlavor) *bridge {
 			}
 		}
 	}
-	for _, plugin := range p.dropped {
-		b.omitted[string(plugin.entity.json)] = true
+	for _, plugins := range p.dropped {
+		for _, plugin := range plugins {
+			b.omitted[string(plugin.entity.json)] = true
+		}
 	}
 	p.addFreshPlugins(b, from, flavor)
 

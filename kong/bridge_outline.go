@@ -75,6 +75,8 @@ type outline struct {
 	services map[string]*serviceEntity
 	// plugins are by scope. They include those of the zero scope, which apply to every route.
 	plugins map[pluginScope]pluginsByKey
+	// local names the plugins that some of these routes or services have.
+	local names
 }
 
 type outlineRoute struct {
@@ -138,7 +140,7 @@ func outlines(a, b *document) (before, after *outline) {
 }
 
 func outlineOf(d *document, routes []entity, services names) *outline {
-	o := &outline{routes: map[string]*outlineRoute{}, services: map[string]*serviceEntity{}, plugins: map[pluginScope]pluginsByKey{}}
+	o := &outline{routes: map[string]*outlineRoute{}, services: map[string]*serviceEntity{}, plugins: map[pluginScope]pluginsByKey{}, local: names{}}
 	// The empty name stands for no parent.
 	routeIDs, serviceIDs := map[string]string{"": ""}, map[string]string{"": ""}
 	for _, e := range services.of("name", d.of(serviceList)) {
@@ -163,6 +165,7 @@ func outlineOf(d *document, routes []entity, services names) *outline {
 			o.plugins[at] = pluginsByKey{}
 		}
 		o.plugins[at][pluginKey{p.Name, p.Consumer, p.ConsumerGroup}] = p
+		o.local[p.Name] = o.local[p.Name] || at != pluginScope{}
 	}
 	return o
 }
@@ -195,13 +198,16 @@ func (r *outlineRoute) destination() string {
 }
 
 // guards is equal for the routes that turn the same requests away, and zero for one
-// with no guard of its own. Every plugin counts, since any of them may be a guard.
+// with no guard of its own. Every plugin counts, since any of them may be a guard. So
+// does a global one if another route overrides it, perhaps with a laxer config.
 func (o *outline) guards(r *outlineRoute) uint64 {
 	var guards []string
-	scopes := r.scopes()
-	for _, at := range scopes[:len(scopes)-1] {
+	seen := map[pluginKey]bool{}
+	for _, at := range r.scopes() {
 		for key, p := range o.plugins[at] {
-			guards = append(guards, fmt.Sprint(key, p.effect))
+			if !seen[key] && o.local[key.name] {
+				seen[key], guards = true, append(guards, fmt.Sprint(key, p.effect))
+			}
 		}
 	}
 	if len(r.Protocols) == 1 && slices.Contains([]string{"https", "grpcs", "wss"}, r.Protocols[0]) {
