@@ -111,9 +111,12 @@ dist:
 	done
 	cd $(DIST) && sha256sum *.tar.gz > SHA256SUMS
 
-# Random edits and restarts. The same seed makes the same choices.
+# Random edits and restarts, and then more seeds of the two promises than make e2e tries.
+# The same seed makes the same choices.
 SOAK_TIME ?= 10m
 SOAK_SEED ?= $(shell date +%s)
+SOAK_SEEDS ?= 500
 .PHONY: soak
 soak:
 	$(E2E_TEST) -timeout=0 -v -run='^TestSoak$$' . -soak.time=$(SOAK_TIME) -soak.seed=$(SOAK_SEED)
+	$(E2E_TEST) -timeout=0 ./property -seed=$(SOAK_SEED) -seeds=$(SOAK_SEEDS)

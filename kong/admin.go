@@ -73,12 +73,16 @@ func (e *replyError) advice() string {
 		return ": check the Admin API's token, headers and client certificate"
 	case e.status == http.StatusRequestEntityTooLarge && bytes.Contains(e.body, []byte("lmdb_map_size")):
 		return ": the config does not fit in Kong's store; raise lmdb_map_size"
-	case e.status == http.StatusRequestEntityTooLarge,
-		// This is what Kong says of a body that nginx has moved to disk.
-		e.status == http.StatusBadRequest && bytes.Contains(e.body, []byte(`"message":"expected a declarative configuration"`)):
+	case e.tooLarge():
 		return ": the config is larger than Kong takes; raise both nginx_admin_client_max_body_size and nginx_admin_client_body_buffer_size"
 	}
 	return ""
+}
+
+func (e *replyError) tooLarge() bool {
+	// This is what Kong says of a body that nginx has moved to disk.
+	onDisk := e.status == http.StatusBadRequest && bytes.Contains(e.body, []byte(`"message":"expected a declarative configuration"`))
+	return e.status == http.StatusRequestEntityTooLarge || onDisk
 }
 
 // invalid reports whether the content of the request may be at fault. Some

@@ -1,6 +1,7 @@
 package kong
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -118,6 +119,8 @@ func (a *admin) probe(ctx context.Context, e entity) ([]violation, error) {
 		return nil, err
 	case reply.status == http.StatusInternalServerError:
 		return []violation{{Message: "checking it makes Kong fail with an internal error; see Kong's log"}}, nil
+	case reply.status == http.StatusBadRequest && bytes.Contains(reply.body, []byte("Cannot parse JSON body")):
+		return []violation{{Message: "Kong cannot read it as JSON"}}, nil
 	case reply.status == http.StatusBadRequest:
 		return schemaViolations(reply.body), nil
 	case reply.status == http.StatusNotFound: // a list with no schema of its own
