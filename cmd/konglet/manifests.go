@@ -3,25 +3,19 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
-	goyaml "go.yaml.in/yaml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	kjson "sigs.k8s.io/json"
 )
-
-// maxAliased bounds the text that YAML aliases add to all the files of one run.
-const maxAliased = 16 << 20
 
 // A place is a line of a file.
 type place struct {
@@ -45,8 +39,7 @@ func (p place) after(text []byte) place {
 type manifests struct {
 	objects []*unstructured.Unstructured
 	places  []place
-	// aliased is how much YAML aliases have added to the text.
-	aliased int
+	yaml    yamlReader
 }
 
 func readManifests(paths []string, stdin io.Reader) (*manifests, error) {
@@ -65,12 +58,15 @@ func readManifests(paths []string, stdin io.Reader) (*manifests, error) {
 
 func (m *manifests) addFile(f file) error {
 	// These are the encodings that kubectl reads.
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), f.data)
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), f.data)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
 	// YAML also ends a line at a lone CR, but the reader would miss a --- after one.
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if at, found := findNonUTF8(text, place{f.name, 1}); found {
+		return fmt.Errorf("%s: this line is not UTF-8; save the file as UTF-8", at)
+	}
 	// The reader loses a last line that has no end and just fills its buffer.
 	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(append(text, '\n'))))
 	for at := (place{f.name, 1}); ; at.line++ { // The reader drops each separator.
@@ -78,7 +74,8 @@ func (m *manifests) addFile(f file) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return at.wrap(err)
+			// It has no other error when it reads from memory, and this one quotes the text.
+			return at.wrap(errors.New("text follows a --- on its line; move it to the next"))
 		}
 		content := fromFirstContent(document)
 		start := at.after(document[:len(document)-len(content)])
@@ -87,6 +84,17 @@ func (m *manifests) addFile(f file) error {
 		}
 		at = at.after(document)
 	}
+}
+
+// findNonUTF8 returns the first line that a decoder would change in silence, as with Latin-1.
+func findNonUTF8(text []byte, at place) (_ place, found bool) {
+	for line := range bytes.Lines(text) {
+		if !utf8.Valid(line) {
+			return at, true
+		}
+		at.line++
+	}
+	return at, false
 }
 
 // fromFirstContent skips the blank lines, comments and --- at the top of a document.
@@ -114,119 +122,38 @@ func (m *manifests) addDocument(document []byte, start place) error {
 	return nil
 }
 
-// decode reads a stream of JSON objects, or else one YAML value.
+// decode reads a stream of JSON objects and arrays, or else one YAML value.
 func (m *manifests) decode(document []byte) ([]any, error) {
 	var jsonErr error
-	if yaml.IsJSONBuffer(document) {
+	if yaml.IsJSONBuffer(document) || bytes.HasPrefix(bytes.TrimSpace(document), []byte("[")) {
 		values, err := decodeJSON(document)
 		if err == nil {
 			return values, nil
 		}
-		jsonErr = err // YAML in flow style starts with a brace too.
+		jsonErr = err // YAML in flow style starts in the same way.
 	}
-	value, err := m.decodeYAML(document)
+	value, err := m.yaml.read(document)
 	if err != nil && jsonErr != nil {
 		err = fmt.Errorf("it is not JSON (%w), nor YAML (%w)", jsonErr, err)
 	}
 	return []any{value}, err
 }
 
+// decodeJSON words its own errors, since the decoder's quote the input.
 func decodeJSON(document []byte) (values []any, _ error) {
 	for decoder := kjson.NewDecoderCaseSensitivePreserveInts(bytes.NewReader(document)); ; {
 		var value any
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
 			return values, nil
 		} else if isSyntax, offset := kjson.SyntaxErrorOffset(err); isSyntax {
-			return nil, fmt.Errorf("at about byte %d: %w", offset, err)
-		} else if err != nil {
+			return nil, fmt.Errorf("at about byte %d: invalid character, or nesting that is too deep", offset)
+		} else if errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, err
+		} else if err != nil {
+			return nil, errors.New("a number is too large")
 		}
 		values = append(values, value)
 	}
-}
-
-// decodeYAML uses the parser that is under Kubernetes' decoder, because that decoder
-// loses input in silence: whatever follows the first value, and the first of two
-// objects that lack a --- between them.
-func (m *manifests) decodeYAML(document []byte) (any, error) {
-	var top yamlValue
-	decoder := goyaml.NewDecoder(bytes.NewReader(document))
-	err := decoder.Decode(&top)
-	if err == nil {
-		err = cmp.Or(decoder.Decode(new(yamlValue)), errors.New("it has a second value; put --- between objects"))
-	}
-	if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if top.kinds > 1 {
-		return nil, errors.New("it has a second kind; put --- between objects")
-	}
-	// The parser limits the number of nodes that aliases add, but not the length of their text.
-	var size int
-	value, err := asJSON(top.value, &size)
-	m.aliased += max(size-len(document), 0)
-	if m.aliased > maxAliased {
-		return nil, fmt.Errorf("YAML aliases add more than the limit of %d MiB", maxAliased>>20)
-	}
-	return value, err
-}
-
-// A yamlValue is a document's value, with the number of times that it has the key kind.
-type yamlValue struct {
-	value any
-	kinds int
-}
-
-func (y *yamlValue) UnmarshalYAML(decode func(any) error) error {
-	if err := decode(&y.value); err != nil {
-		return err
-	}
-	if _, isMap := y.value.(map[any]any); !isMap {
-		return nil
-	}
-	var fields goyaml.MapSlice // Unlike a map, it keeps a key that is repeated.
-	err := decode(&fields)
-	y.kinds = len(slices.DeleteFunc(fields, func(field goyaml.MapItem) bool { return field.Key != "kind" }))
-	return err
-}
-
-// asJSON gives a YAML value the Go types that an Unstructured holds, and adds roughly
-// the length of its text to size. It refuses what JSON cannot say.
-func asJSON(value any, size *int) (_ any, err error) {
-	*size++
-	switch value := value.(type) {
-	case string:
-		*size += len(value)
-	case int:
-		return int64(value), nil
-	case uint64:
-		return float64(value), nil
-	case float64:
-		if math.IsInf(value, 0) || math.IsNaN(value) {
-			return nil, fmt.Errorf("%v is not a number that JSON has", value)
-		}
-	case []any:
-		for i := 0; i < len(value) && err == nil; i++ {
-			value[i], err = asJSON(value[i], size)
-		}
-	case map[any]any:
-		fields := make(map[string]any, len(value))
-		for key, item := range value {
-			name, isText := key.(string) // Copying an aliased text would defeat the limit.
-			if key == nil {
-				return nil, errors.New("a key is null; put it in quotes")
-			} else if !isText {
-				name = fmt.Sprint(key)
-			}
-			*size += len(name)
-			fields[name], err = asJSON(item, size)
-			if err != nil {
-				return nil, err
-			}
-		}
-		return fields, nil
-	}
-	return value, err
 }
 
 // add takes an object, a list of objects, or an empty document.

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -83,11 +85,11 @@ func TestUnreadableInputIsNamedByLine(t *testing.T) {
 		{"bad indentation", first + "metadata:\n    name: b\n  labels: {}\n", 10, "did not find expected key"},
 		{"a missing separator", serviceA + serviceB, 1, "it has a second kind; put --- between objects"},
 		{"a missing separator, with a quoted key", serviceA + strings.Replace(serviceB, "kind", `"kind"`, 1), 1, "it has a second kind"},
-		{"text after a separator", first + serviceB + "--- kind: Service\n", 10, "invalid Yaml document separator: kind: Service"},
+		{"text after a separator", first + serviceB + "--- kind: Service\n", 10, "text follows a --- on its line"},
 		{"an object after an indented one", "  apiVersion: v1\n  kind: Pod\n" + serviceB, 1, "did not find expected <document start>"},
 		{"an object after the end of a document", serviceA + "...\n" + serviceB, 1, "did not find expected <document start>"},
 		{"an object after one in flow style", "{apiVersion: v1, kind: Pod}\n" + serviceB, 1, "did not find expected <document start>"},
-		{"a number that JSON lacks", first + serviceB + "config: {a: [.inf, 1]}", 10, "+Inf is not a number that JSON has"},
+		{"a number that JSON lacks", first + serviceB + "config: {a: [.inf, 1]}", 10, "not numbers that JSON has"},
 		{"a null key", first + serviceB + "config: {~: a}", 10, "a key is null"},
 		{"no kind", first + "\nreplicas: 2\n", 11, "this is not a Kubernetes object"},
 		{"prose", "hello\n", 1, "this is not a Kubernetes object"},
@@ -98,7 +100,12 @@ func TestUnreadableInputIsNamedByLine(t *testing.T) {
 		{"JSON cut short in a stream", jsonA + "\n" + jsonB + "\n{\n\"a\": ", 1, "unexpected EOF"},
 		{"an unknown alias", first + "kind: *what\n", 10, "unknown anchor"},
 		{"a binary file", "\x7fELF\x02\x01\x00", 1, "control characters are not allowed"},
-		{"aliases of aliases", laughs, 1, "document contains excessive aliasing"},
+		{"aliases of aliases", laughs, 1, "YAML aliases add more than the limit of 250000 values"},
+		{"Latin-1", first + serviceB + "note: caf\xe9\n", 14, "not UTF-8"},
+		{"Latin-1 in JSON, after a byte-order mark", "\uFEFF{\n\"note\": \"caf\xe9\"}", 2, "not UTF-8"},
+		{"binary that is no text", serviceB + "note: !!binary /w==", 1, "not UTF-8"},
+		{"an anchor inside itself", "a: &a [*a]", 1, "an anchor contains itself"},
+		{"an anchor merged into itself", "a: &a {<<: *a}", 1, "an anchor contains itself"},
 		{"aliases of a long text", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 20000) + "]", 1, "YAML aliases add more than the limit of 16 MiB"},
 	}
 	for _, test := range tests {
@@ -106,6 +113,67 @@ func TestUnreadableInputIsNamedByLine(t *testing.T) {
 			_, err := readText(test.text)
 			if got := fmt.Sprint(err); !strings.HasPrefix(got, fmt.Sprintf("<stdin>:%d: ", test.line)) || !strings.Contains(got, test.cause) {
 				t.Errorf("got %v, want line %d and %s", err, test.line, test.cause)
+			}
+		})
+	}
+}
+
+func TestAliasesCostLittleBeforeTheyAreRefused(t *testing.T) {
+	long, aliases := strings.Repeat("eHh4", 1<<16), strings.Repeat("*a,", 2000)
+	for _, test := range []struct{ name, text, cause string }{
+		{"as a key", "a: &a " + long + "\n? [" + aliases + "]\n: b", "a key is a list or a map"},
+		{"as many keys", "a: &a !!binary " + long + "\nb: {" + aliases + "}", "a key is longer than the limit of 4 KiB"},
+		{"of binary", "a: &a !!binary " + long + "\nb: [" + aliases + "]", "limit of 16 MiB"},
+		{"under a key that is repeated", "a: &a !!binary " + long + "\nb: [" + aliases + "]\nb: c", "not a Kubernetes object"},
+		{"of a map that repeats one key", "a: &a {" + strings.Repeat("k,", 5000) + "}\nb: [" + aliases + "]", "limit of 250000 values"},
+		{"of a wide list, inside it", "a: &a [" + aliases + "]", "limit of 250000 values"},
+		{"spread over documents", strings.Repeat(serviceB+"a: &a ["+strings.Repeat("x,", 100)+"]\nb: ["+strings.Repeat("*a,", 100)+"]\n---\n", 100), "limit of 250000 values"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, err := readText(test.text)
+			runtime.ReadMemStats(&after)
+			if got := fmt.Sprint(err); !strings.Contains(got, test.cause) {
+				t.Errorf("got %.200s, want %s", got, test.cause)
+			}
+			// Expanding the aliases would take 400 MiB or more.
+			if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 250 {
+				t.Errorf("it allocated %d MiB", allocated)
+			}
+		})
+	}
+}
+
+func TestErrorsQuoteNoValue(t *testing.T) {
+	for _, text := range []string{
+		"password: *Z9999", "password: !!int Z9999", "password: &Z9999 {<<: *Z9999}", "? [Z9999]\n: a", "? {password: Z9999}\n: a",
+		"--- password: Z9999", "password: !!null [Z9999]", `{"password": Z9999 "a": 1}`, `{"password": 1e9999} {}`, `["a" Z9999]`,
+	} {
+		if _, err := readText(text); err == nil || strings.ContainsAny(err.Error(), "Z9") {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
+
+func TestValuesAreReadAsWritten(t *testing.T) {
+	const object = `{"apiVersion": "v1", "kind": "Service", "data": `
+	for _, test := range []struct{ name, text, want string }{
+		{"an escaped emoji in JSON", object + `"\ud83d\ude00\/"}`, `"😀/"`},
+		{"and in a JSON array", " [" + object + `"\ud83d\ude00\/"}]`, `"😀/"`},
+		{"a replacement character that is meant", serviceB + "data: \uFFFD", "\"\uFFFD\""},
+		{"nulls, and texts that look like them", serviceB + `data: {"null": ["null", '~', null, ~, NULL, ""], '~': }`, `{"null":["null","~",null,null,null,""],"~":null}`},
+		{"keys that are not texts", serviceB + "data: {80: a, true: b, 1.5: c}", `{"1.5":"c","80":"a","true":"b"}`},
+		{"scalars", serviceB + "data: [0x10, 1.5, yes, '1', 2020-01-02, !!binary aGk=, [], {}]", `[16,1.5,true,"1","2020-01-02","hi",[],{}]`},
+		{"merges", serviceB + "a: &a {x: 1, z: 1}\ndata: {<<: *a, z: null}", `{"x":1,"z":null}`},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			m, err := readText(test.text)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, err := json.Marshal(m.objects[0].Object["data"]); err != nil || string(got) != test.want {
+				t.Errorf("got %s (%v), want %s", got, err, test.want)
 			}
 		})
 	}
