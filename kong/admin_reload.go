@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,27 +18,35 @@ import (
 // But a worker is a single event loop. Its reload runs on that loop, and pauses for one
 // turn after each thousand steps; and every answer from the Admin API takes a turn too.
 // So a worker that has answered enough requests in a row has finished, however slow or
-// busy the machine is. GET /timers is the request, since it says which worker answered.
+// busy the machine is.
 
 const (
 	// eventPause is the one real wait on the way. After each hundred events, a worker
 	// holds the next back for 50 ms, and that may be the news of a config.
 	eventPause = 55 * time.Millisecond
-	// leastTurns take the news to every worker, and cover the pause that the traditional
-	// router makes for each of up to 32 kinds of route.
-	leastTurns = 48
-	// bytesPerTurn is several times less than what a worker reloads between two pauses.
-	bytesPerTurn = 32 << 10
+	// leastTurns take the news to every worker. The traditional router needs more,
+	// since it also pauses once for each combination of fields that routes match on.
+	leastTurns, traditionalTurns = 16, 20
+	// A step is a field of an entity, more or less, and the fields that a config leaves to
+	// their defaults count too. These give about five times the turns that Kong 3.9 takes.
+	entitiesPerTurn, bytesPerTurn = 25, 32 << 10
 	// dialsPerWorker bounds the search for a connection to each worker. Without
 	// reuseport, nginx gives another worker a chance after each 16 connections.
 	dialsPerWorker = 64
 )
 
+// turnsToReload is how many requests a worker answers, at most, while it loads a config.
+func turnsToReload(d *document, bytes int64, flavor RouterFlavor) int {
+	turns := leastTurns + (len(d.of(routeList))+len(d.of(pluginList)))/entitiesPerTurn + int(bytes/bytesPerTurn)
+	if flavor == Traditional {
+		turns += traditionalTurns
+	}
+	return turns
+}
+
 // workers has, by their IDs, a client for each of a Kong's workers that has been
 // reached. A client has one connection, and so stays with its worker.
 type workers map[int]*admin
-
-type workerInfo struct{ ID, Count int }
 
 func (w *workers) close() {
 	for _, a := range *w {
@@ -46,80 +56,100 @@ func (w *workers) close() {
 }
 
 // awaitReload returns once every worker serves the config that Kong has just taken.
-func (w *workers) awaitReload(ctx context.Context, a *admin, push PushStats, timeout time.Duration) error {
+// timeout is for each request, since a worker that reloads is slow to answer.
+func (w *workers) awaitReload(ctx context.Context, a *admin, push PushStats, turns int, timeout time.Duration) error {
 	if push.Status == http.StatusNotModified {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	pause := time.After(eventPause)
-	complete, err := w.connect(ctx, a, timeout)
-	if _, refused := errors.AsType[*replyError](err); refused || (err == nil && !complete) {
-		// Something in front of Kong hides workers. A reload takes about a third as long as its push.
-		pause, err = time.After(push.Duration), nil
-	}
-	select {
-	case <-pause:
-	case <-ctx.Done():
-	}
-	for turns := leastTurns + push.Bytes/bytesPerTurn; turns > 0 && err == nil; turns-- {
-		err = w.turn(ctx, timeout)
-		if errors.Is(err, errOtherWorker) && complete {
-			complete, err = w.connect(ctx, a, timeout)
-		} else if errors.Is(err, errOtherWorker) {
-			err = nil
+	news := time.Now().Add(eventPause)
+	var err error
+	// nginx closes a connection after so many requests, so that is worth one more try.
+	for range 2 {
+		err = w.connect(ctx, a, timeout)
+		if err == nil {
+			sleep(ctx, time.Until(news))
+			err = w.takeTurns(ctx, turns, timeout)
+		}
+		if !errors.Is(err, errRedialled) {
+			break
 		}
 	}
-	if err != nil {
+	_, refused := errors.AsType[*replyError](err)
+	switch {
+	case refused, errors.Is(err, errRedialled), errors.Is(err, errHidden):
+		// Something stands in front of Kong. A reload takes about a third as long as its push.
+		sleep(ctx, push.Duration)
+		return ctx.Err()
+	case err != nil:
 		return fmt.Errorf("waiting for its workers to reload: %w", err)
 	}
 	return nil
 }
 
-var errOtherWorker = errors.New("a connection was closed, and its successor is another worker's")
-
-// turn has each worker answer once. They keep in step, because the news of a config
-// reaches one worker through others.
-func (w *workers) turn(ctx context.Context, timeout time.Duration) error {
-	var round errgroup.Group
-	for id, client := range *w {
-		round.Go(func() error {
-			worker, err := client.worker(ctx, timeout)
-			if err == nil && worker.ID != id {
-				return errOtherWorker
-			}
-			return err
-		})
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
 	}
-	return round.Wait()
 }
 
-// connect looks for a connection to each worker, and reports whether it has them all.
-func (w *workers) connect(ctx context.Context, a *admin, timeout time.Duration) (complete bool, _ error) {
+var (
+	errRedialled = errors.New("a connection was closed, and its successor may be another worker's")
+	errHidden    = errors.New("some workers cannot be reached")
+)
+
+// takeTurns has each worker answer a number of requests. They keep in step, because the
+// news of a config reaches one worker through others.
+func (w *workers) takeTurns(ctx context.Context, turns int, timeout time.Duration) error {
+	var redialled atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{ConnectStart: func(string, string) { redialled.Store(true) }})
+	for range turns {
+		var round errgroup.Group
+		for _, client := range *w {
+			round.Go(func() error {
+				// nginx answers this by itself. Any other request to the Admin API costs Kong 5 ms.
+				_, err := client.do(ctx, call{path: "/robots.txt", timeout: timeout})
+				return err
+			})
+		}
+		if err := round.Wait(); err != nil {
+			return err
+		}
+		if redialled.Load() {
+			return errRedialled
+		}
+	}
+	return nil
+}
+
+// connect looks for a connection to each worker.
+func (w *workers) connect(ctx context.Context, a *admin, timeout time.Duration) error {
 	// An idle connection may have been closed, and its successor be another worker's.
 	old := *w
 	*w = workers{}
 	defer old.close()
 	for dials, count := 0, 1; len(*w) < count; dials++ {
 		if dials == count*dialsPerWorker {
-			return false, nil
+			return errHidden
 		}
 		client := old[dials]
 		delete(old, dials)
 		if client == nil {
 			client = a.apart()
 		}
-		worker, err := client.worker(ctx, timeout)
-		if err != nil || (*w)[worker.ID] != nil {
+		// This is the one answer that says which worker gave it.
+		var timers struct{ Worker struct{ ID, Count int } }
+		_, err := client.do(ctx, call{path: "/timers", timeout: timeout, result: &timers})
+		if err != nil || (*w)[timers.Worker.ID] != nil {
 			client.client.CloseIdleConnections()
 		} else {
-			(*w)[worker.ID], count = client, worker.Count
+			(*w)[timers.Worker.ID], count = client, timers.Worker.Count
 		}
 		if err != nil {
-			return false, err
+			return err
 		}
 	}
-	return true, nil
+	return nil
 }
 
 // apart returns a client with connections of its own.
@@ -127,10 +157,4 @@ func (a *admin) apart() *admin {
 	client := *a.client
 	client.Transport = a.client.Transport.(*http.Transport).Clone()
 	return &admin{a.base, a.headers, &client}
-}
-
-func (a *admin) worker(ctx context.Context, timeout time.Duration) (workerInfo, error) {
-	var reply struct{ Worker workerInfo }
-	_, err := a.do(ctx, call{path: "/timers", timeout: timeout, result: &reply})
-	return reply.Worker, err
 }

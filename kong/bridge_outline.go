@@ -11,15 +11,6 @@ import (
 // This file reads back the part of a document in which it differs from another. It goes
 // by the entities' JSON, because a stored config has nothing else.
 
-// of returns the entities of one list.
-func (d *document) of(l list) []entity {
-	start := func(l list) int {
-		i, _ := slices.BinarySearchFunc(d.entities, l, func(e entity, l list) int { return int(e.list) - int(l) })
-		return i
-	}
-	return d.entities[start(l):start(l+1)]
-}
-
 // differing returns the entities of a list that only a has, and those that only b has.
 func differing(a, b *document, l list) (onlyA, onlyB []entity) {
 	x, y := a.of(l), b.of(l)

@@ -90,6 +90,15 @@ type document struct {
 	refused map[konglet.ObjectRef]string
 }
 
+// of returns the entities of one list.
+func (d *document) of(l list) []entity {
+	start := func(l list) int {
+		i, _ := slices.BinarySearchFunc(d.entities, l, func(e entity, l list) int { return int(e.list) - int(l) })
+		return i
+	}
+	return d.entities[start(l):start(l+1)]
+}
+
 // chunks returns the config in Kong's format 3.0, in pieces that share the
 // entities' bytes, so that it can be sent without ever being copied whole.
 func (d *document) chunks() [][]byte {

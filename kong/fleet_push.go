@@ -70,7 +70,8 @@ func (n *node) push(ctx context.Context, p *payload) error {
 		// Each push makes Kong rebuild its router and balancers, so leave it time to serve.
 		n.nextPush = time.Now().Add(max(stats.Duration, config.MinPushGap))
 		n.log.V(1).Info("Pushed a config", "bytes", stats.Bytes, "took", stats.Duration)
-		err = n.workers.awaitReload(ctx, n.admin, stats, config.Timeout)
+		turns := turnsToReload(p.document, stats.Bytes, n.builder.identity.profile.flavor)
+		err = n.workers.awaitReload(ctx, n.admin, stats, turns, config.Timeout)
 	}
 	if err != nil {
 		n.setDown(ctx, err) // Kong may have taken it or not; the next poll tells.

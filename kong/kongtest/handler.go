@@ -28,6 +28,7 @@ func (s *Server) handler() http.Handler {
 	mux.HandleFunc("GET /{$}", s.serveRoot)
 	mux.HandleFunc("GET /status", s.serveStatus)
 	mux.HandleFunc("GET /timers", s.serveTimers)
+	mux.HandleFunc("GET /robots.txt", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /routes", s.serveList)
 	mux.HandleFunc("GET /plugins", s.serveList)
 	mux.HandleFunc("POST /config", s.serveConfig)
