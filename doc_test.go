@@ -52,7 +52,7 @@ func TestLibraryImportsStayLight(t *testing.T) {
 			"sigs.k8s.io/gateway-api/apis", "sigs.k8s.io/gateway-api/pkg/features", "sigs.k8s.io/gateway-api/pkg/consts",
 			"github.com/go-logr/stdr", "golang.org/x/sync",
 			// Those above link these anyway.
-			"k8s.io/api", "k8s.io/klog/v2", "k8s.io/utils", "sigs.k8s.io/json", "sigs.k8s.io/yaml",
+			"k8s.io/api", "k8s.io/klog/v2", "k8s.io/utils", "sigs.k8s.io/json", "sigs.k8s.io/yaml", "go.yaml.in/yaml/v2",
 			"github.com/go-logr/logr", "golang.org/x/net", "golang.org/x/time",
 		) {
 			t.Errorf("the library imports %s, which is not among its dependencies", path)

@@ -87,7 +87,10 @@ func (r *resolver) set(ref ObjectRef, obj Object) {
 		return
 	}
 	var groups []ObjectRef
-	if _, broken := obj.(*undecodable); obj != nil && !broken && row != nil && row.index != nil {
+	if broken, ok := obj.(*undecodable); ok {
+		obj = broken.partial // It is filed by what does decode, for rules that must not overlook it.
+	}
+	if obj != nil && row != nil && row.index != nil {
 		groups = row.index(obj)
 	}
 	r.touch(c, groups)

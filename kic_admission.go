@@ -5,16 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 )
 
-// admissionTimeout is well within the ten seconds that the API server waits by default.
-const admissionTimeout = 4 * time.Second
+const (
+	// admissionTimeout is when a check is told to stop, and to give what it has found so far.
+	admissionTimeout = 3500 * time.Millisecond
+	// admissionDeadline is when the webhook answers without a check that has not stopped.
+	// It leaves time to reply within 4 s, of the ten that the API server waits by default.
+	admissionDeadline = 3800 * time.Millisecond
+
+	// trialFetches is how many Secrets one check fetches at once.
+	trialFetches = 8
+)
 
 // A kongAdmission is the admission webhook for Kong's plugins and consumers, and for
 // their Secrets. It runs the rules' own functions on the cluster with and without a
@@ -65,20 +75,49 @@ func admissionWebhook[T Object](a *kongAdmission, row *kindRow) Webhook {
 		if !row.clusterScoped && !a.settings.watches(changed.GetNamespace()) {
 			return nil, nil
 		}
-		ctx, cancel := context.WithTimeout(ctx, admissionTimeout)
-		defer cancel()
-		ref := refOf(row.Name, changed)
-		r := &admissionCheck{kongAdmission: a, before: a.newTrial(ref, old), after: a.newTrial(ref, changed)}
-		plugins, consumers := a.dependants(ref)
-		errs := []error{r.consumers(ctx, consumers)}
-		for _, plugin := range plugins {
-			errs = append(errs, r.plugin(ctx, plugin))
-		}
-		if err := cmp.Or(errs...); err != nil {
-			r.warnings = append(r.warnings, fmt.Sprintf("Konglet could not check %s: %v", ref, err))
+		return a.checkInTime(ctx, refOf(row.Name, changed), old, changed)
+	})
+}
+
+// checkInTime answers by the deadline, even if the check waits for something that is
+// deaf to its context, such as a busy pipeline or a host's checkPlugin.
+func (a *kongAdmission) checkInTime(ctx context.Context, ref ObjectRef, old, changed Object) (warnings []string, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, admissionTimeout)
+	defer cancel()
+	r := &admissionCheck{kongAdmission: a, before: a.newTrial(ref, old), after: a.newTrial(ref, changed)}
+	unchecked := func(err error) string { return fmt.Sprintf("Konglet could not check %s: %v", ref, err) }
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if value := recover(); value != nil {
+				logPanic(a.log, "admitting "+ref.String(), value)
+				done <- errors.New(faultPanic)
+			}
+		}()
+		done <- r.check(ctx, ref)
+	}()
+	select {
+	case err := <-done:
+		if err != nil {
+			r.warnings = append(r.warnings, unchecked(err))
 		}
 		return r.warnings, errors.Join(r.denials...)
-	})
+	case <-time.After(admissionDeadline):
+		return []string{unchecked(context.DeadlineExceeded)}, nil
+	}
+}
+
+// check goes on past what cannot be checked, and returns the first such error.
+func (r *admissionCheck) check(ctx context.Context, ref ObjectRef) error {
+	plugins, consumers := r.dependants(ref)
+	err := r.consumers(ctx, consumers)
+	for _, plugin := range plugins {
+		if len(r.denials) >= maxFaults {
+			break
+		}
+		err = cmp.Or(err, r.plugin(ctx, plugin))
+	}
+	return err
 }
 
 // orNil turns a nil pointer into a nil Object.
@@ -99,22 +138,12 @@ func (a *kongAdmission) dependants(ref ObjectRef) (plugins, consumers []ObjectRe
 	}
 	for _, kind := range []string{kindKongPlugin, kindKongClusterPlugin} {
 		plugins = append(plugins, cachedWhere(a.stores[kind], func(plugin *kongPlugin) bool {
-			return slices.ContainsFunc(plugin.secretValues(), func(from secretValue) bool { return from.secretOf(plugin) == ref })
+			return slices.Contains(plugin.secrets(), ref)
 		})...)
 	}
 	return plugins, cachedWhere(a.stores[kindKongConsumer], func(consumer *kongConsumer) bool {
 		return consumer.Namespace == ref.Namespace && slices.Contains(consumer.Credentials, ref.Name)
 	})
-}
-
-func (p *kongPlugin) secretValues() (values []secretValue) {
-	if p.ConfigFrom != nil {
-		values = append(values, *p.ConfigFrom)
-	}
-	for _, patch := range p.ConfigPatches {
-		values = append(values, patch.ValueFrom)
-	}
-	return values
 }
 
 // A pluginDraft is a resolved plugin, or the reason that there is none. It is zero
@@ -132,17 +161,16 @@ func draftPlugin(v *view, ref ObjectRef) (d pluginDraft) {
 	if spec == nil || (v.row(ref.Kind).usesIngressClass && !v.inClass(spec)) {
 		return d
 	}
-	for _, from := range spec.secretValues() {
-		if _, _, err := v.secretValue(spec, from); err != nil {
-			return pluginDraft{waiting: err.Error()}
-		}
-	}
 	p, err := v.plugin(ref)
+	if missing, ok := errors.AsType[missingValue](err); ok {
+		return pluginDraft{waiting: missing.Error()}
+	}
 	if err != nil {
 		return pluginDraft{broken: err.Error(), disabled: spec.Disabled}
 	}
-	p.Source, p.Disabled = Source{}, false // Neither makes a difference to a check.
-	return pluginDraft{plugin: *p, disabled: spec.Disabled}
+	d = pluginDraft{plugin: *p, disabled: spec.Disabled}
+	d.plugin.Source, d.plugin.Disabled = Source{}, false // Neither makes a difference to a check.
+	return d
 }
 
 // plugin denies the change if it leaves a plugin different from before, and broken.
@@ -157,7 +185,7 @@ func (r *admissionCheck) plugin(ctx context.Context, ref ObjectRef) (err error) 
 	case reflect.DeepEqual(before, after):
 		return nil
 	case after.waiting != "":
-		r.warnings = append(r.warnings, fmt.Sprintf("%s has no config yet: %s", ref, after.waiting))
+		r.warnings = addMessages(r.warnings, fmt.Sprintf("%s has no config yet: %s", ref, after.waiting))
 	case after.plugin.Name != "" && r.checkPlugin != nil:
 		refusal, err = r.checkPlugin(ctx, &after.plugin)
 	}
@@ -202,19 +230,29 @@ func (r *admissionCheck) consumers(ctx context.Context, consumers []ObjectRef) e
 	if err != nil {
 		return err
 	}
+	had, have, changing := map[ObjectRef]int{}, map[ObjectRef][]claimant{}, map[ObjectRef]bool{}
+	for _, c := range before {
+		had[c.claim]++
+	}
 	for _, c := range after {
-		same := func(other claimant) bool { return other.claim == c.claim }
-		others := slices.DeleteFunc(slices.Clone(after), func(other claimant) bool { return !same(other) || other == c })
-		if had := slices.DeleteFunc(slices.Clone(before), func(other claimant) bool { return !same(other) }); len(others) < len(had) {
+		have[c.claim] = append(have[c.claim], c)
+	}
+	for _, consumer := range consumers {
+		changing[consumer] = true
+	}
+	for _, c := range after {
+		if len(have[c.claim]) <= had[c.claim] {
 			continue // It has no more claimants than before.
 		}
 		rivals, err := r.usersOf(ctx, c.claim)
 		if err != nil {
 			return err
 		}
-		rivals = slices.DeleteFunc(rivals, func(rival ObjectRef) bool { return slices.Contains(consumers, rival) })
-		for _, other := range others {
-			rivals = append(rivals, other.consumer)
+		rivals = slices.DeleteFunc(rivals, func(rival ObjectRef) bool { return changing[rival] })
+		for _, other := range have[c.claim] {
+			if other != c {
+				rivals = append(rivals, other.consumer)
+			}
 		}
 		if len(rivals) == 0 {
 			continue
@@ -261,30 +299,61 @@ func (a *kongAdmission) newTrial(ref ObjectRef, obj Object) *trial {
 // put writes straight into a cell. A trial calls the functions that it needs
 // itself, and never has the resolver run a rule.
 func (t *trial) put(ref ObjectRef, obj Object) {
-	t.resolver.cell(cellID{tableObjects, ref}).object, t.loaded[ref] = obj, true
+	c := t.resolver.cell(cellID{tableObjects, ref})
+	c.object, t.loaded[ref] = obj, true
+	t.resolver.markReaders(c) // What has been derived from it is out of date.
 }
 
 // run calls decide, loads the objects that it tried to read, and calls it again,
 // until it reads nothing new. The last call has seen all that it needs.
 func (t *trial) run(ctx context.Context, decide func(*view)) error {
 	for known := -1; known != len(t.loaded); {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		known = len(t.loaded)
 		v := t.resolver.newView()
 		decide(v)
-		for _, read := range v.reads {
-			if s := t.stores[read.Kind]; s != nil && !t.loaded[read.ObjectRef] {
-				t.put(read.ObjectRef, s.get(read.key()))
-			}
+		t.load(v.reads)
+		if err := t.fetchContents(ctx, v); err != nil {
+			return err
 		}
-		for ref := range t.resolver.unfetched {
-			held, err := t.fetch(ctx, ref)
-			if err != nil {
-				return err
-			}
-			held.version = get[Object](v, ref).GetResourceVersion()
-			t.put(contentsRef(ref), held)
-			delete(t.resolver.unfetched, ref)
+	}
+	return nil
+}
+
+// load gives the resolver the objects that were read, directly or through what was derived.
+func (t *trial) load(reads []*cell) {
+	for _, read := range reads {
+		if s := t.stores[read.Kind]; s != nil && !t.loaded[read.ObjectRef] {
+			t.put(read.ObjectRef, s.get(read.key()))
 		}
+		t.load(read.reads)
+	}
+}
+
+func (t *trial) fetchContents(ctx context.Context, v *view) error {
+	refs := slices.Collect(maps.Keys(t.resolver.unfetched))
+	clear(t.resolver.unfetched)
+	held := make([]*contents, len(refs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(trialFetches)
+	for i, ref := range refs {
+		group.Go(func() (err error) {
+			held[i], err = t.fetch(ctx, ref)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		// The next check that needs one of them must ask again, and not take it for missing.
+		for _, ref := range refs {
+			t.resolver.markReaders(t.resolver.cell(cellID{tableObjects, contentsRef(ref)}))
+		}
+		return err
+	}
+	for i, ref := range refs {
+		held[i].version = get[Object](v, ref).GetResourceVersion()
+		t.put(contentsRef(ref), held[i])
 	}
 	return nil
 }

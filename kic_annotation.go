@@ -7,22 +7,23 @@ import (
 	"maps"
 	"math"
 	"net/http"
-	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 )
 
-// This file reads the konghq.com annotations of routes, and then those of Services.
+// This file parses the konghq.com annotations, and reads those of routes. kic_service.go
+// reads those of Services.
 
 const (
 	annotationTags             = "konghq.com/tags"
 	annotationPlugins          = "konghq.com/plugins"
+	annotationMethods          = "konghq.com/methods"
+	annotationHostAliases      = "konghq.com/host-aliases"
+	annotationSNIs             = "konghq.com/snis"
 	annotationRegexPrefix      = "konghq.com/regex-prefix"
 	annotationRewrite          = "konghq.com/rewrite"
 	annotationHeaderPrefix     = "konghq.com/headers."
@@ -30,22 +31,9 @@ const (
 	annotationServiceUpstream  = "ingress.kubernetes.io/service-upstream"
 	annotationForceSSLRedirect = "ingress.kubernetes.io/force-ssl-redirect"
 
-	// maxListItems bounds the work that one annotation can cause.
-	maxListItems = 256
-
 	digits        = "0123456789"
 	letters       = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	alphanumerics = letters + digits
-)
-
-// A severity says what becomes of requests when an annotation is malformed.
-type severity bool
-
-const (
-	// A harmless annotation only tunes, so requests are served with the default.
-	harmless severity = false
-	// A fatal one narrows or protects a route, so its requests get 500.
-	fatal severity = true
 )
 
 type annotationError struct {
@@ -73,6 +61,10 @@ func parsed[T any](a *annotations, key string, s severity, parse func(string) (T
 	if text == "" {
 		return value
 	}
+	if err := within(len(text), maxAnnotationBytes, "bytes"); err != nil {
+		a.reject(key, s, err)
+		return value
+	}
 	result, err := parse(text)
 	if err != nil {
 		a.reject(key, s, err)
@@ -85,9 +77,9 @@ func parsed[T any](a *annotations, key string, s severity, parse func(string) (T
 func (a *annotations) routeOptions(row *kindRow, mayRewrite bool) *RouteOptions {
 	o := RouteOptions{
 		Protocols:   parsed(a, "konghq.com/protocols", fatal, listOf(parseProtocol)),
-		Methods:     parsed(a, "konghq.com/methods", fatal, listOf(parseMethod)),
-		HostAliases: parsed(a, "konghq.com/host-aliases", fatal, listOf(parseHostPattern)),
-		SNIs:        parsed(a, "konghq.com/snis", fatal, listOf(parseHost)),
+		Methods:     parsed(a, annotationMethods, fatal, listOf(parseMethod)),
+		HostAliases: parsed(a, annotationHostAliases, fatal, listOf(parseHostPattern)),
+		SNIs:        parsed(a, annotationSNIs, fatal, listOf(parseHost)),
 		Headers:     a.headers(),
 
 		StripPath:               parsed(a, "konghq.com/strip-path", harmless, parseBool),
@@ -135,8 +127,12 @@ func (a *annotations) headers() (headers map[string][]string) {
 		if !ok {
 			continue
 		}
+		if err := within(len(headers)+1, maxHeaderAnnotations, "annotations for headers"); err != nil {
+			a.reject(key, fatal, err)
+			break
+		}
 		switch values, err := parseList(a.values[key], separator); {
-		case name == "" || !madeOf(name, alphanumerics+"-_."):
+		case !isHeaderName(name):
 			a.reject(key, fatal, malformed(name, "the name of a header"))
 		case err != nil:
 			a.reject(key, fatal, err)
@@ -147,6 +143,44 @@ func (a *annotations) headers() (headers map[string][]string) {
 		}
 	}
 	return headers
+}
+
+func isHeaderName(name string) bool { return name != "" && madeOf(name, alphanumerics+"-_.") }
+
+// salvage is for a route that is closed. Without an annotation that is malformed, its
+// matches would lose rank to an equal open one, or lose a host. So each such annotation
+// gets a value that covers what it may have meant. It reports whether names are missing.
+func (a *annotations) salvage(options *RouteOptions) (_ *RouteOptions, namesInDoubt bool) {
+	o := ptr.Deref(options, RouteOptions{})
+	for _, err := range a.errs {
+		switch header, isHeader := strings.CutPrefix(err.key, annotationHeaderPrefix); {
+		case err.key == annotationMethods:
+			standard := []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "CONNECT"}
+			o.Methods = distinct(append(standard, fragments(a.values[err.key], parseMethod)...))
+		case err.key == annotationHostAliases:
+			o.HostAliases, namesInDoubt = fragments(a.values[err.key], parseHostPattern), true
+		case err.key == annotationSNIs:
+			o.SNIs, namesInDoubt = fragments(a.values[err.key], parseHost), true
+		case isHeader && isHeaderName(header) && len(o.Headers) < maxHeaderAnnotations:
+			if o.Headers == nil {
+				o.Headers = map[string][]string{}
+			}
+			o.Headers[header] = []string{"~*" + anyValue} // Kong's notation for a regex.
+		}
+	}
+	return unlessZero(o), namesInDoubt
+}
+
+// fragments returns the well-formed items of a malformed list, whatever stands between them.
+func fragments(text string, parse func(string) (string, error)) (items []string) {
+	between := func(r rune) bool { return !strings.ContainsRune(alphanumerics+"-_.*", r) }
+	for field := range strings.FieldsFuncSeq(text[:min(len(text), maxAnnotationBytes)], between) {
+		// Digits alone are a port, and no host.
+		if item, err := parse(strings.Trim(field, ".")); err == nil && !madeOf(item, digits) {
+			items = append(items, item)
+		}
+	}
+	return distinct(items)
 }
 
 func malformed(text, wanted string) error { return fmt.Errorf("%.80q is not %s", text, wanted) }
@@ -162,6 +196,9 @@ func splitList(text, separator string) (items []string) {
 }
 
 func parseList(text, separator string) ([]string, error) {
+	if err := within(len(text), maxAnnotationBytes, "bytes"); err != nil {
+		return nil, err
+	}
 	items := splitList(text, separator)
 	if len(items) == 0 || len(items) > maxListItems {
 		return nil, malformed(text, fmt.Sprintf("a list of 1 to %d items", maxListItems))
@@ -175,12 +212,29 @@ func parseNames(text string) ([]string, error) { return parseList(text, ",") }
 // source describes an object of one of our kinds, for an item of the Snapshot.
 func (v *view) source(kind string, obj Object) Source {
 	row := v.row(kind)
-	return Source{ObjectRef: refOf(kind, obj), Group: row.Group, Version: row.Versions[0], UID: obj.GetUID(), Tags: tagsOf(obj)}
+	tags, _ := tagsOf(obj)
+	return Source{ObjectRef: refOf(kind, obj), Group: row.Group, Version: row.Versions[0], UID: obj.GetUID(), Tags: tags}
 }
 
-func tagsOf(obj Object) []string {
-	tags := splitList(obj.GetAnnotations()[annotationTags], ",")
-	return tags[:min(len(tags), maxListItems)]
+// tagsOf returns the tags that fit the budget, and reports whether that is all of them.
+func tagsOf(obj Object) (tags []string, all bool) {
+	text := obj.GetAnnotations()[annotationTags]
+	if text == "" {
+		return nil, true
+	}
+	fits := len(text) <= maxTagBytes
+	if !fits {
+		text = text[:max(strings.LastIndex(text[:maxTagBytes+1], ","), 0)]
+	}
+	tags = splitList(text, ",")
+	return tags[:min(len(tags), maxListItems)], fits && len(tags) <= maxListItems
+}
+
+// checkTags warns of tags that are over budget. They guard nothing, so the object is served.
+func (res *result) checkTags(obj Object) {
+	if _, all := tagsOf(obj); !all {
+		res.warn(fmt.Sprintf("%s: only the first %d tags, within %d bytes, are used", annotationTags, maxListItems, maxTagBytes))
+	}
 }
 
 func madeOf(text, alphabet string) bool { return strings.Trim(text, alphabet) == "" }
@@ -281,122 +335,4 @@ func unlessZero[T any](options T) *T {
 		return nil
 	}
 	return &options
-}
-
-// A backendReader turns the annotations of a Service, and of any
-// KongServiceFacade in front of it, into BackendOptions.
-type backendReader struct {
-	*view
-	annotations
-	service *corev1.Service
-	facade  *kongServiceFacade
-	options BackendOptions
-	// uses are the plugins and policies that it came across.
-	uses []ObjectRef
-}
-
-// readBackend reads a Service's annotations, under those of a facade unless that
-// is nil. withOverride says whether konghq.com/override, which names a
-// KongIngress, counts: it does for an Ingress, and not for a route of Gateway API.
-func (v *view) readBackend(service *corev1.Service, facade *kongServiceFacade, withOverride bool) *backendReader {
-	r := &backendReader{view: v, annotations: annotations{values: service.Annotations}, service: service, facade: facade}
-	if facade != nil {
-		r.values = map[string]string{}
-		maps.Copy(r.values, service.Annotations)
-		maps.Copy(r.values, facade.Annotations)
-	}
-	if len(r.values) == 0 {
-		return r
-	}
-	a := &r.annotations
-	r.options = BackendOptions{
-		Protocol:       parsed(a, "konghq.com/protocol", fatal, parseProtocol),
-		Path:           parsed(a, "konghq.com/path", fatal, parsePath),
-		HostHeader:     parsed(a, "konghq.com/host-header", fatal, parseHostHeader),
-		ConnectTimeout: parsed(a, "konghq.com/connect-timeout", harmless, parseMilliseconds),
-		ReadTimeout:    parsed(a, "konghq.com/read-timeout", harmless, parseMilliseconds),
-		WriteTimeout:   parsed(a, "konghq.com/write-timeout", harmless, parseMilliseconds),
-		Retries:        parsed(a, "konghq.com/retries", harmless, between(0, math.MaxInt16)),
-		TLS:            r.tls(),
-	}
-	r.readUpstream(withOverride)
-
-	plugins := a.plugins(v, r.owner(annotationPlugins))
-	r.options.Plugins, r.uses = plugins.found, append(r.uses, plugins.uses...)
-	for _, err := range plugins.errs {
-		r.reject(annotationPlugins, fatal, err)
-	}
-	return r
-}
-
-// owner returns the object that an annotation comes from: the facade if it has
-// that key, or else the Service.
-func (r *backendReader) owner(key string) Source {
-	if r.facade != nil {
-		if _, ok := r.facade.Annotations[key]; ok {
-			return r.source(kindKongServiceFacade, r.facade)
-		}
-	}
-	return r.source(kindService, r.service)
-}
-
-// faultsOf returns what is wrong with the annotations of the Service, or of the facade.
-func (r *backendReader) faultsOf(kind string) (faults []string) {
-	for _, err := range r.errs {
-		if r.owner(err.key).Kind == kind {
-			faults = append(faults, err.Error())
-		}
-	}
-	return faults
-}
-
-func (r *backendReader) tls() *BackendTLS {
-	a, namespace := &r.annotations, r.service.Namespace
-	tls := BackendTLS{
-		Verify:      parsed(a, "konghq.com/tls-verify", fatal, parseBool),
-		VerifyDepth: parsed(a, "konghq.com/tls-verify-depth", fatal, between(0, 64)),
-		ClientCertificate: parsed(a, "konghq.com/client-cert", fatal, func(name string) (*Certificate, error) {
-			return r.certificate(ObjectRef{kindSecret, namespace, name})
-		}),
-	}
-	trust := func(key, kind string) {
-		names := parsed(a, key, fatal, parseNames)
-		if len(names) > 0 && !ptr.Deref(tls.Verify, false) {
-			a.reject(key, harmless, errors.New("it has no effect without konghq.com/tls-verify"))
-			return
-		}
-		for _, name := range names {
-			cas, _, err := r.authorities(ObjectRef{kind, namespace, name})
-			if err != nil {
-				a.reject(key, fatal, err)
-			}
-			tls.CACertificates = append(tls.CACertificates, cas...)
-		}
-	}
-	trust("konghq.com/ca-certificates-secrets", kindSecret)
-	trust("konghq.com/ca-certificates-configmaps", kindConfigMap)
-	return unlessZero(tls)
-}
-
-func parsePath(text string) (string, error) {
-	if !strings.HasPrefix(text, "/") {
-		return "", malformed(text, "a path that starts with a slash")
-	}
-	return text, nil
-}
-
-func parseHostHeader(text string) (string, error) {
-	parts, err := url.Parse("//" + text)
-	if err == nil && !isIP(parts.Hostname()) {
-		_, err = parseHost(parts.Hostname())
-	}
-	if err != nil || !madeOf(text, alphanumerics+"-_.:[]") {
-		return "", malformed(text, "a host, with or without a port")
-	}
-	return text, nil
-}
-
-func parseMilliseconds(text string) (time.Duration, error) {
-	n, err := between(1, math.MaxInt32-1)(text) // Kong's range.
-	return time.Duration(ptr.Deref(n, 0)) * time.Millisecond, err
 }

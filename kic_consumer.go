@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -8,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"k8s.io/utils/ptr"
 )
 
 // This file resolves consumers, their groups and their credentials. Each is first
@@ -34,6 +33,8 @@ type consumerDraft struct {
 	credentials []claimedCredential
 	// blockers keep it from being served. Other faults cost only a credential.
 	blockers, faults []string
+	// doubts are the faults of Secrets that may have been acl groups.
+	doubts []string
 }
 
 // draftConsumerOrGroup drafts what consumers and groups have in common. It runs
@@ -43,17 +44,22 @@ func draftConsumerOrGroup(v *view, ref ObjectRef) *result {
 	obj := get[Object](v, ref)
 	d := &consumerDraft{}
 	var spec controlPlaneSpec
-	switch obj := obj.(type) {
+	// What does decode keeps its names, so that they do not pass to a younger object.
+	written, undecoded := partOf[Object](obj)
+	switch obj := written.(type) {
 	case *kongConsumer:
 		spec, d.names = obj.Spec, []ObjectRef{{Kind: groupUsernames, Name: obj.Username}, {Kind: groupCustomIDs, Name: obj.CustomID}}
 		d.names = slices.DeleteFunc(d.names, func(name ObjectRef) bool { return name.Name == "" })
 		if len(d.names) == 0 {
 			d.blockers = []string{"It needs a username or a custom_id"}
+		} else if err := obj.checkSize(); err != nil {
+			d.blockers = []string{err.Error()}
 		}
 	case *kongConsumerGroup:
 		spec, d.names = obj.Spec, []ObjectRef{{Kind: groupGroupNames, Name: ref.Name}}
-	case *undecodable:
-		d.blockers = []string{obj.err.Error()}
+	}
+	if undecoded != nil {
+		d.blockers = []string{undecoded.Error()}
 	}
 	if spec.forKonnect() || !v.inClass(obj) {
 		return nil
@@ -64,12 +70,29 @@ func draftConsumerOrGroup(v *view, ref ObjectRef) *result {
 		set.errs = append(set.errs, err)
 	}
 	for _, err := range set.errs {
-		d.blockers = append(d.blockers, err.Error())
+		d.blockers = addMessages(d.blockers, err.Error())
 	}
 	d.plugins = set.found
 	// The result uses the object itself. The later rules are whenUsed ones, so they run
 	// for our consumers and groups, and not for those of another class.
-	return &result{details: d, uses: slices.Concat(d.names, set.uses, []ObjectRef{ref})}
+	res := &result{details: d, uses: slices.Concat(d.names, set.uses, []ObjectRef{ref})}
+	res.checkTags(obj)
+	return res
+}
+
+func (c *kongConsumer) checkSize() error {
+	return cmp.Or(checkName("username", c.Username), checkName("custom_id", c.CustomID),
+		within(len(c.Credentials), maxConsumerRefs, "credentials"), within(len(c.ConsumerGroups), maxConsumerRefs, "consumerGroups"))
+}
+
+// consumerSpec returns as much of a consumer as is to be followed. That is nothing of
+// one that is over budget.
+func consumerSpec(v *view, ref ObjectRef) *kongConsumer {
+	spec, _ := asWritten[*kongConsumer](v, ref) // The draft has the error among its blockers.
+	if spec.checkSize() != nil {
+		return &kongConsumer{}
+	}
+	return spec
 }
 
 // obstacles returns all that keeps the draft of an object from being served.
@@ -88,33 +111,31 @@ func draftConsumer(v *view, ref ObjectRef) *result {
 	if res == nil {
 		return nil
 	}
-	spec, d := ptr.Deref(get[*kongConsumer](v, ref), kongConsumer{}), detailsOf[*consumerDraft](res)
+	spec, d := consumerSpec(v, ref), detailsOf[*consumerDraft](res)
 	for _, name := range distinct(spec.Credentials) {
-		switch c, err := v.credential(ObjectRef{kindSecret, ref.Namespace, name}); {
-		case err != nil && c.Type == "acl":
-			// Without its group, the consumer would pass an acl plugin's deny list.
-			d.blockers = append(d.blockers, err.Error())
-		case err != nil:
-			d.faults = append(d.faults, err.Error())
-		default:
-			d.credentials = append(d.credentials, c)
-			if c.claim != (ObjectRef{}) {
-				res.uses = append(res.uses, c.claim)
-			}
+		c, err := v.credential(ObjectRef{kindSecret, ref.Namespace, name})
+		if err != nil {
+			d.loseCredential(c, err)
+			continue
+		}
+		d.credentials = append(d.credentials, c)
+		if c.claim != (ObjectRef{}) {
+			res.uses = append(res.uses, c.claim)
 		}
 	}
 	return res
 }
 
 func resolveConsumer(v *view, ref ObjectRef) *result {
-	spec, d := ptr.Deref(get[*kongConsumer](v, ref), kongConsumer{}), detailsOf[*consumerDraft](v.result(stageDrafts, ref))
-	consumer := &Consumer{Source: v.source(ref.Kind, &spec), Username: spec.Username, CustomID: spec.CustomID, Plugins: d.plugins}
-	blockers, faults := d.obstacles(v, ref), slices.Clone(d.faults)
+	spec, d := consumerSpec(v, ref), *detailsOf[*consumerDraft](v.result(stageDrafts, ref))
+	consumer := &Consumer{Source: v.source(ref.Kind, spec), Username: spec.Username, CustomID: spec.CustomID, Plugins: d.plugins}
+	d.blockers, d.faults = d.obstacles(v, ref), slices.Clone(d.faults) // The draft itself must not change.
+	d.weighDoubts(v)
 
 	taken := map[ObjectRef]bool{}
 	for _, c := range d.credentials {
 		if err := c.conflict(v, ref, taken); err != nil {
-			faults = append(faults, err.Error())
+			d.faults = addMessages(d.faults, err.Error())
 		} else {
 			consumer.Credentials = append(consumer.Credentials, c.Credential)
 		}
@@ -122,22 +143,21 @@ func resolveConsumer(v *view, ref ObjectRef) *result {
 	for _, name := range distinct(spec.ConsumerGroups) {
 		group := ObjectRef{kindKongConsumerGroup, ref.Namespace, name}
 		switch resolved := v.result(stageWinners, group); {
-		case resolved != nil && len(resolved.config.ConsumerGroups) > 0:
-			consumer.Groups = append(consumer.Groups, name)
-		case resolved != nil:
-			// The consumer would escape the group's plugins.
-			blockers = append(blockers, fmt.Sprintf("%s is not served", group))
+		case resolved == nil:
+			d.loseGroup(v, fmt.Sprintf("%s was not found in the class %q", group, v.IngressClass))
+		case len(resolved.config.ConsumerGroups) == 0:
+			d.loseGroup(v, fmt.Sprintf("%s is not served", group))
 		default:
-			faults = append(faults, fmt.Sprintf("%s was not found in the class %q", group, v.IngressClass))
+			consumer.Groups = append(consumer.Groups, name)
 		}
 	}
 	res := &result{}
-	if len(blockers) == 0 {
+	if len(d.blockers) == 0 {
 		res.config.Consumers = []*Consumer{consumer}
 	} else {
 		res.config.WithheldPlugins = slices.Clone(d.plugins)
 	}
-	return withProgrammed[*kongConsumer](res, append(blockers, faults...))
+	return withProgrammed[*kongConsumer](res, addMessages(d.blockers, d.faults...))
 }
 
 func resolveConsumerGroup(v *view, ref ObjectRef) *result {
@@ -151,7 +171,10 @@ func resolveConsumerGroup(v *view, ref ObjectRef) *result {
 	return withProgrammed[*kongConsumerGroup](res, blockers)
 }
 
-const labelCredential = "konghq.com/credential"
+const (
+	labelCredential = "konghq.com/credential"
+	credentialACL   = "acl"
+)
 
 // A credentialType lists the keys of a Secret that Kong has fields for. Others
 // are ignored.
@@ -169,7 +192,7 @@ func credentialTypes() []credentialType {
 		{"hmac-auth", []string{"username"}, []string{"secret"}, true},
 		{"jwt", []string{"key"}, []string{"algorithm", "secret", "rsa_public_key"}, true},
 		{"oauth2", []string{"client_id", "name"}, []string{"client_secret", "client_type", "redirect_uris", "hash_secret"}, true},
-		{"acl", []string{"group"}, nil, false},
+		{credentialACL, []string{"group"}, nil, false},
 		{"mtls-auth", []string{"subject_name"}, nil, false},
 	}
 }
@@ -190,11 +213,21 @@ type claimedCredential struct {
 	// claim is the group of the consumers that have its unique field, if it has
 	// one. The Kind describes the field, and the Name is a digest of its value.
 	claim ObjectRef
+	// lacksGroup says that the Secret has been read and has no acl group, whatever its label.
+	lacksGroup bool
 }
 
 // credential reads a consumer's Secret. Its errors hold nothing from the Secret,
 // and come with the Type if that is known.
-func (v *view) credential(ref ObjectRef) (c claimedCredential, err error) {
+func (v *view) credential(ref ObjectRef) (claimedCredential, error) {
+	// Only an acl Secret can serve many consumers, so only that is worth keeping.
+	if secret := get[Object](v, ref); secret == nil || secret.GetLabels()[labelCredential] != credentialACL {
+		return readCredential(v, ref)
+	}
+	return tryDerive(v, derivedName("the credential", ref), func(v *view) (claimedCredential, error) { return readCredential(v, ref) })
+}
+
+func readCredential(v *view, ref ObjectRef) (c claimedCredential, err error) {
 	secret, err := find[Object](v, ref)
 	if err != nil {
 		return c, err
@@ -208,13 +241,14 @@ func (v *view) credential(ref ObjectRef) (c claimedCredential, err error) {
 	if err != nil {
 		return c, err
 	}
+	c.lacksGroup = len(data["group"]) == 0
 	fields := jsonFields{}
 	if c.Type == "jwt" {
 		fields["algorithm"] = toJSON("HS256")
 	}
 	for _, name := range slices.Concat(t.required, t.optional) {
 		if len(data[name]) > 0 {
-			fields[name], err = credentialField(name, string(data[name]))
+			fields[name], err = credentialField(name, data[name])
 		} else if slices.Contains(t.required, name) {
 			err = errors.New("is missing or empty")
 		}
@@ -230,8 +264,13 @@ func (v *view) credential(ref ObjectRef) (c claimedCredential, err error) {
 	return c, nil
 }
 
-func credentialField(name, text string) ([]byte, error) {
-	switch {
+func credentialField(name string, value []byte) ([]byte, error) {
+	if len(value) > maxCredentialBytes {
+		return nil, fmt.Errorf("has more than the limit of %d bytes", maxCredentialBytes)
+	}
+	switch text := string(value); {
+	case strings.ContainsRune(text, 0):
+		return nil, errors.New("has a NUL character")
 	case !utf8.ValidString(text):
 		return nil, errors.New("is not UTF-8") // JSON would turn it into another secret.
 	case name == "ttl":

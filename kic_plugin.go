@@ -1,20 +1,17 @@
 package konglet
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
-	"sigs.k8s.io/yaml"
 )
 
-// This file finds the plugins that objects name, and fills in their config from Secrets.
+// This file finds the plugins that objects name, and decides which are global.
 
 const (
 	groupGlobalPlugins = "the global plugins of one type"
@@ -70,11 +67,11 @@ func (s *pluginSet) add(v *view, from Source, ref ObjectRef) {
 // KongPlugin may exist and be the stricter of the two.
 func (v *view) findPlugin(from Source, ref ObjectRef) (ObjectRef, error) {
 	switch {
-	case !v.mayRefer(from, kongGroup, ref):
+	case !v.mayRefer(from, reference{kongGroup, ref}):
 		return ref, fmt.Errorf("%w %s", errNotGranted, ref)
 	case get[Object](v, ref) != nil:
 		return ref, nil
-	case v.availability(kindKongPlugin) == unlisted:
+	case v.hidden(kindKongPlugin):
 		return ref, fmt.Errorf("%s is unknown, because KongPlugins cannot be listed", ref)
 	}
 	shared := ObjectRef{Kind: kindKongClusterPlugin, Name: ref.Name}
@@ -91,40 +88,68 @@ func (v *view) pluginDisabled(ref ObjectRef) bool {
 	return spec != nil && spec.Disabled
 }
 
-// plugin resolves a KongPlugin or KongClusterPlugin.
+// plugin resolves a KongPlugin or KongClusterPlugin. All that name it share the answer.
 func (v *view) plugin(ref ObjectRef) (*Plugin, error) {
-	spec, err := find[*kongPlugin](v, ref)
-	if err != nil {
-		return nil, err
-	}
-	if spec.Plugin == "" {
-		return nil, errors.New("it lacks the field plugin")
-	}
-	p := &Plugin{
-		Source: v.source(ref.Kind, spec), Name: spec.Plugin, InstanceName: spec.InstanceName,
-		Protocols: spec.Protocols, Disabled: spec.Disabled,
-	}
-	p.Ordering, err = jsonObject("ordering", spec.Ordering)
-	if err != nil {
-		return nil, err
-	}
-	p.Config, err = v.pluginConfig(spec)
-	if err != nil {
-		return nil, err
-	}
-	return p, nil
+	return tryDerive(v, derivedName("the config", ref), func(v *view) (*Plugin, error) {
+		spec, err := find[*kongPlugin](v, ref)
+		if err != nil {
+			return nil, err
+		}
+		if spec.Plugin == "" {
+			return nil, errors.New("it lacks the field plugin")
+		}
+		if err := cmp.Or(checkName("plugin", spec.Plugin), checkName("instance_name", spec.InstanceName)); err != nil {
+			return nil, err
+		}
+		p := &Plugin{
+			Source: v.source(ref.Kind, spec), Name: spec.Plugin, InstanceName: spec.InstanceName,
+			Protocols: spec.Protocols, Disabled: spec.Disabled,
+		}
+		meter := &jsonMeter{}
+		if err := meter.add(toJSON(spec.Protocols)); err != nil {
+			return nil, fmt.Errorf("protocols: %w", err)
+		}
+		p.Ordering, err = meter.object("ordering", spec.Ordering)
+		if err != nil {
+			return nil, err
+		}
+		p.Config, err = v.pluginConfig(spec, meter)
+		if err != nil {
+			return nil, err
+		}
+		return p, nil
+	})
+}
+
+// mayDeny reports whether a plugin is an acl with a deny list, or may be one.
+func (v *view) mayDeny(ref ObjectRef) bool {
+	return derive(v, derivedName("the deny list", ref), func(v *view) bool {
+		spec, undecoded := asWritten[*kongPlugin](v, ref)
+		if spec == nil || v.pluginDisabled(ref) || (spec.Plugin != "acl" && (undecoded == nil || spec.Plugin != "")) {
+			return false
+		}
+		plugin, err := v.plugin(ref)
+		if err != nil {
+			return true
+		}
+		var config jsonFields
+		_ = json.Unmarshal(plugin.Config, &config) // It is an object, or empty.
+		return !slices.Contains([]string{"", "null", "[]"}, string(config["deny"]))
+	})
 }
 
 // addExtension follows an ExtensionRef filter. It returns why the filter is not
 // supported, or "".
 func (b *routeBuilder) addExtension(rule *Rule, ref *gatewayv1.LocalObjectReference) string {
-	if ref == nil || ref.Group != kongGroup || ref.Kind != kindKongPlugin {
+	ref = cmp.Or(ref, &gatewayv1.LocalObjectReference{})
+	to := localReference(b.route.Source.Namespace, ref.Group, ref.Kind, ref.Name)
+	if !to.is(kongGroup, kindKongPlugin) {
 		problem := "an ExtensionRef filter must name a KongPlugin in the group " + kongGroup
 		b.unresolved(gatewayv1.RouteReasonInvalidKind, problem)
 		return problem
 	}
 	var set pluginSet
-	set.add(b.view, b.route.Source, ObjectRef{kindKongPlugin, b.route.Source.Namespace, string(ref.Name)})
+	set.add(b.view, b.route.Source, to.ObjectRef)
 	b.attachPlugins(rule, set)
 	return ""
 }
@@ -140,6 +165,9 @@ func (b *routeBuilder) attachPlugins(rule *Rule, set pluginSet) {
 }
 
 func mergePlugins(first, second []*Plugin) []*Plugin {
+	if len(first) == 0 {
+		return second
+	}
 	merged := slices.Clip(first)
 	for _, p := range second {
 		if !slices.ContainsFunc(first, func(has *Plugin) bool { return has.Source.ObjectRef == p.Source.ObjectRef }) {
@@ -157,175 +185,63 @@ func pluginReason(err error) gatewayv1.RouteConditionReason {
 }
 
 // claimGlobalPlugin enters a global plugin in the contest for its type, which the
-// oldest wins. The result also uses the plugin itself, because reportPlugin runs
-// only for plugins that are used, and no route names a global one. One that does
+// oldest wins, broken or not. The result also uses the plugin itself, because reportPlugin
+// runs only for plugins that are used, and no route names a global one. One that does
 // not decode is still known to be global by its label.
 func claimGlobalPlugin(v *view, ref ObjectRef) *result {
 	obj := get[Object](v, ref)
-	if obj.GetLabels()["global"] != "true" || !v.inClass(obj) {
+	if obj.GetLabels()["global"] != "true" {
 		return nil
 	}
-	res := &result{uses: []ObjectRef{ref}}
-	if spec, ok := obj.(*kongPlugin); ok && !spec.Disabled {
-		res.uses = append(res.uses, ObjectRef{Kind: groupGlobalPlugins, Name: spec.Plugin})
+	res := &result{}
+	switch ours, disabled := v.isOurs(obj), v.pluginDisabled(ref); {
+	case ours == no, ours == maybe && disabled:
+		return nil
+	case ours == maybe:
+		res.report(errClassUnknown.Error())
+		res.loseGlobalPlugin(ref, errClassUnknown)
+	default:
+		res.uses = append(contestOf(v, ref), ref)
 	}
 	return res
 }
 
-// reportPlugin makes the status of a plugin that is in use, and serves it if it is
-// global. A broken global plugin holds back the whole config, since every route
-// would otherwise be served without it.
+// contestOf returns the group in which a global plugin competes. There is none for one
+// that is disabled, or whose type is unknown.
+func contestOf(v *view, ref ObjectRef) []ObjectRef {
+	spec, _ := asWritten[*kongPlugin](v, ref)
+	if spec.Disabled || spec.Plugin == "" {
+		return nil
+	}
+	return []ObjectRef{{Kind: groupGlobalPlugins, Name: spec.Plugin}}
+}
+
+// reportPlugin makes the status of a plugin that is in use, and serves it if it is global.
 func reportPlugin(v *view, ref ObjectRef) *result {
-	res, spec := &result{}, get[*kongPlugin](v, ref)
-	var faults []string
+	res := &result{}
 	plugin, err := v.plugin(ref)
 	if err != nil {
-		faults = []string{err.Error()}
+		res.report(err.Error())
+	} else {
+		res.checkTags(get[Object](v, ref))
+	}
+	if v.mayDeny(ref) {
+		res.uses = []ObjectRef{{Kind: groupDenyLists}}
 	}
 	global := ref.Kind == kindKongClusterPlugin && v.result(stageDrafts, ref) != nil
-	if global && spec != nil && !spec.Disabled {
-		if winner := v.oldestUser(ObjectRef{Kind: groupGlobalPlugins, Name: spec.Plugin}); winner != ref {
-			global = false
-			faults = append(faults, fmt.Sprintf("It is not applied globally, because the older %s is a global %s plugin too", winner, spec.Plugin))
+	if global {
+		for _, contest := range contestOf(v, ref) {
+			if winner := v.oldestUser(contest); winner != ref {
+				global = false
+				res.report(fmt.Sprintf("It is not applied globally, because the older %s is a global %s plugin too", winner, contest.Name))
+			}
 		}
 	}
 	switch {
 	case global && err == nil:
 		res.config.Plugins = []*Plugin{plugin}
 	case global && !v.pluginDisabled(ref):
-		res.hold = fmt.Sprintf("the global %s is broken: %v", ref, err)
+		res.loseGlobalPlugin(ref, err)
 	}
-	return withProgrammed[*kongPlugin](res, faults)
-}
-
-// maxPatchDepth is far deeper than any plugin's schema.
-const maxPatchDepth = 64
-
-// pluginConfig returns a plugin's config, with the values from its Secrets filled
-// in. Its errors must hold nothing from those, so a parser's error, which may
-// quote its input, is never passed on.
-func (v *view) pluginConfig(spec *kongPlugin) (json.RawMessage, error) {
-	config, err := jsonObject("config", spec.Config)
-	if err != nil {
-		return nil, err
-	}
-	if spec.ConfigFrom != nil {
-		if config != nil || len(spec.ConfigPatches) > 0 {
-			return nil, errors.New("configFrom cannot be set together with config or configPatches")
-		}
-		text, where, err := v.secretValue(spec, *spec.ConfigFrom)
-		if err != nil {
-			return nil, fmt.Errorf("configFrom: %w", err)
-		}
-		if !json.Valid(text) {
-			text, err = yaml.YAMLToJSON(text)
-			if err != nil {
-				return nil, fmt.Errorf("configFrom: %s is neither JSON nor YAML", where)
-			}
-		}
-		return jsonObject("configFrom: "+where, text)
-	}
-	if len(spec.ConfigPatches) == 0 {
-		return config, nil
-	}
-	for i, patch := range spec.ConfigPatches {
-		value, where, err := v.secretValue(spec, patch.ValueFrom)
-		if err == nil && !json.Valid(value) {
-			err = fmt.Errorf("%s is not JSON; a string needs its quotes", where)
-		}
-		if err == nil {
-			config, err = addAtPointer(config, patch.Path, value)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("configPatches[%d]: %w", i, err)
-		}
-	}
-	return jsonObject("the patched config", config)
-}
-
-// secretOf returns the Secret that a value comes from. A KongPlugin can read only
-// from its own namespace.
-func (s secretValue) secretOf(plugin *kongPlugin) ObjectRef {
-	return ObjectRef{kindSecret, cmp.Or(plugin.Namespace, s.SecretKeyRef.Namespace), s.SecretKeyRef.Name}
-}
-
-// secretValue returns one value from a Secret, and a description of where it is
-// for use in errors.
-func (v *view) secretValue(plugin *kongPlugin, from secretValue) (value []byte, where string, err error) {
-	to, secret := from.SecretKeyRef, from.secretOf(plugin)
-	data, err := v.contents(secret)
-	if err != nil {
-		return nil, "", err
-	}
-	// An empty value would pass for a config of defaults.
-	value = data[to.Key]
-	if len(bytes.TrimSpace(value)) == 0 {
-		return nil, "", fmt.Errorf("%s: its key %q is missing or empty", secret, to.Key)
-	}
-	return value, fmt.Sprintf("the key %q of %s", to.Key, secret), nil
-}
-
-// jsonObject returns an object in compact form, or nil for an empty one.
-func jsonObject(what string, text json.RawMessage) (json.RawMessage, error) {
-	var fields jsonFields
-	if len(text) > 0 && json.Unmarshal(text, &fields) != nil {
-		return nil, fmt.Errorf("%s is not an object", what)
-	}
-	if len(fields) == 0 {
-		return nil, nil
-	}
-	return toJSON(fields), nil
-}
-
-// addAtPointer is JSON Patch's "add", except that it creates missing parents.
-func addAtPointer(document json.RawMessage, pointer string, value json.RawMessage) (json.RawMessage, error) {
-	tokens := strings.Split(pointer, "/")
-	if tokens[0] != "" || len(tokens) > maxPatchDepth {
-		return nil, malformed(pointer, fmt.Sprintf("a JSON pointer such as /a/b, less than %d deep", maxPatchDepth))
-	}
-	added, ok := addAt(document, tokens[1:], value)
-	if !ok {
-		return nil, malformed(pointer, "a place in the config")
-	}
-	return added, nil
-}
-
-func addAt(parent json.RawMessage, tokens []string, value json.RawMessage) (_ json.RawMessage, ok bool) {
-	if len(tokens) == 0 {
-		return value, true
-	}
-	token, rest := tokens[0], tokens[1:]
-	if len(parent) == 0 || string(parent) == "null" {
-		parent = json.RawMessage("{}")
-		if token == "0" || token == "-" {
-			parent = json.RawMessage("[]")
-		}
-	}
-	if fields := (jsonFields{}); json.Unmarshal(parent, &fields) == nil && fields != nil {
-		name := strings.NewReplacer("~1", "/", "~0", "~").Replace(token)
-		fields[name], ok = addAt(fields[name], rest, value)
-		return toJSON(fields), ok
-	}
-	var items []json.RawMessage
-	if json.Unmarshal(parent, &items) != nil {
-		return nil, false
-	}
-	i, err := strconv.Atoi(token)
-	if token == "-" {
-		i, err = len(items), nil
-	}
-	if err != nil || i < 0 || i > len(items) {
-		return nil, false
-	}
-	if len(rest) == 0 || i == len(items) {
-		items = slices.Insert(items, i, nil)
-	}
-	items[i], ok = addAt(items[i], rest, value)
-	return toJSON(items), ok
-}
-
-// toJSON is for values that always encode: plain data, and JSON that has been checked.
-func toJSON(value any) json.RawMessage {
-	data, _ := json.Marshal(value)
-	return data
+	return withProgrammed[*kongPlugin](res, res.faults)
 }

@@ -60,8 +60,8 @@ func FuzzAddAtPointer(f *testing.F) {
 		if !json.Valid([]byte(document)) {
 			t.Skip()
 		}
-		added, err := addAtPointer(json.RawMessage(document), pointer, json.RawMessage(`"added"`))
-		if err == nil && (!json.Valid(added) || !strings.Contains(string(added), `"added"`)) {
+		tree, err := addAtPointer(decodeTree([]byte(document)), pointer, "added")
+		if added := toJSON(tree); err == nil && (!json.Valid(added) || !strings.Contains(string(added), `"added"`)) {
 			t.Errorf("got %s", added)
 		}
 	})

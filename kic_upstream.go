@@ -3,7 +3,6 @@ package konglet
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,14 +51,33 @@ func (r *backendReader) readUpstream(withOverride bool) {
 	}
 }
 
-// follow returns the object that an annotation names, or nil.
-func follow[T Object](r *backendReader, key, kind string) T {
+// A tuning is a KongIngress or a KongUpstreamPolicy.
+type tuning interface {
+	Object
+	// asJSON returns what goes into Kong's upstream, to be measured.
+	asJSON() json.RawMessage
+}
+
+func (o *kongIngress) asJSON() json.RawMessage        { return toJSON(o.Upstream) }
+func (p *kongUpstreamPolicy) asJSON() json.RawMessage { return toJSON(p.Spec) }
+
+// follow returns the object that an annotation names, or nil if it is missing or over budget.
+func follow[T tuning](r *backendReader, key, kind string) T {
 	return parsed(&r.annotations, key, harmless, func(name string) (T, error) {
 		ref := ObjectRef{kind, r.service.Namespace, name}
 		if get[Object](r.view, ref) != nil {
 			r.uses = append(r.uses, ref)
 		}
-		return find[T](r.view, ref)
+		return tryDerive(r.view, derivedName("the checked form", ref), func(v *view) (T, error) {
+			found, err := find[T](v, ref)
+			if err != nil {
+				return found, err
+			}
+			if err := new(jsonMeter).add(found.asJSON()); err != nil {
+				return found, fmt.Errorf("%s: %w", ref, err)
+			}
+			return found, nil
+		})
 	})
 }
 
@@ -145,7 +163,11 @@ func reportUpstreamPolicy(v *view, ref ObjectRef) *result {
 	}
 	lacksPolicy := func(b Backend) bool { return b.Weight > 0 && b.Service != ServicePort{} && !usesPolicy(b) }
 	conflicted := map[ObjectRef]bool{}
-	eachRule(v.users(ref), func(rule *Rule) {
+	var rules []*Rule
+	for _, route := range v.users(ref) {
+		rules = append(rules, detailsOf[routeDetails](route).tuned[ref]...)
+	}
+	for _, rule := range distinct(rules) {
 		for _, backend := range rule.Backends {
 			if usesPolicy(backend) {
 				referrer := backend.Source.ObjectRef
@@ -156,7 +178,7 @@ func reportUpstreamPolicy(v *view, ref ObjectRef) *result {
 				conflicted[referrer] = conflicted[referrer] || mixed
 			}
 		}
-	})
+	}
 	for _, referrer := range status.referrers {
 		inConflict, used := conflicted[referrer]
 		if !used {
@@ -240,8 +262,11 @@ func (b *routeBuilder) addFacade(rule *Rule, ref ObjectRef) {
 		return
 	}
 	to, port := facade.target()
-	b.resolveBackend(rule, &rule.Backends[0], to, port, facade)
-	rule.Backends[0].Source = b.source(kindKongServiceFacade, facade)
+	backend := &rule.Backends[0]
+	b.resolveBackend(rule, backend, backendKey{to, port, ref.Name})
+	if backend.Source.Kind != kindKongServiceFacade { // Its Service is missing.
+		backend.Source = Source{ObjectRef: ref, Group: kongIncubatorGroup, Version: b.row(ref.Kind).Versions[0], UID: facade.UID}
+	}
 	b.res.uses = append(b.res.uses, ref)
 }
 
@@ -259,9 +284,6 @@ func reportFacade(v *view, ref ObjectRef) *result {
 	if err != nil {
 		return withProgrammed[*kongServiceFacade](&result{}, []string{err.Error()})
 	}
-	r := v.readBackend(service, facade, true)
-	if r.values[annotationServiceUpstream] != service.Annotations[annotationServiceUpstream] {
-		r.reject(annotationServiceUpstream, harmless, errors.New("it has effect only on the Service"))
-	}
-	return withProgrammed[*kongServiceFacade](&result{}, r.faultsOf(kindKongServiceFacade))
+	settings := v.backendSettings(service, ref.Name, true)
+	return withProgrammed[*kongServiceFacade](&result{warnings: settings.warnings}, settings.faults)
 }

@@ -63,7 +63,7 @@ func gatewayAPIKinds() []kindRow {
 		{
 			Kind: gatewayAPI(kindGateway, "gateways", "v1beta1"), switches: []string{"gwapi-gateway"},
 			newStore: storeOf[*gatewayv1.Gateway], needs: []string{kindGatewayClass}, writesStatus: true, paced: true, index: indexGateway,
-			rules: rules{stageParents: {resolve: resolveGateway}, stageFinals: {resolve: reportGateway}},
+			rules: rules{stageParents: {takesUndecodable: true, resolve: resolveGateway}, stageFinals: {resolve: reportGateway}},
 		},
 		{
 			Kind:     Kind{"", kindNamespace, "namespaces", []string{"v1"}},
@@ -121,21 +121,21 @@ func routeRow[T Object](
 	protocol gatewayv1.ProtocolType, moreProtocols ...gatewayv1.ProtocolType,
 ) kindRow {
 	resolve := func(v *view, ref ObjectRef) *result {
-		route := get[T](v, ref)
-		return resolveRoute(v, ref.Kind, route, spec(route))
+		route, undecoded := asWritten[T](v, ref)
+		return resolveRoute(v, ref.Kind, route, spec(route), undecoded)
 	}
 	return kindRow{
 		Kind: kind, alpha: alpha, switches: []string{switchName}, hasFeatures: true,
 		newStore: storeOf[T], guards: guardsOwnRequests, needs: []string{kindGatewayClass, kindGateway},
 		protocols:    append([]gatewayv1.ProtocolType{protocol}, moreProtocols...),
 		writesStatus: true, routeStatus: func(route Object) *gatewayv1.RouteStatus { return status(route.(T)) },
-		rules: rules{stageDrafts: {resolve: resolve}},
+		rules: rules{stageDrafts: {takesUndecodable: true, resolve: resolve}},
 	}
 }
 
 func ingressKinds() []kindRow {
 	v1 := []string{"v1"}
-	streamRules := rules{stageDrafts: {resolve: resolveStreamIngress}, stageFinals: {resolve: reportIngress}}
+	streamRules := rules{stageDrafts: {takesUndecodable: true, resolve: resolveStreamIngress}, stageFinals: {resolve: reportIngress}}
 	return []kindRow{
 		{
 			Kind: Kind{networkingv1.GroupName, kindIngressClass, "ingressclasses", v1}, switches: []string{"ingress-class-networkingv1"},
@@ -151,8 +151,8 @@ func ingressKinds() []kindRow {
 			newStore: storeOf[*networkingv1.Ingress], guards: guardsOwnRequests, usesIngressClass: true, writesStatus: true, index: indexIngress,
 			protocols: []gatewayv1.ProtocolType{gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType},
 			rules: rules{
-				stageParents: {whenUsed: true, resolve: claimDefaultBackend},
-				stageDrafts:  {resolve: resolveIngress},
+				stageParents: {whenUsed: true, takesUndecodable: true, resolve: claimDefaultBackend},
+				stageDrafts:  {takesUndecodable: true, resolve: resolveIngress},
 				stageFinals:  {resolve: reportIngress},
 			},
 		},
@@ -191,12 +191,12 @@ func kongKinds() []kindRow {
 		{
 			Kind: kongKind(kindKongPlugin, "kongplugins", "v1"), switches: []string{"kongplugin"},
 			newStore: storeOf[*kongPlugin], writesStatus: true,
-			rules: rules{stageFinals: usedPlugin},
+			rules: rules{stageWinners: usedPlugin},
 		},
 		{
 			Kind: kongKind(kindKongClusterPlugin, "kongclusterplugins", "v1"), switches: []string{"kongclusterplugin"},
 			newStore: storeOf[*kongPlugin], clusterScoped: true, usesIngressClass: true, essential: true, mayBeGlobal: true, writesStatus: true,
-			rules: rules{stageDrafts: {takesUndecodable: true, resolve: claimGlobalPlugin}, stageFinals: usedPlugin},
+			rules: rules{stageDrafts: {takesUndecodable: true, resolve: claimGlobalPlugin}, stageWinners: usedPlugin},
 		},
 		{
 			Kind: kongKind(kindKongConsumer, "kongconsumers", "v1"), switches: []string{"kongconsumer"},

@@ -25,60 +25,88 @@ const reasonInvalidBackend = "InvalidBackend"
 // addBackend follows a Gateway API backendRef. One that fails is kept, without a
 // Service, so that its share of the requests fails too.
 func (b *routeBuilder) addBackend(rule *Rule, ref gatewayv1.BackendRef) {
-	from, group := b.route.Source, string(ptr.Deref(ref.Group, ""))
-	to := referent(ptr.Deref(ref.Kind, kindService), ref.Namespace, ref.Name, from.Namespace)
-	backend := Backend{Source: Source{ObjectRef: to}, Weight: ptr.Deref(ref.Weight, 1)}
-	isCore := group == "" || group == "core"
+	from := b.route.Source
+	to := defaultsTo("", kindService, from.Namespace).read(ref.Group, ref.Kind, ref.Namespace, ref.Name)
+	backend := Backend{Source: Source{ObjectRef: to.ObjectRef}, Weight: ptr.Deref(ref.Weight, 1)}
 	switch {
-	case !isCore || to.Kind != kindService:
-		b.unresolved(gatewayv1.RouteReasonInvalidKind, fmt.Sprintf("%s in group %q is not a Service", to, group))
-	case !b.mayRefer(from, "", to):
-		b.unresolved(gatewayv1.RouteReasonRefNotPermitted, fmt.Sprintf("No ReferenceGrant allows the use of %s", to))
+	case b.refused:
+	case !to.is("", kindService):
+		b.unresolved(gatewayv1.RouteReasonInvalidKind, fmt.Sprintf("%s in group %q is not a Service", to.ObjectRef, to.group))
+	case !b.mayRefer(from, to):
+		b.unresolved(gatewayv1.RouteReasonRefNotPermitted, fmt.Sprintf("No ReferenceGrant allows the use of %s", to.ObjectRef))
 	case ref.Port == nil:
-		b.unresolved(gatewayv1.RouteReasonBackendNotFound, fmt.Sprintf("The reference to %s has no port", to))
+		b.unresolved(gatewayv1.RouteReasonBackendNotFound, fmt.Sprintf("The reference to %s has no port", to.ObjectRef))
 	default:
-		b.resolveBackend(rule, &backend, to, intstr.FromInt32(*ref.Port), nil)
+		b.resolveBackend(rule, &backend, backendKey{service: to.ObjectRef, port: intstr.FromInt32(*ref.Port)})
 	}
 	rule.Backends = append(rule.Backends, backend)
 }
 
-// resolveBackend points a backend at a port of a Service, and reads the Service's
-// annotations and policies. facade is the KongServiceFacade in front of the
-// Service, or nil.
-func (b *routeBuilder) resolveBackend(rule *Rule, backend *Backend, to ObjectRef, port intstr.IntOrString, facade *kongServiceFacade) {
-	from := b.route.Source
+// A backendKey is a port of a Service, as a route names it.
+type backendKey struct {
+	service ObjectRef
+	port    intstr.IntOrString
+	// facade is the name of the KongServiceFacade in front of the Service, if any.
+	facade string
+}
+
+// A resolvedBackend is what all the rules of a route share, if they name one port.
+type resolvedBackend struct {
+	Backend
+	// faults close each rule that sends requests to it.
+	faults []backendFault
+}
+
+// resolveBackend points a backend at a port of a Service.
+func (b *routeBuilder) resolveBackend(rule *Rule, backend *Backend, key backendKey) {
+	backend.Port = key.port.String()
+	if b.refused {
+		return
+	}
+	resolved := b.backends[key]
+	if resolved == nil {
+		resolved = b.followBackend(key)
+		b.backends[key] = resolved
+	}
+	backend.Source, backend.Service, backend.Options = resolved.Source, resolved.Service, resolved.Options
+	if backend.Weight <= 0 || len(resolved.faults) == 0 {
+		return
+	}
+	for _, fault := range resolved.faults {
+		b.failRule(rule, fault.reason, fault.owner.String()+": "+fault.message)
+	}
+	resolved.faults = resolved.faults[:1] // The others have been told.
+}
+
+// followBackend reads a Service's port, annotations and policies.
+func (b *routeBuilder) followBackend(key backendKey) *resolvedBackend {
+	from, to := b.route.Source, key.service
 	udp := slices.Contains(b.row(from.Kind).protocols, gatewayv1.UDPProtocolType)
-	gatewayAPI := from.Group == gatewayv1.GroupName
-	backend.Port = port.String()
+	resolved := &resolvedBackend{Backend: Backend{Source: Source{ObjectRef: to}}}
 	service, err := find[*corev1.Service](b.view, to)
 	if err != nil {
 		b.unresolved(gatewayv1.RouteReasonBackendNotFound, err.Error())
-		return
+		return resolved
 	}
-	backend.Source = b.source(kindService, service)
-	declared, err := backendPort(service, port, udp)
+	settings := b.backendSettings(service, key.facade, from.Group != gatewayv1.GroupName)
+	resolved.Source = settings.source
+	declared, err := backendPort(service, key.port, udp)
 	if err != nil {
 		b.unresolved(gatewayv1.RouteReasonBackendNotFound, err.Error())
-		return
+		return resolved
 	}
-	annotated := b.readBackend(service, facade, !gatewayAPI)
-	options := annotated.options
+	options := settings.options
 	options.AppProtocol = ptr.Deref(declared.AppProtocol, "")
-	if gatewayAPI && !udp && !b.applyTLSPolicy(&options, service, declared.Name) {
-		return
+	if !udp && !b.applyTLSPolicy(&options, service, declared.Name) {
+		return resolved
 	}
-	for _, err := range annotated.errs {
-		if err.severity == fatal && backend.Weight > 0 {
-			reason := gatewayv1.RouteConditionReason(reasonInvalidBackend)
-			if err.key == annotationPlugins {
-				reason = pluginReason(err.err)
-			}
-			b.failRule(rule, reason, fmt.Sprintf("%s: %v", annotated.owner(err.key).ObjectRef, err))
-		}
+	resolved.Service = ServicePort{Namespace: to.Namespace, Name: to.Name, Port: declared.Port, UDP: udp}
+	resolved.Options, resolved.faults = unlessZero(options), settings.fatal
+	b.res.uses = append(append(b.res.uses, to), settings.uses...)
+	if service.Spec.Type == corev1.ServiceTypeExternalName {
+		appendAt(&b.details.externalPorts, to, resolved.Service)
 	}
-	backend.Service = ServicePort{Namespace: to.Namespace, Name: to.Name, Port: declared.Port, UDP: udp}
-	backend.Options = unlessZero(options)
-	b.res.uses = append(append(b.res.uses, to), annotated.uses...)
+	return resolved
 }
 
 func backendPort(service *corev1.Service, port intstr.IntOrString, udp bool) (*corev1.ServicePort, error) {
@@ -126,9 +154,8 @@ func resolveService(v *view, ref ObjectRef) *result {
 	if service == nil {
 		return nil
 	}
-	annotated := v.readBackend(service, nil, true)
-	viaService := ptr.Deref(parsed(&annotated.annotations, annotationServiceUpstream, harmless, parseBool), false)
-	res := &result{faults: annotated.faultsOf(kindService)}
+	settings := v.backendSettings(service, "", true)
+	res := &result{faults: settings.faults, warnings: settings.warnings}
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		res.config.Endpoints = externalEndpoints(service, v.users(ref))
 		return res
@@ -136,7 +163,7 @@ func resolveService(v *view, ref ObjectRef) *result {
 	targetsOf := func(port corev1.ServicePort) []Target {
 		return []Target{{Host: ref.Name + "." + ref.Namespace + ".svc", Port: port.Port}}
 	}
-	if parameters, _ := v.classParameters(); !viaService && !parameters.ServiceUpstream {
+	if parameters, _ := v.classParameters(); !settings.viaService && !parameters.ServiceUpstream {
 		all := indexed[*discoveryv1.EndpointSlice](v, slicesOf(service))
 		targetsOf = func(port corev1.ServicePort) []Target { return targets(all, port.Name) }
 	}
@@ -192,14 +219,10 @@ func slicePort(slice *discoveryv1.EndpointSlice, name string) (int32, bool) {
 // Service lists that port with a numeric one.
 func externalEndpoints(service *corev1.Service, users []*result) (endpoints []*Endpoints) {
 	var ports []ServicePort
-	eachRule(users, func(rule *Rule) {
-		for _, backend := range rule.Backends {
-			if p := backend.Service; p.Namespace == service.Namespace && p.Name == service.Name && !slices.Contains(ports, p) {
-				ports = append(ports, p)
-			}
-		}
-	})
-	for _, p := range ports {
+	for _, route := range users {
+		ports = append(ports, detailsOf[routeDetails](route).externalPorts[refOf(kindService, service)]...)
+	}
+	for _, p := range distinct(ports) {
 		target := Target{Host: strings.TrimSuffix(service.Spec.ExternalName, "."), Port: p.Port}
 		if declared := findPort(service, intstr.FromInt32(p.Port), p.UDP); declared != nil {
 			target.Port = cmp.Or(declared.TargetPort.IntVal, p.Port)
@@ -207,16 +230,6 @@ func externalEndpoints(service *corev1.Service, users []*result) (endpoints []*E
 		endpoints = append(endpoints, &Endpoints{Service: p, Targets: []Target{target}})
 	}
 	return endpoints
-}
-
-func eachRule(results []*result, visit func(*Rule)) {
-	for _, res := range results {
-		for _, route := range res.config.Routes {
-			for i := range route.Rules {
-				visit(&route.Rules[i])
-			}
-		}
-	}
 }
 
 func compareBools(a, b bool) int {

@@ -1,11 +1,14 @@
 package konglet
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,6 +48,10 @@ func joinData(binary map[string][]byte, text map[string]string) map[string][]byt
 
 // certificate reads a TLS Secret. Its errors hold nothing from the Secret.
 func (v *view) certificate(ref ObjectRef) (*Certificate, error) {
+	return tryDerive(v, derivedName("the key pair", ref), func(v *view) (*Certificate, error) { return readCertificate(v, ref) })
+}
+
+func readCertificate(v *view, ref ObjectRef) (*Certificate, error) {
 	data, err := v.contents(ref)
 	if err != nil {
 		return nil, err
@@ -52,6 +59,9 @@ func (v *view) certificate(ref ObjectRef) (*Certificate, error) {
 	chain, key := data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]
 	if len(chain) == 0 || len(key) == 0 {
 		return nil, fmt.Errorf("%s: it lacks tls.crt or tls.key", ref)
+	}
+	if err := cmp.Or(within(len(chain), maxChainBytes, "bytes in tls.crt"), within(len(key), maxKeyBytes, "bytes in tls.key")); err != nil {
+		return nil, fmt.Errorf("%s: %w", ref, err)
 	}
 	if _, err := tls.X509KeyPair(chain, key); err != nil {
 		return nil, fmt.Errorf("%s: tls.crt and tls.key are not a PEM certificate and its matching key", ref)
@@ -71,6 +81,9 @@ func pemBlocks(text []byte) string {
 
 // parseCAs splits a PEM bundle into its authorities.
 func parseCAs(source Source, bundle []byte) (cas []*CACertificate, err error) {
+	if err := within(bytes.Count(bundle, []byte("-----BEGIN")), maxCAs, "CA certificates"); err != nil {
+		return nil, fmt.Errorf("%s: %w", source.ObjectRef, err)
+	}
 	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
 		certificate, err := x509.ParseCertificate(block.Bytes)
 		if err != nil || !certificate.IsCA {
@@ -88,25 +101,38 @@ func parseCAs(source Source, bundle []byte) (cas []*CACertificate, err error) {
 // objects that claim one TLS server name.
 const claimServerName = "server name"
 
-// claim asks for a certificate to be presented for a name. Empty means any.
-func (res *result) claim(source Source, name string, certificate *Certificate) *ServerName {
-	if name == "" {
-		name = "*"
+// claim asks for a certificate to be presented for a name. Empty means any. The rule
+// must end with sortClaims.
+func (res *result) claim(source Source, name string, certificate *Certificate) (*ServerName, error) {
+	name = cmp.Or(name, "*")
+	if name != "*" && !isDNSName(strings.TrimPrefix(name, "*.")) {
+		return nil, fmt.Errorf("%.260q gets no certificate: a TLS server name must be a DNS name", name)
 	}
 	claim := &ServerName{Source: source, Name: name, Certificate: certificate}
 	res.claims = append(res.claims, claim)
 	res.uses = append(res.uses, ObjectRef{Kind: claimServerName, Name: name})
-	return claim
+	return claim, nil
+}
+
+// isDNSName is false of an IP address, and of whatever a proxy would take for a malformed one.
+func isDNSName(name string) bool {
+	labels := strings.Split(name, ".")
+	malformed := func(label string) bool {
+		return label == "" || len(label) > 63 || !madeOf(label, alphanumerics+"-_") || strings.Trim(label, "-") != label
+	}
+	return len(name) <= 253 && !slices.ContainsFunc(labels, malformed) && !madeOf(labels[len(labels)-1], digits)
+}
+
+// sortClaims lets awardServerName search them. Of two for one name, the first stays first.
+func (res *result) sortClaims() {
+	slices.SortStableFunc(res.claims, func(a, b *ServerName) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // awardServerName gives a name to the oldest object that claims it.
 func awardServerName(v *view, ref ObjectRef) *result {
-	for _, claim := range v.users(ref)[0].claims {
-		if claim.Name == ref.Name {
-			return &result{config: Snapshot{ServerNames: []*ServerName{claim}}}
-		}
-	}
-	return nil
+	claims := v.users(ref)[0].claims
+	i, _ := slices.BinarySearchFunc(claims, ref.Name, func(claim *ServerName, name string) int { return cmp.Compare(claim.Name, name) })
+	return &result{config: Snapshot{ServerNames: []*ServerName{claims[i]}}}
 }
 
 // lostClaim explains why clients get another certificate than the one claimed,
@@ -137,8 +163,8 @@ func indexLabelledCA(kind string) func(Object) []ObjectRef {
 // ingress class, which is safe because only a plugin that names the certificate's
 // ID trusts it.
 func resolveLabelledCA(v *view, ref ObjectRef) *result {
-	cas, id, err := v.authorities(ref)
-	switch {
+	found, err := v.authorities(ref)
+	switch cas, id := found.cas, found.id; {
 	case err != nil:
 		return &result{faults: []string{err.Error()}}
 	case len(cas) > 1:
@@ -146,23 +172,32 @@ func resolveLabelledCA(v *view, ref ObjectRef) *result {
 	case id == "":
 		return &result{faults: []string{"It lacks the key id, by which plugins name the certificate"}}
 	}
-	cas[0].ID = id
-	return &result{config: Snapshot{CACertificates: cas}}
+	labelled := *found.cas[0]
+	labelled.ID = found.id
+	return &result{config: Snapshot{CACertificates: []*CACertificate{&labelled}}}
 }
 
-// authorities reads CA certificates under the keys that KIC reads.
-func (v *view) authorities(from ObjectRef) (cas []*CACertificate, id string, err error) {
-	data, err := v.contents(from)
-	if err != nil {
-		return nil, "", err
-	}
-	bundle := data["cert"]
-	if len(bundle) == 0 {
-		bundle = data["ca.crt"]
-	}
-	if len(bundle) == 0 {
-		return nil, "", fmt.Errorf("%s: it lacks the key cert or ca.crt", from)
-	}
-	cas, err = parseCAs(v.source(from.Kind, get[Object](v, from)), bundle)
-	return cas, strings.TrimSpace(string(data["id"])), err
+// An authorityBundle is what a Secret or ConfigMap has under the keys that KIC reads.
+type authorityBundle struct {
+	cas []*CACertificate
+	id  string
+}
+
+func (v *view) authorities(from ObjectRef) (authorityBundle, error) {
+	return tryDerive(v, derivedName("the authorities", from), func(v *view) (found authorityBundle, _ error) {
+		data, err := v.contents(from)
+		if err != nil {
+			return found, err
+		}
+		bundle := data["cert"]
+		if len(bundle) == 0 {
+			bundle = data["ca.crt"]
+		}
+		if len(bundle) == 0 {
+			return found, fmt.Errorf("%s: it lacks the key cert or ca.crt", from)
+		}
+		found.id = strings.TrimSpace(string(data["id"]))
+		found.cas, err = parseCAs(v.source(from.Kind, get[Object](v, from)), bundle)
+		return found, err
+	})
 }

@@ -31,7 +31,7 @@ func reportGateway(v *view, ref ObjectRef) *result {
 	accepted, programmed := g.accepted, conditionFalse(conditionProgrammed, reasonInvalid, g.accepted.Message)
 	status.Listeners = reportListeners(v, g, ref, res)
 	if isTrue(accepted) {
-		accepted, programmed = judgeListeners(g.listenersOf(ref), reasonInvalid)
+		accepted, programmed = judgeListeners(g.byOwner[ref], reasonInvalid)
 	}
 	addresses := gatewayAddresses(v, g)
 	if problem, ok := addressProblem(object.Spec.Addresses, addresses); ok && programmed == programmedPending() {
@@ -48,8 +48,8 @@ func reportGateway(v *view, ref ObjectRef) *result {
 	// Only a CRD that has allowedListeners has a place for the count.
 	if object.Spec.AllowedListeners != nil {
 		status.AttachedListenerSets = new(int32)
-		for _, set := range g.sets {
-			if slices.ContainsFunc(g.listenersOf(set), func(l *listener) bool { return l.served }) {
+		for owner, listeners := range g.byOwner {
+			if owner != ref && slices.ContainsFunc(listeners, func(l *listener) bool { return l.served }) {
 				*status.AttachedListenerSets++
 			}
 		}
@@ -71,13 +71,13 @@ func reportListenerSet(v *view, ref ObjectRef) *result {
 	refuse := func(reason gatewayv1.ListenerSetConditionReason, message string) {
 		status.Conditions = []metav1.Condition{conditionFalse(conditionAccepted, reason, message), conditionFalse(conditionProgrammed, reason, message)}
 	}
-	switch {
-	case !slices.Contains(g.sets, ref):
+	switch _, allowed := g.byOwner[ref]; {
+	case !allowed:
 		refuse(gatewayv1.ListenerSetReasonNotAllowed, fmt.Sprintf("The allowedListeners of %s leave out this namespace", parent))
 	case !isTrue(g.accepted):
 		refuse(gatewayv1.ListenerSetReasonParentNotAccepted, fmt.Sprintf("%s is not accepted", parent))
 	default:
-		accepted, programmed := judgeListeners(g.listenersOf(ref), string(gatewayv1.ListenerSetReasonListenersNotValid))
+		accepted, programmed := judgeListeners(g.byOwner[ref], string(gatewayv1.ListenerSetReasonListenersNotValid))
 		status.Conditions, status.Listeners = []metav1.Condition{accepted, programmed}, reportListeners(v, g, ref, res)
 	}
 	res.status = status
@@ -108,7 +108,7 @@ func judgeListeners(listeners []*listener, unprogrammed string) (accepted, progr
 // reportListeners returns the status of one owner's listeners, and adds what is
 // wrong with them to res.
 func reportListeners(v *view, g *gateway, owner ObjectRef, res *result) (statuses []gatewayv1.ListenerStatus) {
-	for _, l := range g.listenersOf(owner) {
+	for _, l := range g.byOwner[owner] {
 		programmed := listenerProgrammed(v, g, l)
 		status := gatewayv1.ListenerStatus{
 			Name:           l.name,
@@ -131,11 +131,16 @@ func reportListeners(v *view, g *gateway, owner ObjectRef, res *result) (statuse
 			overlap := conditionTrue(gatewayv1.ListenerConditionOverlappingTLSConfig)
 			status.Conditions = append(status.Conditions, withReason(overlap, gatewayv1.ListenerReasonOverlappingHostnames, problem))
 		}
-		if programmed != programmedPending() {
+		switch {
+		case programmed != programmedPending():
 			problem = programmed.Message
+		case l.claimErr != nil:
+			problem = l.claimErr.Error()
+		case l.certificate != nil && !isTrue(l.resolved):
+			problem = cmp.Or(problem, l.resolved.Message)
 		}
 		if problem != "" {
-			res.faults = append(res.faults, fmt.Sprintf("listener %q: %s", l.name, problem))
+			res.report(fmt.Sprintf("listener %q: %s", l.name, problem))
 		}
 		statuses = append(statuses, status)
 	}
@@ -157,7 +162,7 @@ func listenerProgrammed(v *view, g *gateway, l *listener) metav1.Condition {
 	// listener needs a port of its own on the proxy.
 	if problem := portProblem(v.capabilities().Ports, l.Listener, true); problem != "" {
 		for _, other := range v.users(ObjectRef{Kind: groupProtocol, Name: string(l.Protocol)}) {
-			if slices.ContainsFunc(other.config.Listeners, func(o *Listener) bool { return o.Protocol == l.Protocol && o.Port != l.Port }) {
+			if slices.ContainsFunc(detailsOf[*gateway](other).ports, func(p ProxyPort) bool { return p.Protocol == l.Protocol && p.Port != l.Port }) {
 				return conditionFalse(conditionProgrammed, gatewayv1.ListenerReasonPortUnavailable, problem)
 			}
 		}
@@ -167,8 +172,12 @@ func listenerProgrammed(v *view, g *gateway, l *listener) metav1.Condition {
 
 // gatewayAddresses has those of each publish Service that the Gateway's listeners use.
 func gatewayAddresses(v *view, g *gateway) (addresses []string) {
+	var protocols []gatewayv1.ProtocolType
 	for _, l := range g.listeners {
-		for _, address := range v.addresses(v.publishFor(l.Protocol)) {
+		protocols = append(protocols, l.Protocol)
+	}
+	for _, protocol := range distinct(protocols) {
+		for _, address := range v.addresses(v.publishFor(protocol)) {
 			if !slices.Contains(addresses, address) && len(addresses) < maxAddresses {
 				addresses = append(addresses, address)
 			}

@@ -12,8 +12,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// This file resolves Ingress, Kong's TCPIngress and UDPIngress, and the ingress class
-// that says which of them are ours.
+// This file resolves Ingress, and Kong's TCPIngress and UDPIngress.
 
 const (
 	kindIngress      = "Ingress"
@@ -40,13 +39,51 @@ func claimDefaultBackend(v *view, ref ObjectRef) *result {
 	return &result{uses: []ObjectRef{{Kind: groupDefaultBackends}}}
 }
 
-func resolveIngress(v *view, ref ObjectRef) *result {
-	ingress := get[*networkingv1.Ingress](v, ref)
-	if !v.inClass(ingress) {
+// newIngressBuilder starts on an Ingress of any kind, or returns nil if it is not ours.
+// refusal says why it cannot be served, if it does not decode or is over budget.
+func newIngressBuilder(v *view, ref ObjectRef, refusal error) *routeBuilder {
+	obj := get[Object](v, ref)
+	ours := v.isOurs(obj)
+	if ours == no {
 		return nil
 	}
-	b := newRouteBuilder(v, v.source(kindIngress, ingress), &result{})
-	b.annotate(ingress)
+	b := newRouteBuilder(v, v.source(ref.Kind, obj), &result{})
+	b.details.maybeOthers = ours == maybe
+	b.refuse(refusal)
+	b.annotate(obj)
+	return b
+}
+
+// finishIngress keeps quiet about an Ingress that may be another's, unless some of it is closed.
+func (b *routeBuilder) finishIngress() *result {
+	if b.details.maybeOthers {
+		if len(b.res.config.Routes) == 0 {
+			return nil
+		}
+		b.res.faults, b.res.warnings = []string{"Its guarded rules fail their requests, because " + errClassUnknown.Error()}, nil
+	}
+	return b.finish()
+}
+
+// checkIngressSize holds an Ingress of any kind to its budgets.
+func checkIngressSize(rules, paths int, tls []networkingv1.IngressTLS) error {
+	hosts := 0
+	for _, entry := range tls {
+		hosts += max(len(entry.Hosts), 1)
+	}
+	return cmp.Or(within(rules, maxIngressRules, "rules"), within(paths, maxIngressPaths, "paths"), within(hosts, maxIngressTLSHosts, "TLS hosts"))
+}
+
+func resolveIngress(v *view, ref ObjectRef) *result {
+	ingress, undecoded := asWritten[*networkingv1.Ingress](v, ref)
+	pathCount := 0
+	for _, rule := range ingress.Spec.Rules {
+		pathCount += len(ptr.Deref(rule.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths)
+	}
+	b := newIngressBuilder(v, ref, cmp.Or(undecoded, checkIngressSize(len(ingress.Spec.Rules), pathCount, ingress.Spec.TLS)))
+	if b == nil {
+		return nil
+	}
 	b.claimCertificates(ingress.Spec.TLS)
 
 	var hosts []string
@@ -60,17 +97,13 @@ func resolveIngress(v *view, ref ObjectRef) *result {
 		}
 		rulesOf[rule.Host] = append(rulesOf[rule.Host], i)
 	}
-	parameters, _ := v.classParameters()
-	paths := pathSyntax{regexPrefix: cmp.Or(ingress.Annotations[annotationRegexPrefix], "/~"), guessRegex: parameters.EnableLegacyRegexDetection}
+	parameters, err := v.classParameters()
+	paths := pathSyntax{cmp.Or(ingress.Annotations[annotationRegexPrefix], "/~"), parameters.EnableLegacyRegexDetection, err}
 	for _, host := range hosts {
 		b.addRoute(Listener{}, host, func() {
 			for _, i := range rulesOf[host] {
 				for j, path := range ingress.Spec.Rules[i].HTTP.Paths {
-					if match, err := paths.match(j, path); err != nil {
-						b.dropMatch(i, j, err)
-					} else {
-						b.addIngressRule(i, match, path.Backend)
-					}
+					b.addIngressRule(paths.draft(i, j, path), path.Backend)
 				}
 			}
 		})
@@ -78,7 +111,7 @@ func resolveIngress(v *view, ref ObjectRef) *result {
 	if backend := ingress.Spec.DefaultBackend; backend != nil {
 		b.addDefaultBackend(*backend)
 	}
-	return b.res
+	return b.finishIngress()
 }
 
 // addRoute adds one of the several Routes that an Ingress of any kind gives.
@@ -89,59 +122,70 @@ func (b *routeBuilder) addRoute(listener Listener, host string, addRules func())
 	}
 	b.route, b.rules = &Route{Source: b.route.Source, Options: b.route.Options, Bindings: []Binding{binding}}, nil
 	addRules()
-	if route := b.finish(); route != nil {
-		b.res.config.Routes = append(b.res.config.Routes, route)
+	if b.details.maybeOthers {
+		b.serve(b.closedRoute(b.route.Bindings, errClassUnknown.Error()))
+	} else {
+		b.serve(b.withRules())
 	}
 }
 
 func (b *routeBuilder) addDefaultBackend(backend networkingv1.IngressBackend) {
+	if b.details.maybeOthers {
+		return // It ranks below all else, so no broader route can take its requests.
+	}
 	if winner := b.oldestUser(ObjectRef{Kind: groupDefaultBackends}); winner != b.route.Source.ObjectRef {
-		b.addFault(fmt.Sprintf("The default backend is not used, because the older %s has one", winner))
+		b.res.report(fmt.Sprintf("The default backend is not used, because the older %s has one", winner))
 		return
 	}
 	b.addRoute(Listener{}, "", func() {
 		b.route.Default = true
-		b.addIngressRule(0, Match{PathType: PathPrefix, Path: "/"}, backend)
+		b.addIngressRule(ruleDraft{Rule: Rule{Matches: []Match{{PathType: PathPrefix, Path: "/"}}}}, backend)
 	})
 }
 
-func (b *routeBuilder) addIngressRule(index int, match Match, spec networkingv1.IngressBackend) {
-	rule := Rule{Index: index, Matches: []Match{match}}
-	namespace := b.route.Source.Namespace
-	switch service, resource := spec.Service, spec.Resource; {
+func (b *routeBuilder) addIngressRule(draft ruleDraft, spec networkingv1.IngressBackend) {
+	switch rule, service := &draft.Rule, spec.Service; {
+	case b.refused: // Rules with no backend are all alike, so they make little config.
 	case service != nil && service.Port.Name != "":
-		b.addService(&rule, service.Name, intstr.FromString(service.Port.Name))
+		b.addService(rule, service.Name, intstr.FromString(service.Port.Name))
 	case service != nil:
-		b.addService(&rule, service.Name, intstr.FromInt32(service.Port.Number))
-	case resource == nil:
-		b.failRule(&rule, gatewayv1.RouteReasonBackendNotFound, "A backend names neither a service nor a resource")
-	case resource.Kind == kindKongServiceFacade && ptr.Deref(resource.APIGroup, "") == kongIncubatorGroup:
-		b.addFacade(&rule, ObjectRef{kindKongServiceFacade, namespace, resource.Name})
+		b.addService(rule, service.Name, intstr.FromInt32(service.Port.Number))
+	case spec.Resource == nil:
+		b.failRule(rule, gatewayv1.RouteReasonBackendNotFound, "A backend names neither a service nor a resource")
 	default:
-		b.failRule(&rule, gatewayv1.RouteReasonInvalidKind, fmt.Sprintf("The resource %s in group %q is not a KongServiceFacade",
-			ObjectRef{resource.Kind, namespace, resource.Name}, ptr.Deref(resource.APIGroup, "")))
+		to := localReference(b.route.Source.Namespace,
+			gatewayv1.Group(ptr.Deref(spec.Resource.APIGroup, "")), gatewayv1.Kind(spec.Resource.Kind), gatewayv1.ObjectName(spec.Resource.Name))
+		if to.is(kongIncubatorGroup, kindKongServiceFacade) {
+			b.addFacade(rule, to.ObjectRef)
+		} else {
+			b.failRule(rule, gatewayv1.RouteReasonInvalidKind, fmt.Sprintf("The resource %s in group %q is not a KongServiceFacade", to.ObjectRef, to.group))
+		}
 	}
-	b.addRule(rule)
+	b.addRule(draft)
 }
 
 // addService gives a rule its only backend, in the route's own namespace.
 func (b *routeBuilder) addService(rule *Rule, name string, port intstr.IntOrString) {
 	to := ObjectRef{kindService, b.route.Source.Namespace, name}
 	rule.Backends = []Backend{{Source: Source{ObjectRef: to}, Weight: 1}}
-	b.resolveBackend(rule, &rule.Backends[0], to, port, nil)
+	b.resolveBackend(rule, &rule.Backends[0], backendKey{service: to, port: port})
 }
 
 // pathSyntax says which ImplementationSpecific paths are regular expressions.
 type pathSyntax struct {
 	regexPrefix string
 	guessRegex  bool
+	// unread is set if the class's parameters, which may ask for guessing, cannot be read.
+	unread error
 }
 
-func (s pathSyntax) match(index int, spec networkingv1.HTTPIngressPath) (Match, error) {
-	match := Match{Index: index, Path: cmp.Or(spec.Path, "/")}
+// draft starts a rule with one path.
+func (s pathSyntax) draft(rule, index int, spec networkingv1.HTTPIngressPath) ruleDraft {
+	d, match := ruleDraft{Rule: Rule{Index: rule}}, Match{Index: index, Path: cmp.Or(spec.Path, "/")}
 	for strings.Contains(match.Path, "//") {
 		match.Path = strings.ReplaceAll(match.Path, "//", "/")
 	}
+	regex, marked := strings.CutPrefix(match.Path, s.regexPrefix)
 	switch t := ptr.Deref(spec.PathType, ""); t {
 	case networkingv1.PathTypeExact:
 		match.PathType = PathExact
@@ -149,38 +193,49 @@ func (s pathSyntax) match(index int, spec networkingv1.HTTPIngressPath) (Match, 
 		match.PathType, match.Path = PathPrefix, trimPrefixPath(match.Path)
 	case networkingv1.PathTypeImplementationSpecific, "":
 		match.PathType = PathStringPrefix
-		path, marked := strings.CutPrefix(match.Path, s.regexPrefix)
 		// Kong 2 took a path with any other character for a regular expression.
-		guessed := s.guessRegex && !madeOf(path, alphanumerics+".-_~/%")
-		if marked || guessed {
-			match.PathType, match.Path = PathRegex, path
+		odd, asRegex := !madeOf(regex, alphanumerics+".-_~/%"), Match{Index: index, PathType: PathRegex, Path: regex}
+		if marked || (odd && s.guessRegex) {
+			match = asRegex
+		} else if odd && s.unread != nil {
+			err := fmt.Errorf("the path may be a regular expression, and the class's parameters cannot be read: %w", s.unread)
+			d.lost = []lostMatch{{readings: []Match{asRegex}, err: err, besides: true}}
 		}
 	default:
-		return match, fmt.Errorf("the path type %q is not supported", t)
+		d.addMatch(pathReadings(match, regex), fmt.Errorf("the path type %q is not supported", t))
+		return d
 	}
-	return match, nil
+	d.Matches = []Match{match}
+	return d
 }
 
 // claimCertificates asks for the certificates in an Ingress's tls section. An
 // unusable Secret is reported and leaves the routes alone: their hosts then get
 // the proxy's default certificate.
 func (b *routeBuilder) claimCertificates(entries []networkingv1.IngressTLS) {
+	if b.refused || b.details.maybeOthers {
+		return
+	}
 	for _, entry := range entries {
 		if entry.SecretName == "" {
 			continue
 		}
 		secret := ObjectRef{kindSecret, b.route.Source.Namespace, entry.SecretName}
-		if len(entry.Hosts) == 0 || slices.Contains(entry.Hosts, "") {
-			b.addFault(fmt.Sprintf("%s is not served, because its tls entry lacks hosts", secret))
+		if len(entry.Hosts) == 0 || slices.Equal(entry.Hosts, []string{""}) {
+			b.res.report(fmt.Sprintf("%s is not served, because its tls entry lacks hosts", secret))
 			continue
 		}
 		certificate, err := b.certificate(secret)
 		if err != nil {
-			b.addFault(err.Error())
+			b.res.report(err.Error())
 			continue
 		}
 		for _, host := range entry.Hosts {
-			b.res.claim(b.route.Source, host, certificate)
+			if host == "" {
+				b.res.report(fmt.Sprintf("The tls entry of %s has an empty host", secret))
+			} else if _, err := b.res.claim(b.route.Source, host, certificate); err != nil {
+				b.res.report(err.Error())
+			}
 		}
 	}
 }
@@ -189,13 +244,13 @@ func (b *routeBuilder) claimCertificates(entries []networkingv1.IngressTLS) {
 // reports the server names that it has lost to older objects.
 func reportIngress(v *view, ref ObjectRef) *result {
 	draft := v.result(stageDrafts, ref)
-	if draft == nil {
+	if draft == nil || detailsOf[routeDetails](draft).maybeOthers {
 		return nil
 	}
 	res := &result{}
 	for _, claim := range draft.claims {
 		if problem := v.lostClaim(claim); problem != "" {
-			res.faults = append(res.faults, problem)
+			res.report(problem)
 		}
 	}
 	publish := v.publishFor(v.row(ref.Kind).protocols[0])
@@ -242,12 +297,11 @@ func (s addressStatus) mergeInto(obj Object, m merge) {
 }
 
 func resolveStreamIngress(v *view, ref ObjectRef) *result {
-	ingress := get[*streamIngress](v, ref)
-	if !v.inClass(ingress) {
+	ingress, undecoded := asWritten[*streamIngress](v, ref)
+	b := newIngressBuilder(v, ref, cmp.Or(undecoded, checkIngressSize(len(ingress.Spec.Rules), 0, ingress.Spec.TLS)))
+	if b == nil {
 		return nil
 	}
-	b := newRouteBuilder(v, v.source(ref.Kind, ingress), &result{})
-	b.annotate(ingress)
 	if ref.Kind == kindTCPIngress {
 		b.claimCertificates(ingress.Spec.TLS)
 	}
@@ -266,10 +320,10 @@ func resolveStreamIngress(v *view, ref ObjectRef) *result {
 		b.addRoute(listener, spec.Host, func() {
 			rule := Rule{Index: i}
 			b.addService(&rule, spec.Backend.ServiceName, intstr.FromInt32(spec.Backend.ServicePort))
-			b.addRule(rule)
+			b.addRule(ruleDraft{Rule: rule})
 		})
 	}
-	return b.res
+	return b.finishIngress()
 }
 
 // streamListener finds where the proxy takes a rule's port by one of the
@@ -296,57 +350,4 @@ func (v *view) streamListener(protocols []gatewayv1.ProtocolType, port int32) (l
 	}
 	l.Protocol = protocols[0]
 	return l, portProblem(v.capabilities().Ports, l, true)
-}
-
-const annotationClass = "kubernetes.io/ingress.class"
-
-// inClass reports whether an Ingress or a Kong object is ours. One that names no
-// class is, if our IngressClass can be read and is the cluster's default.
-func (v *view) inClass(obj Object) bool {
-	if class := classOf(obj); class != "" {
-		return class == v.IngressClass
-	}
-	ours := v.ingressClass()
-	return ours != nil && ours.Annotations[networkingv1.AnnotationIsDefaultIngressClass] == "true"
-}
-
-func classOf(obj Object) string {
-	class := obj.GetAnnotations()[annotationClass]
-	if ingress, ok := obj.(*networkingv1.Ingress); ok {
-		class = cmp.Or(class, ptr.Deref(ingress.Spec.IngressClassName, ""))
-	}
-	return class
-}
-
-func (v *view) ingressClass() *networkingv1.IngressClass {
-	return get[*networkingv1.IngressClass](v, ObjectRef{Kind: kindIngressClass, Name: v.IngressClass})
-}
-
-// classParameters returns the defaults along with any error, which is reported
-// on the IngressClass alone.
-func (v *view) classParameters() (classParameters, error) {
-	class := v.ingressClass()
-	if class == nil || class.Spec.Parameters == nil {
-		return classParameters{}, nil
-	}
-	to := class.Spec.Parameters
-	ref := ObjectRef{to.Kind, ptr.Deref(to.Namespace, ""), to.Name}
-	if ptr.Deref(to.APIGroup, "") != kongGroup || ref.Kind != kindIngressClassParameters || ref.Namespace == "" {
-		return classParameters{}, fmt.Errorf("the parameters must be an %s of %s, with scope Namespace", kindIngressClassParameters, kongGroup)
-	}
-	parameters, err := find[*ingressClassParameters](v, ref)
-	if err != nil {
-		return classParameters{}, err
-	}
-	return parameters.Spec, nil
-}
-
-func reportIngressClass(v *view, ref ObjectRef) *result {
-	if ref.Name != v.IngressClass {
-		return nil
-	}
-	if _, err := v.classParameters(); err != nil {
-		return &result{faults: []string{err.Error()}}
-	}
-	return nil
 }

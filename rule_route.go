@@ -1,7 +1,6 @@
 package konglet
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,8 +10,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// This file has what all kinds of route share: attaching to listeners, grants, and
-// turning what is wrong into conditions. rule_routekinds.go has what each kind adds.
+// This file has what all kinds of route share: attaching to listeners, and turning what
+// is wrong into conditions. rule_routekinds.go has what each kind adds.
 
 // A routeBuilder gathers a route's rules, and what is wrong with them.
 type routeBuilder struct {
@@ -28,10 +27,36 @@ type routeBuilder struct {
 	// rules that have something left that can.
 	unsupported []string
 	valid       int
+
+	// refused says that the object does not decode or is over budget.
+	refused bool
+	// namesInDoubt says that the host aliases or the server names are malformed.
+	namesInDoubt bool
+	// guardedByListeners says that the listeners make a guard of every rule.
+	guardedByListeners bool
+
+	backends map[backendKey]*resolvedBackend
+	details  routeDetails
+}
+
+// routeDetails are the details of the result of a route or an Ingress. With them, a
+// rule about a Service or a policy need not search a large route for what concerns it.
+type routeDetails struct {
+	// gateways are those that have accepted the route.
+	gateways []ObjectRef
+	// externalPorts are the ports that it names of each ExternalName Service.
+	externalPorts map[ObjectRef][]ServicePort
+	// tuned are the rules that reach each KongUpstreamPolicy or KongIngress.
+	tuned map[ObjectRef][]*Rule
+	// maybeOthers says that the object may be another controller's, so it gets no status.
+	maybeOthers bool
 }
 
 func newRouteBuilder(v *view, source Source, res *result) *routeBuilder {
-	return &routeBuilder{view: v, route: &Route{Source: source}, res: res, resolved: conditionTrue(conditionResolvedRefs)}
+	return &routeBuilder{
+		view: v, route: &Route{Source: source}, res: res,
+		resolved: conditionTrue(conditionResolvedRefs), backends: map[backendKey]*resolvedBackend{},
+	}
 }
 
 // A routeSpec is what resolveRoute needs to know of a route of any kind.
@@ -42,49 +67,47 @@ type routeSpec struct {
 	addRules func(*routeBuilder)
 }
 
-// resolveRoute is the rule for every kind of route in Gateway API.
-func resolveRoute(v *view, kind string, obj Object, spec routeSpec) *result {
+// resolveRoute is the rule for every kind of route in Gateway API. With an error, obj
+// and spec are what decodes of the route.
+func resolveRoute(v *view, kind string, obj Object, spec routeSpec, undecoded error) *result {
 	// Even a route that is not ours gets a status, to clear what we once wrote.
 	status := &routeStatus{}
-	res := &result{status: status}
-	b := newRouteBuilder(v, v.source(kind, obj), res)
+	b := newRouteBuilder(v, v.source(kind, obj), &result{status: status})
+	b.refuse(undecoded)
+	if slices.Contains(spec.hostnames, "") {
+		spec.hostnames = nil // One did not decode, and it may have been any.
+	}
 	var attachments []attachment
 	for _, ref := range spec.parentRefs {
 		if parent, found, elsewhere := findParent(v, obj.GetNamespace(), ref); found != nil {
-			a := attach(v, b.route.Source.ObjectRef, spec.hostnames, ref, parent, found)
-			attachments = append(attachments, a)
-			b.bind(a.bindings)
+			attachments = append(attachments, attach(v, b.route.Source.ObjectRef, spec.hostnames, ref, parent, found))
 		} else if elsewhere {
 			status.elsewhere = append(status.elsewhere, ref)
 		}
 	}
 	if len(attachments) == 0 {
-		return res
+		return b.res
 	}
+	closed := b.bind(attachments)
 	b.annotate(obj)
 	spec.addRules(b)
-	if route := b.finish(); route != nil {
-		res.config.Routes = []*Route{route}
-	} else {
-		res.uses = nil
+	b.serve(b.withRules())
+	b.serve(b.closedRoute(closed, "its listener does not serve it"))
+	if len(b.res.config.Routes) == 0 {
+		b.res.uses = nil
 	}
-	var accepting acceptingGateways
 	for _, a := range attachments {
 		conditions := b.conditions(a)
 		status.parents = append(status.parents, parentStatus{a.ref, conditions})
-		if isTrue(conditions[0]) {
-			accepting = append(accepting, a.gateway)
+		if isTrue(conditions[0]) && !b.refused {
+			b.details.gateways = append(b.details.gateways, a.gateway)
 			for _, l := range a.listeners {
-				res.uses = append(res.uses, l.routes)
+				b.res.uses = append(b.res.uses, l.routes)
 			}
 		}
 	}
-	res.details = accepting
-	return res
+	return b.finish()
 }
-
-// acceptingGateways are the details of a route's result: the Gateways that have accepted it.
-type acceptingGateways []ObjectRef
 
 // routeStatus is the wanted status of a route of any kind.
 type routeStatus struct {
@@ -108,24 +131,39 @@ func (b *routeBuilder) annotate(obj Object) {
 	}
 	b.route.Options = a.routeOptions(b.row(b.route.Source.Kind), b.RewriteURIs)
 	b.attachPlugins(&b.common, a.plugins(b.view, b.route.Source))
+	b.res.checkTags(obj)
 	for _, err := range a.errs {
-		b.addFault(err.Error())
-		if err.severity == fatal {
-			b.common.Fault = cmp.Or(b.common.Fault, err.Error())
-		}
+		b.loseAnnotation(err)
+	}
+	if b.common.Fault != "" {
+		b.route.Options, b.namesInDoubt = a.salvage(b.route.Options)
 	}
 }
 
-func (b *routeBuilder) bind(bindings []Binding) {
-	for _, binding := range bindings {
-		if !slices.ContainsFunc(b.route.Bindings, func(have Binding) bool { return have.Listener == binding.Listener }) {
-			b.route.Bindings = append(b.route.Bindings, binding)
+// bind gives the route the listeners that serve it, and returns those where it is closed.
+func (b *routeBuilder) bind(attachments []attachment) (closed []Binding) {
+	bound, onlyHTTPS := map[Listener]bool{}, true
+	addNew := func(to *[]Binding, bindings []Binding) {
+		for _, binding := range bindings {
+			if !bound[binding.Listener] {
+				bound[binding.Listener], *to = true, append(*to, binding)
+				onlyHTTPS = onlyHTTPS && binding.Protocol == gatewayv1.HTTPSProtocolType
+			}
 		}
 	}
+	for _, a := range attachments {
+		addNew(&b.route.Bindings, a.bindings)
+	}
+	for _, a := range attachments {
+		addNew(&closed, a.closed)
+	}
+	checksClients := slices.ContainsFunc(attachments, func(a attachment) bool { return a.checksClients })
+	b.guardedByListeners = checksClients || (onlyHTTPS && len(bound) > 0)
+	return closed
 }
 
-// finish returns nil if there is nothing to serve, or nowhere to serve it.
-func (b *routeBuilder) finish() *Route {
+// withRules returns the route, or nil if there is nothing to serve or nowhere to serve it.
+func (b *routeBuilder) withRules() *Route {
 	if len(b.route.Bindings) == 0 || len(b.rules) == 0 {
 		return nil
 	}
@@ -133,70 +171,36 @@ func (b *routeBuilder) finish() *Route {
 	return b.route
 }
 
-// addRule adds a rule to the route, once the data plane has checked it.
-// unsupported lists what the rule asks for that Konglet offers to no data plane. A
-// match that cannot be expressed has to be left out. Any other fault leaves the
-// matches in place, answering 500, since dropping them would hand their requests
-// to a broader route.
-func (b *routeBuilder) addRule(rule Rule, unsupported ...string) {
-	rule.Plugins, rule.Fault = mergePlugins(b.common.Plugins, rule.Plugins), cmp.Or(b.common.Fault, rule.Fault)
-	can := b.capabilities()
-	if len(rule.Matches) > 0 && can.CheckMatch != nil {
-		rule.Matches = slices.DeleteFunc(rule.Matches, func(match Match) bool {
-			err := can.CheckMatch(b.route, &match)
-			if err != nil {
-				b.dropMatch(rule.Index, match.Index, err)
+// serve adds a Route to the result, unless it is nil.
+func (b *routeBuilder) serve(route *Route) {
+	if route == nil {
+		return
+	}
+	b.res.config.Routes = append(b.res.config.Routes, route)
+	if wider := b.withoutNames(route); wider != nil {
+		b.res.config.Routes = append(b.res.config.Routes, wider)
+	}
+	for i, rule := range route.Rules {
+		for _, backend := range rule.Backends {
+			if backend.Options != nil && backend.Options.Upstream != nil {
+				appendAt(&b.details.tuned, backend.Options.Upstream.Source.ObjectRef, &route.Rules[i])
 			}
-			return err != nil
-		})
-		if len(rule.Matches) == 0 {
-			return
 		}
 	}
-	if len(unsupported) == 0 && rule.Fault == "" && can.CheckRule != nil {
-		if err := can.CheckRule(b.route, &rule); err != nil {
-			unsupported = append(unsupported, err.Error())
-		}
+}
+
+// appendAt adds to a list in a map, which it makes if need be.
+func appendAt[K comparable, V any](lists *map[K][]V, key K, value V) {
+	if *lists == nil {
+		*lists = map[K][]V{}
 	}
-	if len(unsupported) == 0 {
-		b.valid++
-	} else {
-		rule.Fault = strings.Join(unsupported, "; ")
-		b.addUnsupported(fmt.Sprintf("Dropped Rule %d, which now fails its requests: %s", rule.Index, rule.Fault))
-	}
-	b.rules = append(b.rules, rule)
+	(*lists)[key] = append((*lists)[key], value)
 }
 
-func (b *routeBuilder) dropMatch(rule, match int, err error) {
-	b.addUnsupported(fmt.Sprintf("Dropped Rule %d, match %d: %v", rule, match, err))
-}
-
-// addUnsupported records a part of the route that is not served as written.
-func (b *routeBuilder) addUnsupported(message string) {
-	b.unsupported = append(b.unsupported, message)
-	b.addFault(message)
-}
-
-// unresolved records a reference that leads nowhere. The first goes into ResolvedRefs.
-func (b *routeBuilder) unresolved(reason gatewayv1.RouteConditionReason, message string) {
-	if isTrue(b.resolved) {
-		b.resolved = conditionFalse(conditionResolvedRefs, reason, message)
-	}
-	b.addFault(message)
-}
-
-// failRule is unresolved for a reference without which the rule must not be served,
-// such as a plugin. The rule answers 500.
-func (b *routeBuilder) failRule(rule *Rule, reason gatewayv1.RouteConditionReason, message string) {
-	rule.Fault = cmp.Or(rule.Fault, message)
-	b.unresolved(reason, message)
-}
-
-// addFault adds a message to the route's Event, once.
-func (b *routeBuilder) addFault(message string) {
-	if !slices.Contains(b.res.faults, message) {
-		b.res.faults = append(b.res.faults, message)
-	}
+func (b *routeBuilder) finish() *result {
+	b.res.details = b.details
+	b.res.sortClaims()
+	return b.res
 }
 
 // conditions returns the route's conditions for one parent, with Accepted first.
@@ -229,20 +233,24 @@ type attachment struct {
 	// listeners are those that take the route, and bindings those of them that are served.
 	listeners []*listener
 	bindings  []Binding
+	// closed are where the route is not served, and its guarded rules must not fall to others.
+	closed []Binding
+	// checksClients says that one of those listeners asks for clients' certificates.
+	checksClients bool
 }
 
 // findParent follows a parentRef, and returns the result of the Gateway of ours
 // that it leads to, directly or through a ListenerSet. If there is none, elsewhere
 // reports whether another instance with our name may be serving it.
 func findParent(v *view, namespace string, ref gatewayv1.ParentReference) (parent ObjectRef, found *result, elsewhere bool) {
-	parent = referent(ptr.Deref(ref.Kind, kindGateway), ref.Namespace, ref.Name, namespace)
-	hasListeners := parent.Kind == kindGateway || parent.Kind == kindListenerSet
-	if ptr.Deref(ref.Group, gatewayv1.GroupName) != gatewayv1.GroupName || !hasListeners {
+	to := parentReference(namespace, ref)
+	parent = to.ObjectRef
+	if !to.is(gatewayv1.GroupName, kindGateway, kindListenerSet) {
 		return parent, nil, false
 	}
 	owner := parent
 	if parent.Kind == kindListenerSet {
-		set := get[*gatewayv1.ListenerSet](v, parent)
+		set, _ := asWritten[*gatewayv1.ListenerSet](v, parent) // The Gateway's rule deals with the error.
 		if set == nil {
 			return parent, nil, !v.watches(parent.Namespace)
 		}
@@ -273,20 +281,23 @@ func (v *view) servedElsewhere(gateway ObjectRef) bool {
 func attach(v *view, route ObjectRef, hostnames []gatewayv1.Hostname, ref gatewayv1.ParentReference, parent ObjectRef, found *result) attachment {
 	a := attachment{ref: ref, gateway: found.ref}
 	selected, allowed := false, false
-	for _, l := range detailsOf[*gateway](found).listeners {
-		if l.owner != parent || ptr.Deref(ref.SectionName, l.name) != l.name || ptr.Deref(ref.Port, l.Port) != l.Port {
+	for _, l := range detailsOf[*gateway](found).byOwner[parent] {
+		if ptr.Deref(ref.SectionName, l.name) != l.name || ptr.Deref(ref.Port, l.Port) != l.Port {
 			continue
 		}
-		selected = true
-		if !slices.Contains(l.kinds, route.Kind) || !l.namespaces.allows(v, route.Namespace) {
+		answer := l.admits(v, route)
+		selected, allowed = true, allowed || answer == yes
+		shared, ok := intersectHostnames(l.Hostname, hostnames)
+		if !ok || answer == no {
 			continue
 		}
-		allowed = true
-		if shared, ok := intersectHostnames(l.Hostname, hostnames); ok {
+		if answer == yes {
 			a.listeners = append(a.listeners, l)
-			if l.served {
-				a.bindings = append(a.bindings, Binding{l.Listener, shared})
-			}
+		}
+		if answer == yes && l.served {
+			a.bindings = append(a.bindings, Binding{l.Listener, shared})
+		} else if place := l.keptPlace(); place != nil {
+			a.closed, a.checksClients = append(a.closed, Binding{*place, shared}), a.checksClients || l.checksClients
 		}
 	}
 	switch {
@@ -321,46 +332,13 @@ func intersectHostnames(listener string, route []gatewayv1.Hostname) (shared []s
 		} else if listener != "" && !covers(listener, name) {
 			continue
 		}
-		if !slices.Contains(shared, name) {
-			shared = append(shared, name)
-		}
+		shared = append(shared, name)
 	}
-	return shared, len(shared) > 0
+	return distinct(shared), len(shared) > 0
 }
 
 // covers reports whether every host that name stands for matches pattern.
 func covers(pattern, name string) bool {
 	suffix, wildcard := strings.CutPrefix(pattern, "*")
 	return pattern == name || (wildcard && strings.HasSuffix(name, suffix))
-}
-
-// referent returns the object that a reference from the namespace home leads to.
-// Rules apply the CRDs' defaults themselves, here and wherever a field is optional,
-// since objects that are read from files have not been through an API server.
-func referent(kind gatewayv1.Kind, namespace *gatewayv1.Namespace, name gatewayv1.ObjectName, home string) ObjectRef {
-	return ObjectRef{string(kind), string(ptr.Deref(namespace, gatewayv1.Namespace(home))), string(name)}
-}
-
-const groupGrants = "the ReferenceGrants in a namespace"
-
-func indexReferenceGrant(grant Object) []ObjectRef {
-	return []ObjectRef{{Kind: groupGrants, Namespace: grant.GetNamespace()}}
-}
-
-// mayRefer reports whether one object may refer to another: in its own
-// namespace always, and in another by a ReferenceGrant there.
-func (v *view) mayRefer(from Source, toGroup string, to ObjectRef) bool {
-	if from.Namespace == to.Namespace {
-		return true
-	}
-	allowsFrom := func(f gatewayv1.ReferenceGrantFrom) bool {
-		return string(f.Group) == from.Group && string(f.Kind) == from.Kind && string(f.Namespace) == from.Namespace
-	}
-	allowsTo := func(t gatewayv1.ReferenceGrantTo) bool {
-		return string(t.Group) == toGroup && string(t.Kind) == to.Kind && (t.Name == nil || string(*t.Name) == to.Name)
-	}
-	grants := indexed[*gatewayv1.ReferenceGrant](v, ObjectRef{Kind: groupGrants, Namespace: to.Namespace})
-	return slices.ContainsFunc(grants, func(grant *gatewayv1.ReferenceGrant) bool {
-		return slices.ContainsFunc(grant.Spec.From, allowsFrom) && slices.ContainsFunc(grant.Spec.To, allowsTo)
-	})
 }

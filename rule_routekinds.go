@@ -2,8 +2,8 @@ package konglet
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -37,27 +37,23 @@ func orOneEmpty[T any](list []T) []T {
 }
 
 func (b *routeBuilder) addHTTPRule(index int, spec gatewayv1.HTTPRouteRule) {
-	rule := Rule{Index: index, Name: string(ptr.Deref(spec.Name, ""))}
+	rule := ruleDraft{Rule: Rule{Index: index, Name: string(ptr.Deref(spec.Name, ""))}}
 	for i, m := range orOneEmpty(spec.Matches) {
-		if match, err := httpMatch(i, m); err != nil {
-			b.dropMatch(index, i, err)
-		} else {
-			rule.Matches = append(rule.Matches, match)
-		}
+		rule.addMatch(b.httpMatch(i, m))
 	}
 	b.completeRule(rule, spec)
 }
 
 // completeRule adds a rule that has its matches, with the rest of its spec.
-func (b *routeBuilder) completeRule(rule Rule, spec gatewayv1.HTTPRouteRule) {
+func (b *routeBuilder) completeRule(rule ruleDraft, spec gatewayv1.HTTPRouteRule) {
 	var unsupported []string
 	for _, filter := range spec.Filters {
-		if problem := b.addFilter(&rule, filter); problem != "" {
+		if problem := b.addFilter(&rule.Rule, filter); problem != "" {
 			unsupported = append(unsupported, problem)
 		}
 	}
 	for _, ref := range spec.BackendRefs {
-		b.addBackend(&rule, ref.BackendRef)
+		b.addBackend(&rule.Rule, ref.BackendRef)
 		if len(ref.Filters) > 0 && !slices.Contains(unsupported, unsupportedBackendFilters) {
 			unsupported = append(unsupported, unsupportedBackendFilters)
 		}
@@ -81,37 +77,51 @@ func (b *routeBuilder) completeRule(rule Rule, spec gatewayv1.HTTPRouteRule) {
 	if spec.SessionPersistence != nil {
 		unsupported = append(unsupported, unsupportedSessions)
 	}
-	if len(rule.Matches) > 0 {
-		b.addRule(rule, unsupported...)
-	}
+	rule.unsupported = unsupported
+	b.addRule(rule)
 }
 
-func httpMatch(index int, spec gatewayv1.HTTPRouteMatch) (Match, error) {
+// httpMatch returns a match or, with an error, all that it may have meant.
+func (b *routeBuilder) httpMatch(index int, spec gatewayv1.HTTPRouteMatch) ([]Match, error) {
 	match := Match{Index: index, PathType: PathPrefix, Path: "/", Method: string(ptr.Deref(spec.Method, ""))}
-	if spec.Path != nil {
-		match.Path = ptr.Deref(spec.Path.Value, "/")
-		switch t := ptr.Deref(spec.Path.Type, gatewayv1.PathMatchPathPrefix); t {
-		case gatewayv1.PathMatchExact:
-			match.PathType = PathExact
-		case gatewayv1.PathMatchRegularExpression:
-			match.PathType = PathRegex
-		case gatewayv1.PathMatchPathPrefix:
-			match.Path = trimPrefixPath(match.Path)
-		default:
-			return match, fmt.Errorf("the path type %q is not supported", t)
-		}
-	}
+	var err error
 	for _, h := range spec.Headers {
-		if err := addValueMatch(&match.Headers, string(h.Name), h.Value, h.Type, strings.EqualFold); err != nil {
-			return match, err
-		}
+		err = cmp.Or(err, addValueMatch(b, &match.Headers, string(h.Name), h.Value, h.Type, strings.EqualFold))
 	}
 	for _, q := range spec.QueryParams {
-		if err := addValueMatch(&match.Query, string(q.Name), q.Value, q.Type, func(a, b string) bool { return a == b }); err != nil {
-			return match, err
-		}
+		err = cmp.Or(err, addValueMatch(b, &match.Query, string(q.Name), q.Value, q.Type, func(a, b string) bool { return a == b }))
 	}
-	return match, nil
+	if spec.Path == nil || (b.refused && ptr.Deref(spec.Path.Value, "") == "") {
+		return []Match{match}, err
+	}
+	match.Path = ptr.Deref(spec.Path.Value, "/")
+	switch t := ptr.Deref(spec.Path.Type, gatewayv1.PathMatchPathPrefix); t {
+	case gatewayv1.PathMatchExact:
+		match.PathType = PathExact
+	case gatewayv1.PathMatchRegularExpression:
+		match.PathType = PathRegex
+	case gatewayv1.PathMatchPathPrefix:
+		match.Path = trimPrefixPath(match.Path)
+	default:
+		return pathReadings(match, match.Path), fmt.Errorf("the path type %q is not supported", t)
+	}
+	return []Match{match}, err
+}
+
+// pathReadings returns a match whose type of path is unknown once for each type, so that
+// it keeps whichever rank it was meant to have. A regex outranks every prefix, so plain
+// text is not taken for one.
+func pathReadings(match Match, regex string) []Match {
+	as := func(pathType PathType, path string) Match {
+		match.PathType, match.Path = pathType, path
+		return match
+	}
+	path := match.Path
+	readings := []Match{as(PathExact, path), as(PathStringPrefix, trimPrefixPath(path))}
+	if regex != path || regexp.QuoteMeta(path) != path {
+		readings = append(readings, as(PathRegex, regex))
+	}
+	return readings
 }
 
 // trimPrefixPath drops the final slash, which a prefix of whole segments ignores.
@@ -119,19 +129,27 @@ func trimPrefixPath(path string) string {
 	return cmp.Or(strings.TrimRight(path, "/"), "/")
 }
 
+// anyValue is a regex that every value meets. A test that cannot be read becomes this,
+// and so still counts towards the rank of its match.
+const anyValue = ".*"
+
 // addValueMatch adds a test of a header or a query parameter, unless there is one
 // on that name already: Gateway API says that only the first counts.
-func addValueMatch[T ~string](matches *[]ValueMatch, name, value string, matchType *T, sameName func(a, b string) bool) error {
+func addValueMatch[T ~string](b *routeBuilder, matches *[]ValueMatch, name, value string, matchType *T, sameName func(a, b string) bool) (err error) {
+	if slices.ContainsFunc(*matches, func(m ValueMatch) bool { return sameName(m.Name, name) }) {
+		return nil
+	}
 	// Headers, gRPC headers and queries each have a type of their own, with the same values.
 	t := gatewayv1.HeaderMatchType(ptr.Deref(matchType, T(gatewayv1.HeaderMatchExact)))
-	regex := t == gatewayv1.HeaderMatchRegularExpression
-	if !regex && t != gatewayv1.HeaderMatchExact {
-		return fmt.Errorf("the match type %q is not supported", t)
+	test := ValueMatch{Name: name, Value: value, Regex: t == gatewayv1.HeaderMatchRegularExpression}
+	if !test.Regex && t != gatewayv1.HeaderMatchExact {
+		err = fmt.Errorf("the match type %q is not supported", t)
 	}
-	if !slices.ContainsFunc(*matches, func(m ValueMatch) bool { return sameName(m.Name, name) }) {
-		*matches = append(*matches, ValueMatch{Name: name, Value: value, Regex: regex})
+	if err != nil || (b.refused && value == "") {
+		test.Value, test.Regex = anyValue, true
 	}
-	return nil
+	*matches = append(*matches, test)
+	return err
 }
 
 // addFilter returns why the filter is not supported, or "".
@@ -176,20 +194,28 @@ func grpcRouteSpec(route *gatewayv1.GRPCRoute) routeSpec {
 }
 
 func (b *routeBuilder) addGRPCRule(index int, spec gatewayv1.GRPCRouteRule) {
-	rule := Rule{Index: index, Name: string(ptr.Deref(spec.Name, ""))}
+	rule := ruleDraft{Rule: Rule{Index: index, Name: string(ptr.Deref(spec.Name, ""))}}
 	for i, m := range orOneEmpty(spec.Matches) {
-		match := Match{Index: i, PathType: PathPrefix, Path: "/", GRPCMethod: m.Method}
-		var err error
-		for _, h := range m.Headers {
-			err = errors.Join(err, addValueMatch(&match.Headers, string(h.Name), h.Value, h.Type, strings.EqualFold))
-		}
-		if err != nil {
-			b.dropMatch(index, i, err)
-		} else {
-			rule.Matches = append(rule.Matches, match)
-		}
+		rule.addMatch(b.grpcMatch(i, m))
 	}
 	b.completeRule(rule, asHTTPRule(spec))
+}
+
+// grpcMatch is httpMatch for a GRPCRoute.
+func (b *routeBuilder) grpcMatch(index int, spec gatewayv1.GRPCRouteMatch) (readings []Match, err error) {
+	match := Match{Index: index, PathType: PathPrefix, Path: "/", GRPCMethod: spec.Method}
+	for _, h := range spec.Headers {
+		err = cmp.Or(err, addValueMatch(b, &match.Headers, string(h.Name), h.Value, h.Type, strings.EqualFold))
+	}
+	known := []gatewayv1.GRPCMethodMatchType{gatewayv1.GRPCMethodMatchExact, gatewayv1.GRPCMethodMatchRegularExpression}
+	if spec.Method == nil || spec.Method.Type == nil || slices.Contains(known, *spec.Method.Type) {
+		return []Match{match}, err
+	}
+	for _, t := range known {
+		match.GRPCMethod = &gatewayv1.GRPCMethodMatch{Type: &t, Service: spec.Method.Service, Method: spec.Method.Method}
+		readings = append(readings, match)
+	}
+	return readings, fmt.Errorf("the match type %q is not supported", *spec.Method.Type)
 }
 
 // asHTTPRule converts a gRPC rule, all but its matches. Its filters and backends
@@ -236,7 +262,7 @@ func streamRules[R gatewayv1.TLSRouteRule | gatewayv1.TCPRouteRule | gatewayv1.U
 			for _, ref := range spec.BackendRefs {
 				b.addBackend(&rule, ref)
 			}
-			b.addRule(rule)
+			b.addRule(ruleDraft{Rule: rule})
 		}
 	}
 }

@@ -18,7 +18,9 @@ import (
 // is the same pointer in the next Snapshot, so work can be cached by pointer.
 // The same objects give the same order in every list.
 type Snapshot struct {
-	// Listeners are the Gateway listeners being served, with routes or without.
+	// Listeners are the Gateway listeners, with routes or without. One that cannot be
+	// served is among them too, so that its requests do not go to a less specific one.
+	// Every rule that is bound to it has a Fault.
 	Listeners []*Listener
 	// Routes are ordered oldest first, then by namespace and name: between
 	// equally specific matches, the earlier one wins.
@@ -79,7 +81,8 @@ type Binding struct {
 // A Route sends the traffic of some listeners to backends. Source.Kind is
 // HTTPRoute, GRPCRoute, TLSRoute, TCPRoute or UDPRoute, which give one Route
 // each; Ingress, which gives one for each host and one for its default backend;
-// or TCPIngress or UDPIngress, which give one for each rule.
+// or TCPIngress or UDPIngress, which give one for each rule. Further Routes with
+// the same Source may follow, in which every rule has a Fault.
 type Route struct {
 	Source   Source
 	Bindings []Binding
@@ -143,7 +146,8 @@ func SplitRewrite(rewrite string) (parts []RewritePart, wellFormed bool) {
 // A Rule says what happens to the requests that it matches. Without a Redirect,
 // and without a resolved Backend of some weight, it answers as if it had a Fault.
 type Rule struct {
-	// Index is the rule's place in its object. Name is the one its author gave it.
+	// Index is the rule's place in its object. Name is the one its author gave it. A match
+	// that cannot be served may be in a further Rule with the same Index, and a Fault.
 	Index int
 	Name  string
 	// Matches are alternatives. An HTTP or gRPC rule has at least one, and a
@@ -391,6 +395,9 @@ type Capabilities struct {
 	// own with a Fault. The data plane must then fail the requests of the nearest
 	// wider match that it can test, so that none of them falls to a broader route.
 	WidensMatches bool
+	// NoConsumerGroups says that the proxy runs no plugins for groups of consumers. A
+	// consumer whose group is not to be had then escapes nothing, and is served.
+	NoConsumerGroups bool
 }
 
 // A ProxyPort is a port that the proxy answers on. One that takes several

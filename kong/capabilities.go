@@ -21,7 +21,8 @@ func capabilities(p profile) *konglet.Capabilities {
 			_, err := p.matcherFor(r, m)
 			return err
 		},
-		CheckRule: p.checkRule,
+		CheckRule:        p.checkRule,
+		NoConsumerGroups: !p.enterprise,
 	}
 }
 

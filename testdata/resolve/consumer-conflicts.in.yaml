@@ -11,7 +11,7 @@ kind: KongConsumer
 metadata: {name: alice, annotations: {kubernetes.io/ingress.class: kong}}
 username: alice
 custom_id: "1"
-consumerGroups: [gold, missing]
+consumerGroups: [gold]
 ---
 kind: KongConsumer
 metadata: {name: alice, namespace: other, annotations: {kubernetes.io/ingress.class: kong}}

@@ -18,12 +18,9 @@ Config:
     Source: KongPlugin default/limit
 Verdicts:
   KongConsumer default/alice:
-    Faults:
-    - KongConsumerGroup default/missing was not found in the class "kong"
     Status:
       conditions:
-      - Programmed=False Invalid, KongConsumerGroup default/missing was not found
-        in the class "kong"
+      - Programmed=True Programmed
   KongConsumer default/bob:
     Faults:
     - The older KongConsumer default/unguarded has the same username

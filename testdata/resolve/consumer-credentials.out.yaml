@@ -61,24 +61,24 @@ Verdicts:
       - Programmed=True Programmed
   KongConsumer default/bob:
     Faults:
+    - 'Secret default/empty: its key "key" is missing or empty'
+    - 'Secret default/bad-ttl: its key "ttl" is not a number of seconds'
     - Secret default/missing was not found
     - 'Secret default/unlabelled: its label konghq.com/credential must be one of key-auth,
       basic-auth, hmac-auth, jwt, oauth2, acl, mtls-auth'
-    - 'Secret default/empty: its key "key" is missing or empty'
-    - 'Secret default/bad-ttl: its key "ttl" is not a number of seconds'
     - Secret default/key is not used, because the older KongConsumer default/alice
       has the same key-auth key
     - Secret default/bob-again is not used, because an earlier credential has the
       same key-auth key
     Status:
       conditions:
-      - 'Programmed=False Invalid, Secret default/missing was not found; Secret default/unlabelled:
-        its label konghq.com/credential must be one of key-auth, basic-auth, hmac-auth,
-        jwt, oauth2, acl, mtls-auth; Secret default/empty: its key "key" is missing
+      - 'Programmed=False Invalid, Secret default/empty: its key "key" is missing
         or empty; Secret default/bad-ttl: its key "ttl" is not a number of seconds;
-        Secret default/key is not used, because the older KongConsumer default/alice
-        has the same key-auth key; Secret default/bob-again is not used, because an
-        earlier credential has the same key-auth key'
+        Secret default/missing was not found; Secret default/unlabelled: its label
+        konghq.com/credential must be one of key-auth, basic-auth, hmac-auth, jwt,
+        oauth2, acl, mtls-auth; Secret default/key is not used, because the older
+        KongConsumer default/alice has the same key-auth key; Secret default/bob-again
+        is not used, because an earlier credential has the same key-auth key'
   KongConsumer default/carol:
     Faults:
     - 'Secret default/no-group: its key "group" is missing or empty'

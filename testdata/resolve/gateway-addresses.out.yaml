@@ -9,6 +9,9 @@ Config:
   - Port: 80
     Protocol: HTTP
     TargetPort: 80
+  - Port: 80
+    Protocol: HTTP
+    TargetPort: 80
 Verdicts:
   Gateway default/edge:
     Status:

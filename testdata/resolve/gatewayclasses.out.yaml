@@ -1,3 +1,8 @@
+Config:
+  Listeners:
+  - Port: 80
+    Protocol: HTTP
+    TargetPort: 80
 Verdicts:
   Gateway default/edge:
     Faults:

@@ -7,11 +7,31 @@ Config:
     Port: 443
     Protocol: HTTPS
     TargetPort: 443
+  - Hostname: not-granted.test
+    Port: 443
+    Protocol: HTTPS
+    TargetPort: 443
   - Hostname: default.test
     Port: 443
     Protocol: HTTPS
     TargetPort: 443
+  - Hostname: missing.test
+    Port: 443
+    Protocol: HTTPS
+    TargetPort: 443
+  - Hostname: mismatched.test
+    Port: 443
+    Protocol: HTTPS
+    TargetPort: 443
+  - Hostname: wrong-kind.test
+    Port: 443
+    Protocol: HTTPS
+    TargetPort: 443
   - Port: 443
+    Protocol: HTTPS
+    TargetPort: 443
+  - Hostname: mtls.test
+    Port: 443
     Protocol: HTTPS
     TargetPort: 443
   ServerNames:

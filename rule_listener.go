@@ -1,0 +1,245 @@
+package konglet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// This file resolves one listener, taken alone: its port, its TLS and its allowed routes.
+
+// A listener is one entry of a Gateway or ListenerSet, with the conditions that it
+// has earned.
+type listener struct {
+	Listener
+	name   gatewayv1.SectionName
+	source Source
+	owner  ObjectRef
+	// routes is the group that its accepted routes join, so that they can be counted.
+	routes ObjectRef
+
+	// kinds and namespaces say which routes may attach.
+	kinds      []string
+	namespaces namespaceFilter
+
+	accepted, resolved, conflicted metav1.Condition
+	// needsCertificate listeners end TLS, and are not served without one.
+	needsCertificate bool
+	certificate      *Certificate
+	// claim is its bid for its hostname's certificate, which an older object may win.
+	claim    *ServerName
+	claimErr error
+	// place is where its requests arrive, served or not. It is nil if the proxy has no such port.
+	place *Listener
+	// checksClients says that the Gateway asks for clients' certificates on its port.
+	checksClients bool
+	// served means that both the listener and its Gateway are valid.
+	served bool
+}
+
+func (l *listener) valid() bool {
+	return isTrue(l.accepted) && len(l.kinds) > 0 && (l.certificate != nil || !l.needsCertificate)
+}
+
+// isKnownProtocol reports whether a listener may have a protocol.
+func isKnownProtocol(protocol gatewayv1.ProtocolType) bool {
+	return isHTTP(protocol) ||
+		protocol == gatewayv1.TLSProtocolType || protocol == gatewayv1.TCPProtocolType || protocol == gatewayv1.UDPProtocolType
+}
+
+// routeKindsFor returns the kinds of route that are switched on and can attach to a
+// listener of a protocol.
+func routeKindsFor(v *view, protocol gatewayv1.ProtocolType) (kinds []string) {
+	for _, row := range v.kinds().enabled {
+		if row.routeStatus != nil && slices.Contains(row.protocols, protocol) {
+			kinds = append(kinds, row.Name)
+		}
+	}
+	return kinds
+}
+
+func isHTTP(protocol gatewayv1.ProtocolType) bool {
+	return protocol == gatewayv1.HTTPProtocolType || protocol == gatewayv1.HTTPSProtocolType
+}
+
+// resolveListener reads no certificate for a listener whose owner is refused.
+func resolveListener(v *view, object *gatewayv1.Gateway, owner Source, spec gatewayv1.Listener, refusal error) *listener {
+	l := &listener{
+		Listener:   Listener{Protocol: spec.Protocol, Port: spec.Port, Hostname: string(ptr.Deref(spec.Hostname, ""))},
+		name:       spec.Name,
+		source:     owner,
+		owner:      owner.ObjectRef,
+		routes:     ObjectRef{"the routes on a listener of a " + owner.Kind, owner.Namespace, owner.Name + "/" + string(spec.Name)},
+		namespaces: namespaceFilter{from: gatewayv1.NamespacesFromSame, home: owner.Namespace},
+		accepted:   conditionTrue(conditionAccepted),
+		resolved:   conditionTrue(conditionResolvedRefs),
+		conflicted: conditionFalse(conditionConflicted, gatewayv1.ListenerReasonNoConflicts, ""),
+	}
+	if !isKnownProtocol(spec.Protocol) {
+		l.accepted = conditionFalse(conditionAccepted, gatewayv1.ListenerReasonUnsupportedProtocol,
+			fmt.Sprintf("The protocol %q is none of HTTP, HTTPS, TLS, TCP and UDP", spec.Protocol))
+		l.readAllowedNamespaces(spec.AllowedRoutes)
+		l.place = guessPlace(v, l.Listener, spec.TLS != nil)
+		return l
+	}
+	l.readAllowedNamespaces(spec.AllowedRoutes)
+	l.readAllowedKinds(v, ptr.Deref(spec.AllowedRoutes, gatewayv1.AllowedRoutes{}).Kinds)
+	l.Passthrough = spec.Protocol == gatewayv1.TLSProtocolType && spec.TLS != nil && ptr.Deref(spec.TLS.Mode, "") == gatewayv1.TLSModePassthrough
+	endsTLS := !l.Passthrough && (spec.Protocol == gatewayv1.HTTPSProtocolType || spec.Protocol == gatewayv1.TLSProtocolType)
+	if endsTLS && refusal == nil {
+		l.readCertificates(v, spec.TLS)
+	}
+	var mapped bool
+	l.TargetPort, mapped = v.targetPort(spec.Protocol, spec.Port)
+	if problem := portProblem(v.capabilities().Ports, l.Listener, mapped); problem != "" {
+		l.accepted = conditionFalse(conditionAccepted, gatewayv1.ListenerReasonPortUnavailable, problem)
+	} else {
+		l.place = &l.Listener
+	}
+	l.checksClients = spec.Protocol == gatewayv1.HTTPSProtocolType && validatesClients(object, spec.Port)
+	if l.checksClients {
+		l.accepted = conditionFalse(conditionAccepted, gatewayv1.ListenerReasonUnsupportedValue,
+			"Validating client certificates (tls.frontend) is not supported, and the listener is not served without it")
+	}
+	if refusal != nil {
+		l.accepted = conditionFalse(conditionAccepted, reasonInvalid, fmt.Sprintf("%s is refused: %v", owner.ObjectRef, refusal))
+	}
+	return l
+}
+
+// guessPlace returns where the requests for a listener of an unknown protocol arrive,
+// or nil. It may be a known protocol in the wrong case. Otherwise it is taken for HTTP
+// or HTTPS, if the proxy is known to answer that on its very port.
+func guessPlace(v *view, l Listener, hasTLS bool) *Listener {
+	l.Protocol = gatewayv1.ProtocolType(strings.ToUpper(string(l.Protocol)))
+	ports, guessed := v.capabilities().Ports, !isKnownProtocol(l.Protocol)
+	if guessed && hasTLS {
+		l.Protocol = gatewayv1.HTTPSProtocolType
+	} else if guessed {
+		l.Protocol = gatewayv1.HTTPProtocolType
+	}
+	var mapped bool
+	l.TargetPort, mapped = v.targetPort(l.Protocol, l.Port)
+	if (guessed && ports == nil) || portProblem(ports, l, mapped || guessed) != "" {
+		return nil
+	}
+	return &l
+}
+
+// admits says whether a route may attach. That is unknown of a listener that names no
+// kind which is served, if the route is of a kind that could be served in its place.
+func (l *listener) admits(v *view, route ObjectRef) permission {
+	switch {
+	case slices.Contains(l.kinds, route.Kind):
+		return l.namespaces.allows(v, route.Namespace)
+	case len(l.kinds) == 0 && l.place != nil && slices.Contains(v.row(route.Kind).protocols, l.place.Protocol):
+		return min(maybe, l.namespaces.allows(v, route.Namespace))
+	default:
+		return no
+	}
+}
+
+func (l *listener) readAllowedNamespaces(allowed *gatewayv1.AllowedRoutes) {
+	if allowed != nil && allowed.Namespaces != nil {
+		l.namespaces.from, l.namespaces.selector = ptr.Deref(allowed.Namespaces.From, l.namespaces.from), allowed.Namespaces.Selector
+	}
+}
+
+func (l *listener) readAllowedKinds(v *view, allowed []gatewayv1.RouteGroupKind) {
+	possible := routeKindsFor(v, l.Protocol)
+	if len(allowed) == 0 {
+		l.kinds = possible
+		if len(possible) == 0 {
+			l.resolved = conditionFalse(conditionResolvedRefs, gatewayv1.ListenerReasonInvalidRouteKinds, "The route kinds for this protocol are switched off")
+		}
+	}
+	for _, k := range allowed {
+		if kind := string(k.Kind); !defaultsTo(gatewayv1.GroupName, "", "").read(k.Group, &k.Kind, nil, "").is(gatewayv1.GroupName, possible...) {
+			l.resolved = conditionFalse(conditionResolvedRefs, gatewayv1.ListenerReasonInvalidRouteKinds,
+				fmt.Sprintf("The kind %q is not served on %s listeners", kind, l.Protocol))
+		} else if !slices.Contains(l.kinds, kind) {
+			l.kinds = append(l.kinds, kind)
+		}
+	}
+}
+
+// readCertificates checks every certificate of a listener that ends TLS. The first that
+// is usable is served, and the first that is not goes into ResolvedRefs.
+func (l *listener) readCertificates(v *view, config *gatewayv1.ListenerTLSConfig) {
+	if config == nil && l.Protocol == gatewayv1.HTTPSProtocolType {
+		l.resolved.Message = "The listener has no tls, so clients get the proxy's default certificate"
+		return
+	}
+	l.needsCertificate = true
+	if config == nil || len(config.CertificateRefs) == 0 {
+		l.resolved = conditionFalse(conditionResolvedRefs, gatewayv1.ListenerReasonInvalidCertificateRef, "The listener names no certificate")
+		return
+	}
+	if len(config.CertificateRefs) > 1 && isTrue(l.resolved) {
+		l.resolved.Message = "Of several certificates, only the first is served"
+	}
+	for _, ref := range slices.Backward(config.CertificateRefs) {
+		to := defaultsTo("", kindSecret, l.owner.Namespace).read(ref.Group, ref.Kind, ref.Namespace, ref.Name)
+		if certificate, problem := v.listenerCertificate(l.source, to); certificate != nil {
+			l.certificate = certificate
+		} else {
+			l.resolved = problem
+		}
+	}
+}
+
+// listenerCertificate follows a certificateRef. If that fails, it returns a false ResolvedRefs.
+func (v *view) listenerCertificate(from Source, to reference) (*Certificate, metav1.Condition) {
+	const invalid = gatewayv1.ListenerReasonInvalidCertificateRef
+	if !v.mayRefer(from, to) {
+		return nil, conditionFalse(conditionResolvedRefs, gatewayv1.ListenerReasonRefNotPermitted, fmt.Sprintf("No ReferenceGrant allows the use of %s", to.ObjectRef))
+	}
+	if !to.is("", kindSecret) {
+		return nil, conditionFalse(conditionResolvedRefs, invalid, fmt.Sprintf("%s in group %q is not a Secret", to.ObjectRef, to.group))
+	}
+	certificate, err := v.certificate(to.ObjectRef)
+	if err != nil {
+		return nil, conditionFalse(conditionResolvedRefs, invalid, err.Error())
+	}
+	return certificate, metav1.Condition{}
+}
+
+// validatesClients reports whether a Gateway asks for clients' certificates to be
+// checked on a port.
+func validatesClients(object *gatewayv1.Gateway, port int32) bool {
+	if object.Spec.TLS == nil || object.Spec.TLS.Frontend == nil {
+		return false
+	}
+	for _, override := range object.Spec.TLS.Frontend.PerPort {
+		if override.Port == port {
+			return override.TLS.Validation != nil
+		}
+	}
+	return object.Spec.TLS.Frontend.Default.Validation != nil
+}
+
+// portProblem says why the proxy has no port for a listener, or returns "".
+// Unless the publish Service has mapped it, an HTTP listener can do with any
+// port of its protocol, so that one on 80 works with a proxy on 8000.
+func portProblem(ports []ProxyPort, l Listener, mapped bool) string {
+	var offered []int32
+	for _, p := range ports {
+		if p.Protocol == l.Protocol {
+			offered = append(offered, p.Port)
+		}
+	}
+	anyWillDo := isHTTP(l.Protocol) && !mapped && len(offered) > 0
+	switch {
+	case ports == nil || slices.Contains(offered, l.TargetPort) || anyWillDo:
+		return ""
+	case len(offered) == 0:
+		return fmt.Sprintf("The proxy does not listen for %s on any port; have it listen on %d", l.Protocol, l.TargetPort)
+	default:
+		return fmt.Sprintf("The proxy listens for %s on %v, not on %d; add that port, or map %d to one of them in the publish Service",
+			l.Protocol, offered, l.TargetPort, l.Port)
+	}
+}
