@@ -33,6 +33,8 @@ type Controller struct {
 	pipeline *pipeline
 	campaign campaign
 	events   *recorder
+	// podEvent has the newest Event about this process that has yet to be recorded.
+	podEvent chan Event
 
 	// own are the loops of Konglet's kinds, in the order of the table.
 	own []*runner
@@ -64,7 +66,7 @@ func New(config Config) (*Controller, error) {
 //	                                               |                          |
 //	    API server <- status loops <- board <- verdicts <----------------- Report
 func connect(config Config, client *api) *Controller {
-	c := &Controller{config: config, api: client}
+	c := &Controller{config: config, api: client, podEvent: make(chan Event, 1)}
 	log, settings, kinds := config.Logger, config.settings(), selectKinds(kindTable(), &config)
 	// changed is raised whenever a kind, an informer or the proxy changes state.
 	changed := new(signal)
@@ -92,6 +94,7 @@ func connect(config Config, client *api) *Controller {
 	fetch := fetchFrom(client, resolver.rows)
 	c.pipeline = newPipeline(pipelineParts{
 		kindsKnown:   func() bool { return c.loops.allKnown(c.awaited()) },
+		kindsBehind:  func() []string { return c.loops.behind(c.awaited()) },
 		availability: func(kind string) availability { return loops[kind].availability() },
 		changed:      changed,
 		resolver:     resolver,
@@ -107,11 +110,11 @@ func connect(config Config, client *api) *Controller {
 	}
 
 	// Every replica configures its own proxy, but only the leader writes. What it writes
-	// is a claim about its proxy, so it may lead only while that is configured.
+	// is a claim about its proxy, so it makes way while that is unwell.
 	c.campaign = campaign{
 		leadership: c.loops.leadership,
 		election:   config.Election,
-		eligible:   func() bool { return config.DataPlane == nil || c.pipeline.progress().configured() },
+		fitness:    c.fitness,
 		changed:    changed,
 	}
 	if config.Lease != (Key{}) {
@@ -149,11 +152,39 @@ func (c *Controller) awaited() []*runner {
 	return c.own
 }
 
-// tellPod records an Event on the Pod that this process runs in, if it leads.
-func (c *Controller) tellPod(event Event) {
-	if pod := c.config.Pod; pod != (Key{}) && !c.config.NoEvents && c.loops.leadership.leading() {
-		c.events.record(corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}, event)
+func (c *Controller) fitness() fitness {
+	if c.config.DataPlane == nil {
+		return fit
 	}
+	return c.pipeline.progress().fitness()
+}
+
+// tellPod leaves an Event for the Pod that this process runs in. Only the pipeline calls it.
+func (c *Controller) tellPod(event Event) {
+	select {
+	case <-c.podEvent:
+	default:
+	}
+	c.podEvent <- event
+}
+
+// recordPodEvents records those Events while this replica leads. The first is always made
+// before that, since a replica is not fit to lead until its proxy has a config.
+func (c *Controller) recordPodEvents(ctx context.Context) {
+	pod := c.config.Pod
+	if pod == (Key{}) || c.config.NoEvents {
+		return
+	}
+	c.loops.leadership.during(ctx, func(term context.Context) {
+		for {
+			select {
+			case <-term.Done():
+				return
+			case event := <-c.podEvent:
+				c.events.record(corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}, event)
+			}
+		}
+	})
 }
 
 // Register adds the host's loops, before [Controller.Run]. It reports every
@@ -170,7 +201,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	c.config.Logger.Info("Starting", "controllerName", c.config.ControllerName, "ingressClass", c.config.IngressClass)
 	ctx = logr.NewContext(ctx, c.config.Logger)
 	var running sync.WaitGroup
-	for _, part := range []func(context.Context){c.gate.run, c.loops.logStates, c.pipeline.run, c.campaign.run, c.events.run} {
+	for _, part := range []func(context.Context){c.gate.run, c.loops.logStates, c.pipeline.run, c.campaign.run, c.events.run, c.recordPodEvents} {
 		running.Go(func() { part(ctx) })
 	}
 	running.Wait()
@@ -251,7 +282,7 @@ type Config struct {
 	// NoStatus and NoEvents stop those writes for Konglet's own kinds.
 	NoStatus, NoEvents bool
 	// Pod is the one that this process runs in. It gets an Event when applying
-	// starts to fail or to succeed.
+	// starts to fail or to succeed, and when a hold begins.
 	Pod Key
 
 	// CacheSyncTimeout is how long a first list may take before that is reported

@@ -1,14 +1,9 @@
 package konglet
 
 import (
-	"context"
-	"slices"
+	"fmt"
+	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 func TestSecretContentsAreHeldOnlyWhileReferredTo(t *testing.T) {
@@ -27,24 +22,25 @@ func TestSecretContentsAreHeldOnlyWhileReferredTo(t *testing.T) {
 	}
 }
 
-func TestForbiddenSecretCostsNoOther(t *testing.T) {
-	s := loadScenario(t, "testdata/late-secrets.yaml")
+func TestRuleThatNeedsManySecretsIsRunAgainOnlyAfterTheLast(t *testing.T) {
+	s := newScenario()
+	var entries []string
+	for i := range 50 {
+		s.add(t, kindSecret, fmt.Appendf(nil, `{"metadata": {"name": "s%d", "resourceVersion": "1"}}`, i))
+		entries = append(entries, fmt.Sprintf(`{"secretName": "s%d", "hosts": ["h%[1]d.example.com"]}`, i))
+	}
+	s.add(t, kindIngress, fmt.Appendf(nil, `{"metadata": {"name": "many"}, "spec": {"ingressClassName": "kong", "tls": [%s]}}`, strings.Join(entries, ",")))
 	r := s.newResolver()
 	for _, o := range s.objects {
 		r.set(o.ref, o.object)
 	}
-	synctest.Test(t, func(t *testing.T) {
-		err := r.fetchContents(t.Context(), func(ctx context.Context, ref ObjectRef) (*contents, error) {
-			if ref.Name == "settings" {
-				return nil, apierrors.NewForbidden(schema.GroupResource{}, ref.Name, nil)
-			}
-			if !sleep(ctx, time.Second) {
-				return nil, ctx.Err()
-			}
-			return s.objects[slices.IndexFunc(s.objects, func(o *manifest) bool { return o.ref == ref })].contents, nil
-		})
-		if names := r.snapshot().ServerNames; !apierrors.IsForbidden(err) || len(names) != 1 || len(r.unfetched) != 1 {
-			t.Errorf("got %v, %d certificates, and %v left to fetch", err, len(names), r.unfetched)
-		}
-	})
+	r.recompute()
+	runs, fetches := r.runs, len(r.unfetched)
+	for ref := range r.unfetched {
+		r.deliver(fetched{ref: ref, version: "1", contents: &contents{}})
+		r.recompute()
+	}
+	if fetches != 50 || r.runs-runs > 2 || len(r.stalled) > 0 {
+		t.Errorf("%d fetches ran %d rules, and left %d stalled", fetches, r.runs-runs, len(r.stalled))
+	}
 }

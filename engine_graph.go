@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +15,7 @@ import (
 // marks its readers to be computed again.
 
 // A table is one family of cells. Each stage has one, for the results of its
-// rules. Two more hold what those start from.
+// rules. A few more hold what those start from.
 type table = stage
 
 const (
@@ -23,6 +24,9 @@ const (
 	// tableGroups has sets of cells, each named by an ObjectRef. Objects are put in
 	// one by their row's index, and results by their uses.
 	tableGroups
+	// tableHeld has a result for each object whose earlier routes are still served. No rule
+	// makes it, and it only keeps their Services in use.
+	tableHeld
 )
 
 type cellID struct {
@@ -38,11 +42,35 @@ type cell struct {
 	object  Object
 	result  *result
 	members map[*cell]struct{}
+	// sorted has the members, oldest first, from the first read after one of them changed.
+	sorted []*cell
 
 	readers map[*cell]struct{}
 	reads   []*cell
 	joined  []*cell // The groups that this cell is a member of.
 	dirty   bool
+	// assembled says that the last Snapshot has items from this cell.
+	assembled bool
+}
+
+// sortedMembers spares each of a group's many readers from going through its many members.
+// Objects come before results. The caller must not change the list.
+func (c *cell) sortedMembers() []*cell {
+	if c.sorted == nil {
+		c.sorted = slices.SortedFunc(maps.Keys(c.members), func(a, b *cell) int {
+			switch {
+			case a.result != nil && b.result != nil:
+				return cmp.Or(compareResults(a.result, b.result), cmp.Compare(a.table, b.table))
+			case a.result != nil:
+				return 1
+			case b.result != nil:
+				return -1
+			default:
+				return compareAge(a.object, b.object)
+			}
+		})
+	}
+	return c.sorted
 }
 
 // A graph says what to compute again after a change. It knows nothing of kinds.
@@ -116,6 +144,7 @@ func (g *graph) setGroups(c *cell, names []ObjectRef) []*cell {
 	old := c.joined
 	for _, group := range old {
 		delete(group.members, c)
+		group.sorted = nil
 	}
 	c.joined = nil
 	for _, name := range names {
@@ -126,7 +155,7 @@ func (g *graph) setGroups(c *cell, names []ObjectRef) []*cell {
 		if group.members == nil {
 			group.members = map[*cell]struct{}{}
 		}
-		group.members[c] = struct{}{}
+		group.members[c], group.sorted = struct{}{}, nil
 		c.joined = append(c.joined, group)
 	}
 	return append(old, c.joined...)
@@ -152,6 +181,7 @@ type view struct {
 	*settings
 	resolver *resolver
 	reads    []*cell
+	shortfall
 }
 
 func (v *view) read(table table, ref ObjectRef) *cell {
@@ -181,12 +211,11 @@ func find[T Object](v *view, ref ObjectRef) (found T, err error) {
 
 // indexed returns the objects that their kind's row files under a group, oldest first.
 func indexed[T Object](v *view, group ObjectRef) (found []T) {
-	for member := range v.read(tableGroups, group).members {
+	for _, member := range v.read(tableGroups, group).sortedMembers() {
 		if obj, ok := member.object.(T); ok {
 			found = append(found, obj)
 		}
 	}
-	slices.SortFunc(found, compareAge)
 	return found
 }
 
@@ -197,23 +226,16 @@ func (v *view) result(earlier stage, ref ObjectRef) *result {
 
 // users returns the results that list ref among their uses, oldest first.
 func (v *view) users(ref ObjectRef) (users []*result) {
-	for member := range v.read(tableGroups, ref).members {
+	for _, member := range v.read(tableGroups, ref).sortedMembers() {
 		users = append(users, member.result)
 	}
-	slices.SortFunc(users, compareResults)
 	return users
 }
 
 // oldestUser says who wins a name that several objects claim: the first of its
 // users, of which there must be one.
 func (v *view) oldestUser(group ObjectRef) ObjectRef {
-	var oldest *result
-	for member := range v.read(tableGroups, group).members {
-		if oldest == nil || compareResults(member.result, oldest) < 0 {
-			oldest = member.result
-		}
-	}
-	return oldest.ref
+	return v.read(tableGroups, group).sortedMembers()[0].result.ref
 }
 
 // countUsers is len(v.users(ref)) in constant time.
@@ -227,7 +249,7 @@ func compareResults(a, b *result) int {
 	if byAge := cmp.Compare(a.created, b.created); byAge != 0 {
 		return byAge
 	}
-	return cmp.Or(compareKeys(a.ref.key(), b.ref.key()), cmp.Compare(a.ref.Kind, b.ref.Kind))
+	return compareRefs(a.ref, b.ref)
 }
 
 // A fact is an input that is not an object of the cluster. It poses as one so that

@@ -1,32 +1,15 @@
 package konglet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
-
-// ApplyStats says how one Snapshot fared.
-type ApplyStats struct {
-	// Resolving is the time spent on the changes in it.
-	Resolving time.Duration
-	// Latency runs from the first of those changes reaching the controller to the
-	// end of Apply. It is zero if only the data plane asked for the Apply.
-	Latency time.Duration
-	// Invalid counts the objects that the controller finds fault with, and Refused
-	// those in the data plane's Report.
-	Invalid, Refused int
-	// Held reports that the Snapshot was not offered to the data plane, because a
-	// global plugin is broken.
-	Held bool
-	Err  error
-}
 
 // pipelineParts are what a pipeline is connected to.
 type pipelineParts struct {
@@ -37,11 +20,13 @@ type pipelineParts struct {
 	log       logr.Logger
 
 	// kindsKnown reports whether every kind is known well enough for a first config,
-	// and availability how far one kind's cache can be trusted.
+	// kindsBehind which of them new routes must wait for, and availability how far one
+	// kind's cache can be trusted.
 	kindsKnown   func() bool
+	kindsBehind  func() []string
 	availability func(kind string) availability
-	// changed wakes the pipeline when either may have moved. The pipeline raises it
-	// itself when the proxy gains or loses its config.
+	// changed wakes the pipeline when any of them may have moved. The pipeline raises it
+	// itself when this replica's fitness to lead does.
 	changed *signal
 
 	fetch fetchFunc
@@ -52,8 +37,9 @@ type pipelineParts struct {
 }
 
 // A pipeline is the one goroutine that owns derived state. It feeds changed objects
-// to the resolver, Snapshots to the data plane, and verdicts to the status loops. It
-// has no timer: when idle it acts at once, and whatever arrives meanwhile is the next batch.
+// to the resolver, Snapshots to the data plane, and verdicts to the status loops. When
+// idle it acts at once, and whatever arrives meanwhile is the next batch. It does no
+// I/O: fetches and Apply run on other goroutines, and wake it when they end.
 type pipeline struct {
 	pipelineParts
 	wake wakeup
@@ -65,20 +51,29 @@ type pipeline struct {
 	// inbox has the newest version of each changed object, or nil if it is gone.
 	inbox        map[ObjectRef]Object
 	inboxSince   time.Time
+	inboxOpened  bool
 	proxy        ProxyState
 	proxyChanged bool
 	state        progress
 
 	// The rest belongs to the pipeline's goroutine.
+	clock        alarm
+	fetcher      *fetcher
 	tracker      applyTracker
+	history      offerHistory
+	holding      holding
 	capabilities *Capabilities
 	// synced is set once the first batch, with every kind in it, has been resolved.
 	synced bool
-	// due means that an Apply is wanted, and applying that one is in flight.
-	due, applying bool
-	// failures counts failed Applies in a row, and retry fires when the next may start.
+	// due means that an Apply is wanted. stuckAt is zero unless one is in flight, and is
+	// then when it will count as hanging.
+	due     bool
+	stuckAt time.Time
+	// usual is how long Applies have been taking, at their slowest.
+	usual time.Duration
+	// failures counts failed Applies in a row, and retryAt is when the next may start.
 	failures int
-	retry    <-chan time.Time
+	retryAt  time.Time
 	// stats and changedSince are about the changes that the next Apply will carry.
 	stats        ApplyStats
 	changedSince time.Time
@@ -86,8 +81,10 @@ type pipeline struct {
 
 // applied is the end of one Apply.
 type applied struct {
+	offer   offer
 	version int
 	since   time.Time
+	took    time.Duration
 	report  Report
 	stats   ApplyStats
 }
@@ -100,6 +97,7 @@ func newPipeline(parts pipelineParts) *pipeline {
 		inbox:         map[ObjectRef]Object{},
 		tracker:       newApplyTracker(),
 	}
+	p.fetcher = newFetcher(p.fetch, p.resolver, p.wake, p.log)
 	p.resolver.onChange = p.tracker.note
 	return p
 }
@@ -111,11 +109,15 @@ func (p *pipeline) follow(s *store) {
 		if changed == nil {
 			changed = change.Old
 		}
+		ref := refOf(s.kind.Name, changed)
 		p.mu.Lock()
 		if len(p.inbox) == 0 {
 			p.inboxSince = time.Now()
 		}
-		p.inbox[refOf(s.kind.Name, changed)] = change.New
+		p.inbox[ref] = change.New
+		if change.New == nil && !p.inboxOpened {
+			delete(p.inbox, ref) // The resolver has never heard of it.
+		}
 		p.mu.Unlock()
 		p.wake.send()
 	})
@@ -128,9 +130,11 @@ func (p *pipeline) setProxy(state ProxyState) {
 	p.wake.send()
 }
 
-// run returns when ctx has ended, and the data plane's Watch and Apply have returned.
+// run returns when ctx has ended, and all fetches and the data plane's Watch and Apply
+// have returned.
 func (p *pipeline) run(ctx context.Context) {
 	defer p.running.Wait()
+	defer p.fetcher.workers.Wait()
 	if p.dataPlane != nil {
 		p.running.Go(func() { p.dataPlane.Watch(ctx, p.setProxy) })
 	}
@@ -143,13 +147,11 @@ func (p *pipeline) run(ctx context.Context) {
 			return
 		case <-kindsChanged:
 		case <-p.wake:
+		case <-p.clock.ring():
 		case answer := <-p.queries:
 			p.step(ctx, done)
 			answer()
-		case <-p.retry:
-			p.retry = nil
 		case end := <-done:
-			p.applying = false
 			p.finish(ctx, end)
 		}
 	}
@@ -157,6 +159,7 @@ func (p *pipeline) run(ctx context.Context) {
 
 // step resolves one batch, starts an Apply if one is due, and posts the verdicts.
 func (p *pipeline) step(ctx context.Context, done chan<- applied) {
+	p.clock.reset()
 	// The kinds are looked at before the inbox is taken. One that is synced by now has
 	// all its objects in there.
 	known := p.synced || p.kindsKnown()
@@ -164,35 +167,25 @@ func (p *pipeline) step(ctx context.Context, done chan<- applied) {
 	if !known {
 		return // A config made now would leave out whatever has not been listed yet.
 	}
-	err := p.resolve(ctx)
-	if err != nil && p.progress().fetchErr == nil && ctx.Err() == nil {
-		p.log.Error(err, "Cannot read an object that is referred to; still trying")
-	}
-	p.update(func(s *progress) { s.fetchErr = err })
-	// A Secret that could not be fetched is not taken for missing: the batch waits for
-	// the next try, which each poll of the gate brings. The exception is a forbidden
-	// Secret after the first sync, which could keep every other change waiting for ever.
-	if err != nil && (!p.synced || !apierrors.IsForbidden(err)) {
+	p.resolve(ctx)
+	if !p.synced && !p.finishSync() {
 		return
 	}
-	if !p.synced {
-		p.synced, p.due = true, true
-		p.update(func(s *progress) {
-			s.synced, s.ready = true, s.ready || p.dataPlane == nil
-		})
-	}
+	p.reviewHold()
 	if p.tracker.closeBatch() {
-		p.due, p.retry = true, nil
+		p.due, p.retryAt = true, time.Time{}
 	}
-	if p.dataPlane == nil {
-		clear(p.resolver.configChanged) // No Snapshot will ever take them off the list.
-	}
-	if p.due && !p.applying && p.capabilities != nil && p.retry == nil {
+	if p.mayApply() {
 		p.apply(ctx, done)
 	}
+	p.fetcher.dispatch(ctx, &p.clock) // Holding may have had more rules run.
+	stuck := !p.stuckAt.IsZero() && p.clock.passed(p.stuckAt)
+	p.update(func(s *progress) { s.stuck = stuck })
+	p.showHold()
+
 	// Statuses wait for the data plane's answer, so that each is written once,
 	// but not if no answer is coming.
-	answerComing := p.capabilities != nil && proxy.Err == nil && p.failures == 0
+	answerComing := p.capabilities != nil && proxy.Err == nil && p.failures == 0 && !stuck
 	p.tracker.postVerdicts(answerComing, p.dataPlane != nil, p.resolver, p.post)
 }
 
@@ -205,58 +198,101 @@ func (p *pipeline) takeProxy() ProxyState {
 	if !changed {
 		return proxy
 	}
-	p.due, p.retry = true, nil
+	p.due, p.retryAt, p.history.retryAt = true, time.Time{}, time.Time{}
 	p.capabilities = proxy.Capabilities
 	p.resolver.setCapabilities(p.capabilities)
 	p.update(func(s *progress) { s.proxy, s.ready = proxy, s.ready || proxy.Stored })
 	return proxy
 }
 
-// resolve brings the resolver up to date with the inbox.
-func (p *pipeline) resolve(ctx context.Context) error {
+// resolve brings the resolver up to date with the inbox and the fetches that have ended.
+func (p *pipeline) resolve(ctx context.Context) {
 	start := time.Now()
 	// As in step, the kinds come first: one that counts as listed has its objects in the inbox.
+	behind := p.kindsBehind()
 	for _, row := range p.resolver.kinds.enabled {
 		p.resolver.setAvailability(row.Name, p.availability(row.Name))
 	}
 	p.mu.Lock()
 	inbox, since := p.inbox, p.inboxSince
-	p.inbox = map[ObjectRef]Object{}
+	p.inbox, p.inboxOpened = map[ObjectRef]Object{}, true
 	p.mu.Unlock()
+	// A kind may have fallen behind in between, with a route in the inbox that is ahead of it.
+	if len(behind) == 0 {
+		behind = p.kindsBehind()
+	}
+	p.noteBehind(behind)
+
 	for ref, obj := range inbox {
 		p.resolver.set(ref, obj)
 	}
-	err := p.resolver.fetchContents(ctx, p.fetch)
+	p.fetcher.collect(p.clock.now)
+	p.resolver.recompute()
+	p.fetcher.dispatch(ctx, &p.clock)
 	if p.tracker.configChanged {
 		p.stats.Resolving += time.Since(start)
 		if p.changedSince.IsZero() && len(inbox) > 0 {
 			p.changedSince = since
 		}
 	}
-	return err
 }
 
-// apply hands the newest Snapshot to the data plane, unless some result holds it back.
+// finishSync reports whether the first batch is complete, which is when each fetch has had
+// its first try. If none has succeeded for as long as one may take, those that are queued
+// behind hanging ones are not waited for.
+func (p *pipeline) finishSync() bool {
+	fetching, _ := p.resolver.fetching()
+	if fetching && !p.clock.passed(p.fetcher.progressed.Add(requestTimeout)) {
+		p.update(func(s *progress) { s.held = []string{"reading the Secrets and ConfigMaps that are referred to"} })
+		return false
+	}
+	p.resolver.stopWaiting(false)
+	p.synced, p.due = true, true
+	p.update(func(s *progress) { s.synced, s.ready = true, s.ready || p.dataPlane == nil })
+	return true
+}
+
+func (p *pipeline) mayApply() bool {
+	if !p.stuckAt.IsZero() || p.capabilities == nil {
+		return false
+	}
+	if p.history.base == nil && p.holding.gaps.unseen() {
+		return false // All routes would wait, and the proxy would lose what it may have stored.
+	}
+	retryRefused := p.history.refusing() && p.failures == 0 && p.clock.passed(p.history.retryAt)
+	return (p.due || retryRefused) && p.clock.passed(p.retryAt)
+}
+
+// apply hands the data plane as much of the newest Snapshot as may be served.
 func (p *pipeline) apply(ctx context.Context, done chan<- applied) {
-	end := applied{version: p.tracker.version, since: p.changedSince, stats: p.stats}
+	end := applied{since: p.changedSince, stats: p.stats}
 	p.due, p.stats, p.changedSince = false, ApplyStats{}, time.Time{}
-	if err := p.resolver.held(); err != nil {
-		end.stats.Held, end.stats.Err = true, err
+	if p.history.accepted == nil && len(p.holding.gaps.broken) > 0 {
+		end.version, end.stats.Err = p.tracker.version, errBroken(p.holding.gaps.broken)
 		p.finish(ctx, end)
 		return
 	}
-	p.applying = true
-	snapshot := p.resolver.snapshot()
+	end.offer = p.makeOffer()
+	end.version = p.tracker.version
+	p.stuckAt = p.clock.now.Add(applyLimit(p.usual, end.offer.snapshot))
 	p.running.Go(func() {
+		start := time.Now()
 		defer func() {
 			if value := recover(); value != nil {
 				logPanic(p.log, "Apply", value)
 				end.stats.Err = fmt.Errorf("panic: %v", value)
 			}
+			end.took = time.Since(start)
 			done <- end
 		}()
-		end.report, end.stats.Err = p.dataPlane.Apply(ctx, snapshot)
+		end.report, end.stats.Err = p.dataPlane.Apply(ctx, end.offer.snapshot)
 	})
+}
+
+// applyLimit is how long an Apply may take before it counts as hanging. The share for
+// each item covers a config that has just grown, for which the earlier Applies are no guide.
+func applyLimit(usual time.Duration, s *Snapshot) time.Duration {
+	return max(4*time.Second, 3*usual, time.Duration(len(s.Routes)+len(s.Consumers))*4*time.Millisecond)
 }
 
 // finish takes in the end of an Apply.
@@ -265,17 +301,35 @@ func (p *pipeline) finish(ctx context.Context, end applied) {
 		return
 	}
 	err := end.stats.Err
-	p.tracker.answer(end.version, end.report, err == nil)
+	p.stuckAt = time.Time{}
+	if err == nil {
+		p.usual = max(end.took, p.usual*3/4)
+	}
+	again := p.history.answer(end.offer, end.report, err, end.took, time.Now())
+	p.due = p.due || again
+	if end.offer.fallback {
+		p.tracker.answer(end.version, Report{}, false) // It has none of the changes that objects wait for.
+	} else {
+		p.tracker.answer(end.version, p.history.completeReport(end.report), err == nil)
+	}
 	p.scheduleRetry(err)
-	p.logChange(err)
+
+	// A refused global plugin is shown as a hold, and not as a failure at each retry.
+	shown := cmp.Or(err, p.history.rejection)
+	if again {
+		shown = p.history.rejection
+	}
+	p.announceApply(shown)
 	p.update(func(s *progress) {
-		s.applyErr, s.accepted, s.ready = err, s.accepted || err == nil, s.ready || err == nil
+		s.applyErr, s.refusing, s.stuck = shown, p.history.refusing(), false
+		s.accepted, s.ready = s.accepted || err == nil, s.ready || err == nil
 	})
+	p.holding.reported = p.held()
 	if p.onApply != nil {
 		if !end.since.IsZero() {
 			end.stats.Latency = time.Since(end.since)
 		}
-		end.stats.Invalid, end.stats.Refused = len(p.resolver.faulty), len(p.tracker.refused)
+		end.stats.Invalid, end.stats.Refused, end.stats.Held = len(p.resolver.faulty), len(p.tracker.refused), p.holding.reported
 		p.onApply(end.stats)
 	}
 }
@@ -290,22 +344,7 @@ func (p *pipeline) scheduleRetry(err error) {
 	p.failures++
 	wait := Backoff{Base: 100 * time.Millisecond, Cap: time.Second}.Delay(Attempt{Err: err, Failures: p.failures})
 	if wait > 0 && !p.due {
-		p.due, p.retry = true, time.After(wait)
-	}
-}
-
-// logChange logs and announces an Apply whose result differs from the previous
-// one.
-func (p *pipeline) logChange(err error) {
-	last := p.progress()
-	switch {
-	case err == nil && (last.applyErr != nil || !last.accepted):
-		const message = "The data plane accepted the configuration"
-		p.log.Info(message)
-		p.announce(Event{Reason: eventSucceeded, Message: message})
-	case err != nil && (last.applyErr == nil || last.applyErr.Error() != err.Error()):
-		p.log.Error(err, "The configuration was not applied")
-		p.announce(Event{Warning: true, Reason: eventApplyFailed, Message: err.Error()})
+		p.due, p.retryAt = true, time.Now().Add(wait)
 	}
 }
 
@@ -330,60 +369,4 @@ func (p *pipeline) usersOf(ctx context.Context, group ObjectRef) (users []Object
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-}
-
-// progress is how far the pipeline has come, for others to read.
-type progress struct {
-	// Every kind has been read, the data plane has accepted a config, and the
-	// Controller is ready. These only ever turn true.
-	synced, accepted, ready bool
-
-	proxy ProxyState
-	// applyErr is why the newest config is not applied, and fetchErr why the
-	// contents of a Secret or ConfigMap are not at hand.
-	applyErr, fetchErr error
-}
-
-// configured reports whether the proxy holds a config that came from the cluster.
-func (s progress) configured() bool { return s.accepted && s.proxy.Err == nil }
-
-func (p *pipeline) progress() progress {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.state
-}
-
-func (p *pipeline) update(change func(*progress)) {
-	p.mu.Lock()
-	was := p.state.configured()
-	change(&p.state)
-	flipped := was != p.state.configured()
-	p.mu.Unlock()
-	if flipped {
-		p.changed.raise()
-	}
-}
-
-// describe is the answer of [Controller.Ready].
-func (s progress) describe(waitingFor []string) (ready bool, detail string) {
-	var lines []string
-	if s.proxy.Stored && !s.accepted {
-		lines = append(lines, "serving stored config")
-	}
-	if !s.synced {
-		lines = append(lines, waitingFor...)
-	}
-	if s.fetchErr != nil {
-		lines = append(lines, s.fetchErr.Error())
-	}
-	if s.proxy.Err != nil {
-		lines = append(lines, "waiting for the data plane: "+s.proxy.Err.Error())
-	}
-	if s.applyErr != nil && (s.proxy.Err == nil || s.applyErr.Error() != s.proxy.Err.Error()) {
-		lines = append(lines, "the newest config is not applied: "+s.applyErr.Error())
-	}
-	if !s.ready && len(lines) == 0 {
-		lines = append(lines, "waiting for the data plane to accept a config")
-	}
-	return s.ready, strings.Join(lines, "\n")
 }

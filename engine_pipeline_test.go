@@ -76,7 +76,7 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 		{name: "a failure is retried", steps: "up sync fail wait", applies: "1,1", status: "Pending"},
 		{name: "and recovers", steps: "up sync fail wait accept", applies: "1,1", status: "ConfiguredInGateway", ready: true},
 		{name: "a permanent failure waits for a change", steps: "up sync reject wait", applies: "1", status: "Pending"},
-		{name: "which is applied at once", steps: "up sync reject add", applies: "1,2", status: "Pending"},
+		{name: "which is applied at once", steps: "up sync reject add wait", applies: "1,2", status: "Pending"},
 		{name: "a refusal is reported", steps: "up sync refuse", applies: "1", status: "TranslationError", ready: true},
 		{name: "and lifted", steps: "up sync refuse up accept", applies: "1,1", status: "ConfiguredInGateway", ready: true},
 		{name: "an outage downgrades nothing", steps: "up sync accept add fail", applies: "1,2", status: "ConfiguredInGateway", ready: true},
@@ -147,25 +147,55 @@ func TestProgrammedFollowsTheDataPlane(t *testing.T) {
 	}
 }
 
-func TestDeletedObjectsAreForgottenWithoutADataPlane(t *testing.T) {
-	c, err := New(Config{REST: &rest.Config{Host: "http://127.0.0.1:1"}, Logger: silentLogger()})
-	if err != nil {
-		t.Fatal(err)
+func TestRoutesThatComeAndGoAreForgotten(t *testing.T) {
+	tests := []struct {
+		name                   string
+		synced, proxy, answers bool
+	}{
+		{name: "before the first sync"},
+		{name: "without a data plane", synced: true},
+		{name: "before the proxy is found", synced: true, proxy: true},
+		{name: "while its first push hangs", synced: true, proxy: true, answers: true},
 	}
-	markSynced(c)
-	for _, o := range loadScenario(t, "testdata/resolve/base.yaml").objects {
-		loopNamed(c, o.ref.Kind).store.put(o.object)
-	}
-	routes := loopNamed(c, kindHTTPRoute).store
-	for i := range 100 {
-		route := loadRoute(i, "/")
-		routes.put(route)
-		c.pipeline.step(t.Context(), nil)
-		routes.remove(keyOf(route))
-		c.pipeline.step(t.Context(), nil)
-	}
-	if kept := len(c.pipeline.resolver.configChanged); kept > 10 {
-		t.Errorf("%d results wait for a Snapshot that nobody will ask for", kept)
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			config := Config{REST: &rest.Config{Host: "http://127.0.0.1:1"}, Logger: silentLogger()}
+			if test.proxy {
+				config.DataPlane = &scriptedPlane{}
+			}
+			c, err := New(config)
+			if err != nil {
+				t.Fatal(err)
+			}
+			p, routes := c.pipeline, loopNamed(c, kindHTTPRoute).store
+			t.Cleanup(p.running.Wait)
+			if test.synced {
+				markSynced(c)
+			}
+			if test.answers {
+				p.setProxy(ProxyState{Capabilities: &Capabilities{}})
+			}
+			for _, o := range loadScenario(t, "testdata/resolve/base.yaml").objects {
+				loopNamed(c, o.ref.Kind).store.put(o.object)
+			}
+			done := make(chan applied, 1)
+			p.step(t.Context(), done)
+			remembered := func() int {
+				return len(p.inbox) + len(p.resolver.cells) + len(p.resolver.configChanged) +
+					len(p.tracker.unaccepted) + len(p.tracker.unposted) + len(p.tracker.deferred)
+			}
+			before := remembered()
+			for i := range 1000 {
+				route := loadRoute(i, "/")
+				routes.put(route)
+				p.step(t.Context(), done)
+				routes.remove(keyOf(route))
+				p.step(t.Context(), done)
+			}
+			if after := remembered(); after > before {
+				t.Errorf("%d entries have become %d", before, after)
+			}
+		})
 	}
 }
 

@@ -1,12 +1,9 @@
 package konglet
 
 import (
-	"cmp"
-	"errors"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/go-logr/logr"
 )
@@ -45,6 +42,10 @@ type resolver struct {
 	faulty map[ObjectRef]struct{}
 	// unfetched are the objects whose contents a rule wants and does not have.
 	unfetched map[ObjectRef]struct{}
+	// stalled has the cells whose rules lack some of those.
+	stalled map[*cell]*stall
+	// pinned has the objects that have a cell in tableHeld.
+	pinned map[ObjectRef]struct{}
 	// onChange hears of each result that changes.
 	onChange func(ObjectRef, delta)
 	// scratch is the view for every run of a rule, to save allocating one.
@@ -65,6 +66,8 @@ func newResolver(settings *settings, kinds *kindSet, log logr.Logger) *resolver 
 		holds:         map[ObjectRef]string{},
 		faulty:        map[ObjectRef]struct{}{},
 		unfetched:     map[ObjectRef]struct{}{},
+		stalled:       map[*cell]*stall{},
+		pinned:        map[ObjectRef]struct{}{},
 		onChange:      func(ObjectRef, delta) {},
 	}
 	r.scratch = *r.newView()
@@ -152,24 +155,30 @@ func (r *resolver) applies(rule rule, ref ObjectRef) bool {
 // recompute runs rules until every result is current.
 func (r *resolver) recompute() {
 	for c := r.nextDirty(); c != nil; c = r.nextDirty() {
-		r.store(c, r.run(c, r.rules[c.Kind][c.table]))
+		if res, missed := r.run(c, r.rules[c.Kind][c.table]); !r.stalls(c, res, missed) {
+			r.store(c, res)
+		}
 		r.sweep(c)
 	}
 }
 
 // run computes a cell, and records what that read.
-func (r *resolver) run(c *cell, rule rule) (res *result) {
+func (r *resolver) run(c *cell, rule rule) (res *result, missed shortfall) {
 	if !r.applies(rule, c.ObjectRef) {
 		r.setReads(c, nil)
-		return nil
+		return nil, missed
 	}
 	r.runs++
 	v := &r.scratch
-	v.reads = v.reads[:0]
+	v.reads, v.shortfall = v.reads[:0], shortfall{}
 	if rule.whenUsed {
 		v.read(tableGroups, c.ObjectRef)
 	}
 	subject := v.read(tableObjects, c.ObjectRef).object
+	if earlier := r.outdatedBefore(c, subject); earlier != nil {
+		r.setReads(c, distinct(slices.Concat(c.reads, v.reads, []*cell{earlier})))
+		return c.result, missed
+	}
 	broken, isBroken := subject.(*undecodable)
 	if isBroken && !rule.takesUndecodable {
 		res = &result{faults: []string{broken.err.Error()}}
@@ -181,12 +190,12 @@ func (r *resolver) run(c *cell, rule rule) (res *result) {
 	}
 	r.setReads(c, v.reads)
 	if res != nil {
-		res.ref = c.ObjectRef
+		res.ref, res.unread, res.warnings = c.ObjectRef, v.unread, slices.Concat(res.warnings, v.outdated)
 		if subject != nil {
 			res.uid, res.generation, res.created = subject.GetUID(), subject.GetGeneration(), subject.GetCreationTimestamp().Unix()
 		}
 	}
-	return res
+	return res, v.shortfall
 }
 
 // call turns a rule's panic into a fault of its subject, which would otherwise end
@@ -207,15 +216,10 @@ func (r *resolver) call(rule rule, v *view, ref ObjectRef) (res *result) {
 
 // store keeps a cell's new result and wakes its readers, unless it equals the old one.
 func (r *resolver) store(c *cell, res *result) {
-	before, after := c.result, res
-	if before == nil && after == nil {
+	if c.result == res {
 		return
 	}
-	if before == nil {
-		before = &result{}
-	} else if after == nil {
-		after = &result{}
-	}
+	before, after := orEmpty(c.result), orEmpty(res)
 	itemsDiffer := after.config.adopt(&before.config)
 	moved := before.created != after.created && !after.config.isEmpty() // A Snapshot is ordered by age.
 	configChanged := itemsDiffer || moved
@@ -223,7 +227,9 @@ func (r *resolver) store(c *cell, res *result) {
 		return
 	}
 	c.result = res
-	if configChanged {
+	if !c.assembled && after.config.isEmpty() {
+		delete(r.configChanged, c) // It has come and gone between two Snapshots.
+	} else if configChanged {
 		r.configChanged[c] = struct{}{}
 	}
 	if after.hold != "" {
@@ -244,13 +250,15 @@ func (r *resolver) store(c *cell, res *result) {
 	})
 }
 
-// held says why no Snapshot may be applied, or returns nil.
-func (r *resolver) held() error {
-	if len(r.holds) == 0 {
-		return nil
+func orEmpty(res *result) *result {
+	if res == nil {
+		return &result{}
 	}
-	return Permanent(errors.New("holding back the config: " + strings.Join(slices.Sorted(maps.Values(r.holds)), "; ")))
+	return res
 }
+
+// brokenGlobals has the holds of all results, in order.
+func (r *resolver) brokenGlobals() []string { return slices.Sorted(maps.Values(r.holds)) }
 
 // snapshot assembles the config of all results.
 func (r *resolver) snapshot() *Snapshot {
@@ -283,97 +291,4 @@ func (r *resolver) setCapabilities(capabilities *Capabilities) {
 
 func (r *resolver) setAvailability(kind string, value availability) {
 	setFact(r, ObjectRef{Kind: factAvailability, Name: kind}, value)
-}
-
-// An assembly keeps the lists of the Snapshot in order. It patches them, since
-// visiting every result again would cost more than sending the config does.
-type assembly struct {
-	listeners      orderedList[Listener]
-	routes         orderedList[Route]
-	endpoints      orderedList[Endpoints]
-	serverNames    orderedList[ServerName]
-	caCertificates orderedList[CACertificate]
-	plugins        orderedList[Plugin]
-	consumers      orderedList[Consumer]
-	consumerGroups orderedList[ConsumerGroup]
-	withheld       orderedList[Plugin]
-}
-
-// update returns the Snapshot after a change to the config in some cells.
-func (a *assembly) update(changed map[*cell]struct{}) *Snapshot {
-	live := slices.DeleteFunc(slices.Collect(maps.Keys(changed)), func(c *cell) bool { return c.result == nil })
-	slices.SortFunc(live, compareCells)
-	return &Snapshot{
-		Listeners:       a.listeners.update(changed, live, func(s *Snapshot) []*Listener { return s.Listeners }),
-		Routes:          a.routes.update(changed, live, func(s *Snapshot) []*Route { return s.Routes }),
-		Endpoints:       a.endpoints.update(changed, live, func(s *Snapshot) []*Endpoints { return s.Endpoints }),
-		ServerNames:     a.serverNames.update(changed, live, func(s *Snapshot) []*ServerName { return s.ServerNames }),
-		CACertificates:  a.caCertificates.update(changed, live, func(s *Snapshot) []*CACertificate { return s.CACertificates }),
-		Plugins:         a.plugins.update(changed, live, func(s *Snapshot) []*Plugin { return s.Plugins }),
-		Consumers:       a.consumers.update(changed, live, func(s *Snapshot) []*Consumer { return s.Consumers }),
-		ConsumerGroups:  a.consumerGroups.update(changed, live, func(s *Snapshot) []*ConsumerGroup { return s.ConsumerGroups }),
-		WithheldPlugins: a.withheld.update(changed, live, func(s *Snapshot) []*Plugin { return s.WithheldPlugins }),
-	}
-}
-
-func compareCells(a, b *cell) int {
-	return cmp.Or(compareResults(a.result, b.result), cmp.Compare(a.table, b.table))
-}
-
-// An orderedList has the items of one type, and beside each the cell that it is from.
-type orderedList[T any] struct {
-	items  []*T
-	owners []*cell
-}
-
-// update drops the items of the changed cells and merges in those of the live
-// ones among them, which are sorted. Earlier Snapshots keep their own copy.
-func (l *orderedList[T]) update(changed map[*cell]struct{}, live []*cell, itemsOf func(*Snapshot) []*T) []*T {
-	kept := orderedList[T]{make([]*T, 0, len(l.items)), l.owners[:0]}
-	for i, owner := range l.owners {
-		if _, drop := changed[owner]; !drop {
-			kept.items, kept.owners = append(kept.items, l.items[i]), append(kept.owners, owner)
-		}
-	}
-	merged := orderedList[T]{make([]*T, 0, len(kept.items)+1), make([]*cell, 0, len(kept.items)+1)}
-	take := func(n int) {
-		merged.items, merged.owners = append(merged.items, kept.items[:n]...), append(merged.owners, kept.owners[:n]...)
-		kept.items, kept.owners = kept.items[n:], kept.owners[n:]
-	}
-	for _, c := range live {
-		for _, item := range itemsOf(&c.result.config) {
-			before, _ := slices.BinarySearchFunc(kept.owners, c, compareCells)
-			take(before)
-			merged.items, merged.owners = append(merged.items, item), append(merged.owners, c)
-		}
-	}
-	take(len(kept.items))
-	*l = merged
-	return slices.Clip(l.items)
-}
-
-func (s *Snapshot) isEmpty() bool {
-	return len(s.Listeners)+len(s.Routes)+len(s.Endpoints)+len(s.ServerNames)+
-		len(s.CACertificates)+len(s.Plugins)+len(s.Consumers)+len(s.ConsumerGroups)+len(s.WithheldPlugins) == 0
-}
-
-// adopt swaps each item for its equal in old, so that what did not change keeps
-// its identity. It reports whether anything differs.
-func (s *Snapshot) adopt(old *Snapshot) bool {
-	return slices.Contains([]bool{
-		adopt(s.Listeners, old.Listeners), adopt(s.Routes, old.Routes),
-		adopt(s.Endpoints, old.Endpoints), adopt(s.ServerNames, old.ServerNames),
-		adopt(s.CACertificates, old.CACertificates), adopt(s.Plugins, old.Plugins),
-		adopt(s.Consumers, old.Consumers), adopt(s.ConsumerGroups, old.ConsumerGroups),
-		adopt(s.WithheldPlugins, old.WithheldPlugins),
-	}, true)
-}
-
-func adopt[T any](items, old []*T) (differ bool) {
-	for i, item := range items {
-		if j := slices.IndexFunc(old, func(o *T) bool { return reflect.DeepEqual(o, item) }); j >= 0 {
-			items[i] = old[j]
-		}
-	}
-	return !slices.Equal(items, old)
 }

@@ -148,7 +148,7 @@ func TestPanicHoldsTheConfigOnlyIfTheKindMayBeGlobal(t *testing.T) {
 		r := newResolver(&settings{}, &kindSet{enabled: []*kindRow{row}}, silentLogger())
 		r.set(ObjectRef{Kind: kind, Name: "p"}, &kongPlugin{})
 		r.recompute()
-		if err := r.held(); (err != nil) != holds || len(r.faulty) != 1 {
+		if err := errBroken(r.brokenGlobals()); (err != nil) != holds || len(r.faulty) != 1 {
 			t.Errorf("%s: held for %v, with faults in %v", kind, err, r.faulty)
 		}
 	}

@@ -44,7 +44,7 @@ type kindRow struct {
 	index func(Object) []ObjectRef
 	rules rules
 	// mayBeGlobal says that an object may guard every route. So if a rule panics on
-	// one, no config is applied.
+	// one, new routes wait.
 	mayBeGlobal bool
 	// usesIngressClass says that an object is ours only if it has our ingress class.
 	usesIngressClass bool
@@ -115,7 +115,7 @@ type result struct {
 	// warnings are about a subject that is served all the same. They go in an Event of
 	// their own, and change no status.
 	warnings []string
-	// hold, if set, says why no Snapshot may be applied.
+	// hold, if set, says which guard of every route is broken. New routes then wait.
 	hold string
 	// uses are the groups that the result joins, so that later stages can find it. A
 	// route that uses a Service joins the group that has the Service's name.
@@ -131,6 +131,8 @@ type result struct {
 	uid        types.UID
 	generation int64
 	created    int64
+	// unread are the objects whose contents the rule has had to do without.
+	unread []ObjectRef
 }
 
 // detailsOf returns the zero value if there is no result, or it has no such details.

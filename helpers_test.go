@@ -1,9 +1,11 @@
 package konglet
 
 import (
+	"encoding/base64"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -96,4 +98,11 @@ func rowNamed(t testing.TB, kind string) *kindRow {
 		t.Fatalf("unknown kind %q", kind)
 	}
 	return &table[i]
+}
+
+// ExpandPEM replaces placeholders such as $CERT_a_base64, for the tests of the external package.
+func ExpandPEM(t testing.TB, text string) string {
+	return regexp.MustCompile(`\$(CERT|KEY|CA)_\w+_base64`).ReplaceAllStringFunc(text, func(name string) string {
+		return base64.StdEncoding.EncodeToString([]byte(testPEM(t, strings.TrimSuffix(name, "_base64"))))
+	})
 }

@@ -122,9 +122,9 @@ func TestNewConsumerWakesOnlyThoseThatItClashesWith(t *testing.T) {
 		r.set(o.ref, o.object)
 	}
 	fetchFromScenario(t, r, s.objects)
-	// Its own two rules, before and after its Secret is fetched, and its rival's second.
+	// Its draft, before and after its Secret is fetched, and its own and its rival's second rule.
 	after := r.snapshot().Consumers
-	if r.runs-runs != 5 || !slices.Equal(after[:200], before) || len(after[200].Credentials) > 0 {
+	if r.runs-runs != 4 || !slices.Equal(after[:200], before) || len(after[200].Credentials) > 0 {
 		t.Errorf("ran %d rules, and the last consumer is %s", r.runs-runs, toJSON(after[200]))
 	}
 }

@@ -68,3 +68,30 @@ func sleep(ctx context.Context, d time.Duration) bool {
 		return false
 	}
 }
+
+// An alarm wakes one goroutine for the earliest of its deadlines. The goroutine resets it
+// whenever it wakes, and then asks again about each deadline that it still has.
+type alarm struct {
+	now, next time.Time
+}
+
+func (a *alarm) reset() { *a = alarm{now: time.Now()} }
+
+// passed reports whether a time has come. If it has not, the alarm will ring by then.
+func (a *alarm) passed(t time.Time) bool {
+	if !a.now.Before(t) {
+		return true
+	}
+	if a.next.IsZero() || t.Before(a.next) {
+		a.next = t
+	}
+	return false
+}
+
+// ring returns nil, which is never ready, if there is no deadline.
+func (a *alarm) ring() <-chan time.Time {
+	if a.next.IsZero() {
+		return nil
+	}
+	return time.After(time.Until(a.next))
+}

@@ -49,8 +49,8 @@ type statusEntry struct {
 
 	// Only the worker that has the object's key touches the rest.
 
-	// faults, refusal and warnings are as last reported in Events.
-	faults, refusal, warnings string
+	// These are as last reported in Events.
+	faults, refusal, warnings, waiting string
 	// lastFinal is the last verdict handled that was not Pending.
 	lastFinal *verdict
 	// written is the verdict last written, at writtenAt. repairs counts how often it
@@ -191,6 +191,7 @@ func (b *statusBoard) reconcile(ctx context.Context, row *kindRow, s *store, key
 	warn(eventTranslationFailed, strings.Join(v.faults, "; "), &e.faults)
 	warn(eventApplyFailed, v.refusal, &e.refusal)
 	warn(eventWarning, strings.Join(v.warnings, "; "), &e.warnings)
+	warn(eventHeld, v.waitingMessage(), &e.waiting)
 
 	if v.status == nil || b.noStatus {
 		return Result{}, nil
@@ -199,6 +200,7 @@ func (b *statusBoard) reconcile(ctx context.Context, row *kindRow, s *store, key
 		return Result{RequeueAfter: wait}, nil
 	}
 	current := e.withSuperseded(*v)
+	current.undone = v == e.written
 	merge := func(obj Object) { current.mergeInto(obj, row, b.settings, metav1.Now()) }
 	wrote, err := s.updateStatus(ctx, key, merge, row.downgradeStatus)
 	if err != nil && !IsPermanent(err) {

@@ -63,6 +63,8 @@ func (m merge) programmed() metav1.Condition {
 		return conditionFalse(conditionProgrammed, reasonTranslationError, m.refusal)
 	case m.refusal != "":
 		return conditionFalse(conditionProgrammed, reasonInvalid, m.refusal)
+	case m.waiting != "":
+		return conditionFalse(conditionProgrammed, reasonPending, m.waitingMessage())
 	case m.accepted && isRoute:
 		return withReason(conditionTrue(conditionProgrammed), reasonConfiguredInGateway, "")
 	case m.accepted:
@@ -70,6 +72,14 @@ func (m merge) programmed() metav1.Condition {
 	default:
 		return programmedPending()
 	}
+}
+
+// waitingMessage is empty for an object that does not wait.
+func (o outcome) waitingMessage() string {
+	if o.waiting == "" {
+		return ""
+	}
+	return "It is held back: " + o.waiting
 }
 
 // leavesWhileStarting reports whether live conditions are to stay as they are,
@@ -85,10 +95,18 @@ func (m merge) leavesWhileStarting(live, wanted []metav1.Condition) bool {
 // different Gateways share objects such as plugins, and may disagree about them.
 // So the first verdict on a generation stands, and an instance replaces it only
 // when its own changes, as when a Secret arrives.
+//
+// Instances that are not bound cannot tell each other's writes from drift. Each writes
+// its verdict once, and after that only to put a refusal in the place of Programmed=True.
 func (m merge) leavesOthersVerdict(live []metav1.Condition) bool {
 	final := conditionProgrammed
 	if meta.FindStatusCondition(live, conditionProgrammed) == nil {
 		final = conditionAccepted // A GatewayClass has no Programmed.
+	} else if m.undone && m.decided(live, final) {
+		pending := !m.accepted && m.refusal == ""
+		if pending || meta.FindStatusCondition(live, final).Reason == reasonInvalid {
+			return true
+		}
 	}
 	return m.bound() && m.superseded == nil && m.decided(live, final)
 }

@@ -90,7 +90,7 @@ func translate(ctx context.Context, r *resolver, plane DataPlane, manifests []*m
 		return t, err
 	}
 	var report Report
-	t.Err = r.held()
+	t.Err = errBroken(r.brokenGlobals())
 	if t.Err == nil && plane != nil {
 		report, t.Err = plane.Apply(ctx, r.snapshot())
 	}
@@ -244,9 +244,11 @@ type manifest struct {
 	faults, notes []string
 }
 
+// fault adds the messages that no earlier call has covered.
 func (m *manifest) fault(messages ...string) {
+	earlier := m.faults
 	for _, message := range messages {
-		if message != "" && !slices.ContainsFunc(m.faults, func(said string) bool { return strings.Contains(said, message) }) {
+		if message != "" && !slices.ContainsFunc(earlier, func(said string) bool { return strings.Contains(said, message) }) {
 			m.faults = append(m.faults, message)
 		}
 	}

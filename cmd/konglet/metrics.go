@@ -17,7 +17,7 @@ import (
 type metrics struct {
 	mu      sync.Mutex // guards what follows
 	targets map[string]*targetMetrics
-	// translated and held are the Snapshots that were offered to Kong, and those that were not.
+	// translated and held are the Snapshots that were offered to Kong whole, and those that were not.
 	translated, held histogram
 	latency          histogram
 	last             konglet.ApplyStats
@@ -70,9 +70,9 @@ func (m *metrics) applied(s konglet.ApplyStats) {
 	m.last = s
 	if s.Held {
 		m.held.observe(milliseconds(s.Resolving))
-		return
+	} else {
+		m.translated.observe(milliseconds(s.Resolving))
 	}
-	m.translated.observe(milliseconds(s.Resolving))
 	if s.Err == nil && s.Latency > 0 {
 		m.latency.observe(milliseconds(s.Latency))
 	}
@@ -138,8 +138,8 @@ func (m *metrics) writeTranslations(e *exposition) {
 
 	e.family("konglet_event_to_push_milliseconds", "histogram", "Time from hearing of a change to Kong serving it.")
 	e.histogram(&m.latency)
-	e.family("konglet_config_held", "gauge", "1 while no new config can go to Kong until something is mended.")
-	e.sample(oneIf(m.last.Held || konglet.IsPermanent(m.last.Err)))
+	e.family("konglet_config_held", "gauge", "1 while some of the config is kept from Kong.")
+	e.sample(oneIf(m.last.Held))
 }
 
 func writeKinds(e *exposition, kinds []konglet.KindState) {

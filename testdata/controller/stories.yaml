@@ -66,28 +66,12 @@
   - lead: true
     want: {status: {HTTPRoute default/b: *served}}
 
-- name: nothing is pushed while a global plugin is broken
+- name: a warning from the proxy makes one Event, and changes no status
   steps:
-  - want: {routes: [a]}
-  - apply:
-    - apiVersion: configuration.konghq.com/v1
-      kind: KongClusterPlugin
-      metadata: {name: auth, labels: {global: "true"}, annotations: &ours {kubernetes.io/ingress.class: kong}}
-      plugin: key-auth
-      configFrom: {secretKeyRef: {namespace: default, name: settings, key: config}}
-    want:
-      applies: 0
-      detail: the global KongClusterPlugin auth is broken
-      status: {KongClusterPlugin auth: Programmed=False}
-      events: [KongClusterPlugin auth KongConfigurationTranslationFailed]
+  - proxies: [warns a]
+    want: {status: {HTTPRoute default/a: *served}, events: [HTTPRoute a KongConfigurationWarning]}
   - apply: [*b]
-    want: {applies: 0, status: {HTTPRoute default/b: Accepted=True ResolvedRefs=True Programmed=False}}
-  - apply:
-    - {apiVersion: v1, kind: Secret, metadata: {name: settings}, data: {config: e30=}}
-    want:
-      routes: [a, b]
-      globalPlugins: [auth]
-      status: {KongClusterPlugin auth: Programmed=True, HTTPRoute default/b: *served}
+    want: {writes: 2}
 
 - name: an outage empties nothing, and what changed during it is found by the next list
   steps:
@@ -124,7 +108,7 @@
 - name: admission denies a name that is taken, and a plugin that the proxy refuses
   steps:
   - apply:
-    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: first, annotations: *ours}, username: ann}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: first, annotations: &ours {kubernetes.io/ingress.class: kong}}, username: ann}
   - admit: {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {namespace: default, name: second, annotations: *ours}, username: ann}
     want: {denied: the username of KongConsumer default/second is already used by KongConsumer default/first}
   - admit: {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {namespace: default, name: second, annotations: *ours}, username: bo}

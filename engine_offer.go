@@ -1,0 +1,172 @@
+package konglet
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+)
+
+// This file chooses the Snapshot for each Apply, and remembers what the data plane made
+// of the earlier ones.
+
+// gaps are the reasons for which a guard may be missing from the newest Snapshot.
+type gaps struct {
+	// behind has lines about the kinds that have not caught up, and broken about the
+	// global plugins that the rules cannot serve.
+	behind, broken []string
+	// fetching says that a guard lacks a Secret that is on its way.
+	fetching bool
+}
+
+// unseen reports whether there may be routes that the newest Snapshot does not show.
+func (g gaps) unseen() bool { return len(g.behind) > 0 || g.fetching }
+
+func (g gaps) any() bool { return g.unseen() || len(g.broken) > 0 }
+
+func (g gaps) lines() []string {
+	lines := slices.Concat(g.broken, g.behind)
+	if g.fetching && len(lines) == 0 {
+		lines = append(lines, "a Secret that a guard needs is still being read")
+	}
+	return lines
+}
+
+// errBroken says why there can be no first config, or returns nil.
+func errBroken(broken []string) error {
+	if len(broken) == 0 {
+		return nil
+	}
+	return Permanent(errors.New("holding back the config: " + strings.Join(broken, "; ")))
+}
+
+// An offer is what one Apply is given.
+type offer struct {
+	snapshot *Snapshot
+	// altered says that the snapshot is not the newest, and waiting lists the objects
+	// whose routes holdBack has changed.
+	altered bool
+	waiting []ObjectRef
+	// fallback says that it is the last accepted one. retry says that it has what the data
+	// plane refused before.
+	fallback, retry bool
+}
+
+// An offerHistory is what the choice of an offer depends on, besides the newest Snapshot.
+type offerHistory struct {
+	// accepted is the last Snapshot that the data plane took. base is the newest that is
+	// known to lack no guard, which the data plane may have yet to take.
+	accepted, base *Snapshot
+
+	// refusedGlobals has the global plugins that the data plane refuses, with its reasons.
+	refusedGlobals map[*Plugin]string
+	// rejected is a Snapshot that it refused for good with no such plugin to blame.
+	rejected  *Snapshot
+	rejection error
+	// refusals counts those of either sort in a row, and retryAt is when what was refused
+	// is offered again. A refusal can be mended on the proxy's side, with no sign of that.
+	refusals int
+	retryAt  time.Time
+}
+
+// refusing reports whether the data plane serves less than it was last asked to.
+func (h *offerHistory) refusing() bool { return h.rejected != nil || len(h.refusedGlobals) > 0 }
+
+// withRefused adds the global plugins that the data plane refuses to the broken ones.
+func (h *offerHistory) withRefused(g gaps) gaps {
+	g.broken = slices.Clone(g.broken)
+	for plugin, reason := range h.refusedGlobals {
+		g.broken = append(g.broken, fmt.Sprintf("the global %s is broken: %s", plugin.Source.ObjectRef, reason))
+	}
+	slices.Sort(g.broken)
+	return g
+}
+
+// choose makes the next offer. If there are gaps, there must be a base.
+func (h *offerHistory) choose(newest *Snapshot, g gaps, now time.Time) offer {
+	maps.DeleteFunc(h.refusedGlobals, func(plugin *Plugin, _ string) bool { return !slices.Contains(newest.Plugins, plugin) })
+	o := offer{snapshot: newest, retry: h.refusing() && !now.Before(h.retryAt)}
+	if len(h.refusedGlobals) > 0 && !o.retry {
+		without := *newest
+		without.Plugins = slices.DeleteFunc(slices.Clone(newest.Plugins), func(p *Plugin) bool { return h.refusedGlobals[p] != "" })
+		o.snapshot, g = &without, h.withRefused(g)
+	}
+	if g.any() {
+		o.snapshot, o.waiting = holdBack(h.base, o.snapshot, g.unseen())
+	}
+	if h.rejected != nil && !o.retry && sameButForEndpoints(o.snapshot, h.rejected) {
+		o.snapshot, o.fallback = h.accepted, true
+	}
+	h.base, o.altered = o.snapshot, o.snapshot != newest
+	return o
+}
+
+func sameButForEndpoints(a, b *Snapshot) bool {
+	c := *a
+	c.Endpoints = b.Endpoints
+	return reflect.DeepEqual(&c, b) // Items with the same pointer are not looked into.
+}
+
+// answer takes in the end of an Apply, and reports whether there is now something else to offer.
+func (h *offerHistory) answer(o offer, report Report, err error, took time.Duration, now time.Time) (again bool) {
+	switch {
+	case err == nil:
+		h.accepted = o.snapshot
+		if o.retry {
+			h.refusedGlobals = nil
+		}
+		if !o.fallback {
+			h.rejected, h.rejection = nil, nil
+		}
+		if !h.refusing() {
+			h.refusals = 0
+		}
+		return false
+	case !IsPermanent(err):
+		return false
+	}
+	h.base = h.accepted
+	if o.fallback || h.accepted == nil {
+		return false
+	}
+	if !h.blameGlobals(o.snapshot, report) {
+		h.rejected, h.rejection = o.snapshot, err
+	}
+	// Endpoints wait while a refusal is found out, so that may take only a small part of the time.
+	h.refusals++
+	h.retryAt = now.Add(max(Backoff{Base: 2 * time.Second, Cap: 2 * time.Minute}.after(h.refusals), 4*took))
+	return true
+}
+
+// blameGlobals records the global plugins that a Report names, and reports whether it
+// helps to put their accepted versions in their place.
+func (h *offerHistory) blameGlobals(refused *Snapshot, report Report) bool {
+	blamed := map[*Plugin]string{}
+	for _, plugin := range refused.Plugins {
+		if reason := report.Refused[plugin.Source.ObjectRef]; reason != "" && !slices.Contains(h.accepted.Plugins, plugin) {
+			blamed[plugin] = reason
+		}
+	}
+	found := len(blamed) > 0
+	maps.Copy(blamed, h.refusedGlobals)
+	h.refusedGlobals = blamed
+	return found
+}
+
+// completeReport adds the refused global plugins, of which the data plane says nothing
+// while it is not offered them.
+func (h *offerHistory) completeReport(report Report) Report {
+	if len(h.refusedGlobals) == 0 {
+		return report
+	}
+	refused := map[ObjectRef]string{}
+	maps.Copy(refused, report.Refused)
+	for plugin, reason := range h.refusedGlobals {
+		refused[plugin.Source.ObjectRef] = reason
+	}
+	report.Refused = refused
+	return report
+}

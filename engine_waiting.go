@@ -1,0 +1,254 @@
+package konglet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// This file has the pipeline's part in a hold: when one starts and ends, keeping the
+// endpoints of held routes current, and saying who waits for what.
+
+// briefWait is how long a wait may last before it is shown, and how long a fetch may keep
+// other objects' routes waiting.
+const briefWait = 2 * time.Second
+
+// holding is what the pipeline knows of the present hold.
+type holding struct {
+	gaps gaps
+	// fetchingSince is when guards began to wait for fetches, with no break since.
+	fetchingSince time.Time
+
+	// offeredIn are the gaps at the last offer, and alteredSince is zero unless that
+	// differed from the newest Snapshot. waiting has the objects that it left out or changed.
+	offeredIn    gaps
+	alteredSince time.Time
+	waiting      map[ObjectRef]bool
+
+	// announced is what the log last said of a hold, and reported what OnApply was last told.
+	announced, reported bool
+}
+
+// noteBehind is told which kinds are behind, before the resolver gets the changes that
+// may be ahead of them. What it has until then needs no holding, even if the data plane has
+// yet to be offered that.
+func (p *pipeline) noteBehind(behind []string) {
+	if len(behind) > 0 && p.synced && p.dataPlane != nil && !p.holding.gaps.any() && !p.history.refusing() {
+		p.history.base = p.resolver.snapshot()
+	}
+	p.holding.gaps.behind = behind
+}
+
+// reviewHold brings the gaps up to date, and makes an Apply due if that could end a hold.
+func (p *pipeline) reviewHold() {
+	h := &p.holding
+	_, fetching := p.resolver.fetching()
+	if fetching && h.fetchingSince.IsZero() {
+		h.fetchingSince = p.clock.now
+	}
+	// A slow fetch is waited for as long as nothing else has to wait with it.
+	others := !h.alteredSince.IsZero() || p.history.base == nil
+	if fetching && others && len(h.gaps.behind)+len(h.gaps.broken) == 0 && p.clock.passed(h.fetchingSince.Add(briefWait)) {
+		p.resolver.stopWaiting(true)
+		_, fetching = p.resolver.fetching()
+	}
+	if !fetching && h.alteredSince.IsZero() {
+		h.fetchingSince = time.Time{}
+	}
+	h.gaps.fetching, h.gaps.broken = fetching, p.resolver.brokenGlobals()
+
+	eased := (h.offeredIn.any() && !h.gaps.any()) || (h.offeredIn.unseen() && !h.gaps.unseen())
+	failedFirst := p.history.accepted == nil && !slices.Equal(h.offeredIn.broken, h.gaps.broken)
+	if (eased && !h.alteredSince.IsZero()) || failedFirst {
+		p.due = true
+	}
+	if p.history.accepted == nil {
+		h.offeredIn.broken = h.gaps.broken
+	}
+}
+
+// makeOffer chooses the Snapshot to apply, gives it the newest endpoints, and opens a
+// version for the objects that wait no longer.
+func (p *pipeline) makeOffer() offer {
+	h, r := &p.holding, p.resolver
+	newest := r.snapshot()
+	o := p.history.choose(newest, h.gaps, p.clock.now)
+	h.offeredIn = h.gaps
+	switch {
+	case !o.altered:
+		h.alteredSince = time.Time{}
+	case h.alteredSince.IsZero():
+		h.alteredSince = p.clock.now
+		p.wake.send() // reviewHold has yet to see that something waits.
+	}
+	if !h.gaps.fetching {
+		h.fetchingSince = time.Time{}
+	}
+
+	if repinned := r.pin(o.snapshot, newest); repinned || o.altered || len(r.stalled) > 0 {
+		r.recompute()
+		o.snapshot = o.snapshot.withEndpoints(r.snapshot().Endpoints)
+	}
+
+	waiting := map[ObjectRef]bool{}
+	for _, ref := range o.waiting {
+		waiting[ref] = true
+	}
+	// A plugin, for one, reaches the proxy only with a route that uses it.
+	for _, ref := range r.usedOnlyBy(waiting) {
+		if _, unaccepted := p.tracker.unaccepted[ref]; (unaccepted || h.waiting[ref]) && r.canWait(ref) {
+			waiting[ref] = true
+		}
+	}
+	for ref := range h.waiting {
+		if !waiting[ref] {
+			p.tracker.note(ref, delta{config: true})
+		}
+	}
+	h.waiting = waiting
+	p.tracker.closeBatch()
+	return o
+}
+
+// showHold tells the tracker what each object waits for, and Ready and the log what is held.
+func (p *pipeline) showHold() {
+	h := &p.holding
+	g, applyErr := p.history.withRefused(h.gaps), p.progress().applyErr
+	reasons := g.lines()
+	waits := map[ObjectRef]string{}
+	p.resolver.addStalls(waits)
+	allReasons := strings.Join(reasons, "; ")
+	for ref := range h.waiting {
+		waits[ref] = cmp.Or(waits[ref], allReasons)
+	}
+	if IsPermanent(applyErr) {
+		for ref := range p.tracker.unaccepted {
+			if p.tracker.refused[ref] == "" && p.resolver.canWait(ref) {
+				waits[ref] = applyErr.Error()
+			}
+		}
+	}
+	p.tracker.setWaits(waits, &p.clock)
+
+	var lines []string
+	if p.dataPlane != nil {
+		for _, reason := range reasons {
+			lines = append(lines, "new routes are held back: "+reason)
+		}
+	}
+	if trouble := p.fetcher.trouble(); trouble != "" {
+		lines = append(lines, trouble)
+	} else if reason := p.tracker.shownWait(); reason != "" && len(g.behind)+len(g.broken) == 0 && applyErr == nil {
+		lines = append(lines, reason) // It names a Secret that is slow to come.
+	}
+	p.update(func(s *progress) { s.held = lines })
+
+	held := p.held()
+	if held != h.announced {
+		h.announced = held
+		p.announceHold(held, lines)
+	}
+	if held != h.reported && !p.due && p.stuckAt.IsZero() && p.dataPlane != nil {
+		p.due = true // OnApply hears of it with the answer.
+		p.wake.send()
+	}
+}
+
+// held reports whether something is kept from the proxy, and has been or will be for more
+// than a moment.
+func (p *pipeline) held() bool {
+	h := &p.holding
+	lasting := len(h.gaps.broken)+len(p.fetcher.failing) > 0 || p.history.refusing() || IsPermanent(p.progress().applyErr)
+	return lasting || p.tracker.shownWait() != "" || (!h.alteredSince.IsZero() && p.clock.passed(h.alteredSince.Add(briefWait)))
+}
+
+// pin keeps the Services resolved that the routes of served lead to, where those are not
+// the newest routes. It reports whether that changes anything. The results follow on recompute.
+func (r *resolver) pin(served, newest *Snapshot) (changed bool) {
+	var held []*Route
+	if served != newest {
+		current := make(map[*Route]bool, len(newest.Routes))
+		for _, route := range newest.Routes {
+			current[route] = true
+		}
+		held = slices.DeleteFunc(slices.Clone(served.Routes), func(route *Route) bool { return current[route] })
+	}
+	_, routes := routesByObject(held)
+	for ref := range r.pinned {
+		if routes[ref] == nil {
+			c := r.cell(cellID{tableHeld, ref})
+			c.result, changed = nil, true
+			r.touch(c, nil)
+			r.sweep(c)
+			delete(r.pinned, ref)
+		}
+	}
+	for ref, kept := range routes {
+		c := r.cell(cellID{tableHeld, ref})
+		if c.result != nil && slices.Equal(c.result.config.Routes, kept) {
+			continue
+		}
+		c.result, r.pinned[ref], changed = &result{ref: ref, config: Snapshot{Routes: kept}}, struct{}{}, true
+		for _, port := range servicePortsOf(kept) {
+			c.result.uses = append(c.result.uses, ObjectRef{"Service", port.Namespace, port.Name})
+		}
+		r.touch(c, c.result.uses)
+	}
+	return changed
+}
+
+func servicePortsOf(routes []*Route) (ports []ServicePort) {
+	for _, route := range routes {
+		for _, rule := range route.Rules {
+			for _, backend := range rule.Backends {
+				if backend.Service != (ServicePort{}) {
+					ports = append(ports, backend.Service)
+				}
+			}
+		}
+	}
+	return ports
+}
+
+// withEndpoints returns a copy that has these endpoints. A port that only a held route
+// still leads to may be gone, and then gets an item with no targets.
+func (s *Snapshot) withEndpoints(endpoints []*Endpoints) *Snapshot {
+	c := *s
+	c.Endpoints = slices.Clip(endpoints)
+	known := make(map[ServicePort]bool, len(endpoints))
+	for _, e := range endpoints {
+		known[e.Service] = true
+	}
+	for _, port := range servicePortsOf(s.Routes) {
+		if !known[port] {
+			known[port], c.Endpoints = true, append(c.Endpoints, &Endpoints{Service: port})
+		}
+	}
+	return &c
+}
+
+// usedOnlyBy returns what some of these objects use, and no other object does.
+func (r *resolver) usedOnlyBy(objects map[ObjectRef]bool) (used []ObjectRef) {
+	seen := map[*cell]bool{}
+	for ref := range objects {
+		for _, res := range r.resultsOf(ref) {
+			for _, name := range res.uses {
+				group := r.cells[cellID{tableGroups, name}]
+				if !seen[group] && !slices.ContainsFunc(group.sortedMembers(), func(user *cell) bool { return !objects[user.ObjectRef] }) {
+					used = append(used, name)
+				}
+				seen[group] = true
+			}
+		}
+	}
+	return used
+}
+
+// canWait reports whether an object should be told that it waits: it has routes, or would
+// otherwise be called Programmed.
+func (r *resolver) canWait(ref ObjectRef) bool {
+	return slices.ContainsFunc(r.resultsOf(ref), func(res *result) bool {
+		return len(res.config.Routes) > 0 || (res.status != nil && len(res.faults) == 0)
+	})
+}
