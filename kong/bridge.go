@@ -4,6 +4,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"k8s.io/utils/ptr"
 )
 
 // Kong does not switch from one config to the next in one step. It stores the new one,
@@ -53,7 +55,8 @@ func bridgeBetween(from, to *document, flavor RouterFlavor) *bridge {
 	plan := &bridgePlan{before: before, after: after, fresh: freshPlugins(before, after), dropped: droppedPlugins(before, after)}
 	pluginsChange := len(plan.fresh)+len(plan.dropped) > 0
 	earlyCredentials := pluginsChange && addsCredentials(from, to)
-	if flavor == Traditional && !earlyCredentials {
+	plan.closed = losingTheirCertificate(before, to)
+	if flavor == Traditional && !earlyCredentials && plan.closed == nil {
 		return nil
 	}
 	plan.guardMatches()
@@ -104,6 +107,21 @@ func droppedPlugins(before, after *outline) map[pluginScope]pluginsByKey {
 		}
 	}
 	return dropped
+}
+
+// losingTheirCertificate returns the old routes whose client certificate the new config
+// lacks. Kong reads that from its store, and if it cannot, it does not verify the backend.
+func losingTheirCertificate(before *outline, to *document) (routes []*outlineRoute) {
+	for _, old := range before.sortedRoutes() {
+		s := old.service
+		if s == nil || s.ClientCertificate == "" || !ptr.Deref(s.TLSVerify, false) {
+			continue
+		}
+		if !slices.ContainsFunc(to.of(certificateList), func(e entity) bool { return e.id() == s.ClientCertificate }) {
+			routes = append(routes, old)
+		}
+	}
+	return routes
 }
 
 // relaxes reports whether the bridge changes or overrides one of the old config's plugins in

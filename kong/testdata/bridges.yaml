@@ -70,3 +70,9 @@
   after: {routes: [*guarded], consumers: [{username: ann, credentials: *key, plugins: [{name: request-termination}]}]}
   want: [request-termination, stub of consumers]
   traditional: [request-termination, stub of consumers]
+
+- name: a verified backend loses its client certificate
+  before: {routes: [{rules: [{backends: [{options: {protocol: https, tls: {verify: true, clientCertificate: {}}}}]}]}]}
+  after: {routes: [{rules: [{fault: the Secret is gone}]}]}
+  want: [closed]
+  traditional: [closed]
