@@ -106,9 +106,7 @@ func (g *crdGate) addKind(kind Kind, namespaces []string) *gatedKind {
 	if len(namespaces) > 0 {
 		added.namespace = namespaces[0]
 	}
-	if expected := g.versions[kind.Group]; !slices.Contains(expected, kind.Versions[0]) {
-		g.versions[kind.Group] = append(expected, kind.Versions[0])
-	}
+	g.versions[kind.Group] = append(g.versions[kind.Group], kind.Versions...)
 	g.kinds, g.heartbeat = append(g.kinds, added), cmp.Or(g.heartbeat, added)
 	return added
 }

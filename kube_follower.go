@@ -2,6 +2,7 @@ package konglet
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -119,6 +120,10 @@ func (f *follower) announce() {
 
 func (f *follower) put(obj *item) {
 	for i, s := range f.informer.stores {
+		// Most of a list that follows a gap is as it was, and should wake nobody.
+		if old := s.get(keyOf(obj)); old != nil && old.GetResourceVersion() == obj.GetResourceVersion() && reflect.DeepEqual(old, obj.each[i]) {
+			continue
+		}
 		if broken, ok := obj.each[i].(*undecodable); ok && slices.Index(obj.each, obj.each[i]) == i {
 			f.informer.log.Error(broken.err, "Skipping an object")
 		}

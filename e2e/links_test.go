@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -45,6 +47,11 @@ func linkLosses() []linkLoss {
 		{name: "packets dropped", lose: func(_ *site, p *pod) func() { return p.link.DropPackets() }},
 		{name: "429s", lose: func(_ *site, p *pod) func() {
 			p.link.SetFault(tooManyRequests)
+			p.link.EndWatches()
+			return func() { p.link.SetFault(nil) }
+		}},
+		{name: "500s", lose: func(_ *site, p *pod) func() {
+			p.link.SetFault(internalError)
 			p.link.EndWatches()
 			return func() { p.link.SetFault(nil) }
 		}},
@@ -102,6 +109,70 @@ func TestSidecarRidesOutALostLink(t *testing.T) {
 	}
 }
 
+func internalError(context.Context, cluster.Request) *apierrors.StatusError {
+	return apierrors.NewInternalError(errors.New("etcd is away"))
+}
+
+func TestFailingServerGetsOneRequestASecond(t *testing.T) {
+	s, p := settledExample(t)
+	p.link.SetFault(internalError)
+	p.link.EndWatches()
+	count := func() int { return len(p.link.Requests(func(cluster.Request) bool { return true })) }
+	s.await("the outage is told, and the term has lapsed", p.logs("Kind is unreachable"), p.logs("No longer leading"))
+	since, before := time.Now(), count()
+	s.hold(2*quietPeriod, "the requests are few", func() error {
+		if sent := count() - before; sent > 2+int(time.Since(since).Seconds()) {
+			return fmt.Errorf("%d requests in %v", sent, time.Since(since))
+		}
+		return nil
+	})
+	s.await("but they go on", twoMore("requests", count))
+}
+
+func TestSidecarWorksOverASlowLink(t *testing.T) {
+	s := newExampleSite(t)
+	p := s.newPod()
+	p.link.SetFault(func(ctx context.Context, _ cluster.Request) *apierrors.StatusError {
+		select {
+		case <-time.After(3500 * time.Millisecond):
+		case <-ctx.Done():
+		}
+		return nil
+	})
+	p.start()
+	t.Log("ready after", s.timed("the example is served", p.Ready, p.kong.has("routes", cartRoute)))
+	s.await("it leads, and writes status", p.servesExample())
+	s.await("changes flow", p.kong.sends(cartRoute, s.moveCart("192.0.2.21")))
+	s.expect("the link was never taken for dead", not(p.logs("sent nothing")))
+}
+
+func TestExpiredContinueTokenIsMadeGoodByOneWholeList(t *testing.T) {
+	s := newExampleSite(t)
+	var filler strings.Builder
+	for i := range 260 {
+		fmt.Fprintf(&filler, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: filler-%d}}\n", i)
+	}
+	s.Apply(t, filler.String())
+	p := s.newPod()
+	p.link.SetFault(func(_ context.Context, r cluster.Request) *apierrors.StatusError {
+		if query := r.URL.Query(); query.Has("continue") || query.Has("sendInitialEvents") {
+			return apierrors.NewResourceExpired("the continue parameter is too old")
+		}
+		return nil
+	})
+	p.start()
+	s.await("the example is served", p.Ready, p.servesExample())
+	var limits []string
+	for _, r := range p.lists("configmaps") {
+		limits = append(limits, fmt.Sprintf("limit=%s metadataOnly=%t", r.URL.Query().Get("limit"), r.MetadataOnly))
+	}
+	must(t, equal("lists", slices.Compact(limits), []string{"limit=250 metadataOnly=true", "limit= metadataOnly=true"}))
+}
+
+func (p *pod) lists(resource string) []cluster.Request {
+	return p.link.Requests(func(r cluster.Request) bool { return r.Resource == resource && r.Verb == "list" })
+}
+
 // revokeToken returns once the server refuses the pod's token. rotate puts a new
 // one in its file, as the kubelet does.
 func revokeToken(s *site, p *pod) (rotate func()) {
@@ -123,6 +194,16 @@ func revokeToken(s *site, p *pod) (rotate func()) {
 		token := s.ServiceAccount(s.t, "konglet", p.account).BearerToken
 		must(s.t, os.WriteFile(p.user.BearerTokenFile, []byte(token), 0o600))
 	}
+}
+
+func TestOrdinaryRenewalListsNothing(t *testing.T) {
+	s, p := settledExample(t)
+	s.atRest(p)
+	unlisted := nothingNew("lists", func() []cluster.Request { return slices.Concat(p.lists("httproutes"), p.lists("services")) })
+	p.link.CloseWatches()
+	s.Apply(t, routeTo("more", "edge"))
+	s.await("a new route is served", p.kong.has("routes", "HTTPRoute default/more"))
+	s.expect("the watches were resumed", unlisted)
 }
 
 func TestExpiredWatchIsMadeGoodByAList(t *testing.T) { expireWatches(t) }
@@ -157,7 +238,7 @@ func expireWatches(t testing.TB) time.Duration {
 		}
 		return refusal
 	})
-	p.link.EndWatches()
+	p.link.CloseWatches()
 	s.await("each kind that is to change tries to resume its watch", func() error {
 		for _, resource := range []string{"ingresses", "httproutes", "endpointslices"} {
 			if _, ok := expiring.Load(resource); !ok {

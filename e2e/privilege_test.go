@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"slices"
 	"testing"
 
@@ -67,6 +68,28 @@ func TestRolesAloneServeIngressInOneNamespace(t *testing.T) {
 
 	s.LeastPrivilege(t, p.account, p.flags...)
 	s.await("the grant takes effect with no restart", p.servesExample())
+}
+
+// A Role cannot cover KongClusterPlugins, so their list is forbidden whether or not they exist.
+func TestRolesAloneNeedNoSwitchForAKindThatIsNotInstalled(t *testing.T) {
+	s := newBareSite(t, kongCRDs(t, "KongPlugin")...)
+	s.ApplyFile(t, "../examples/endpoints.yaml")
+	s.Apply(t, "{apiVersion: v1, kind: Service, metadata: {name: cart}, spec: {ports: [{name: http, port: 80}]}}")
+	s.apply("ingress.yaml")
+	p := s.newPod("--watch-namespace=default")
+	p.mayBeForbidden = true
+	s.remove("ClusterRoleBinding " + p.account)
+	p.awaitForbidden("configuration.konghq.com", "kongclusterplugins")
+	p.start()
+	s.await("the Ingress is served", p.Ready, p.kong.sends(shopIngress, "192.0.2.11:8080", "192.0.2.12:8080"),
+		p.kindIs("KongClusterPlugin", "absent"))
+
+	p.terminate()
+	must(t, os.Remove(p.configFile))
+	s.InstallCRDs(t, kongCRDs(t, "KongClusterPlugin")...)
+	unpushed := p.kong.noMorePushes()
+	s.await("once it is installed, its permission is named", p.start().unready("kongclusterplugins"))
+	s.hold(2*quietPeriod, "and the first push waits", unpushed, p.unready("kongclusterplugins"))
 }
 
 func TestForbiddenKindAtStart(t *testing.T) {

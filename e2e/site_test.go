@@ -351,15 +351,8 @@ func twoMore(what string, count func() int) check {
 // discovery. Unlike a sleep, that takes longer when it or the server is slowed.
 func (p *pod) pollsDiscovery() check {
 	return twoMore("polls of discovery", func() int {
-		// Every poll begins with the same request.
-		asked := p.link.Requests(func(r cluster.Request) bool { return r.Verb == "discover" })
-		polls := 0
-		for _, r := range asked {
-			if r.URL.Path == asked[0].URL.Path {
-				polls++
-			}
-		}
-		return polls
+		// Every poll asks for this group.
+		return len(p.link.Requests(func(r cluster.Request) bool { return r.URL.Path == "/apis/apiextensions.k8s.io" }))
 	})
 }
 

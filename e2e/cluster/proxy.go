@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -98,8 +99,8 @@ type Proxy struct {
 	forbidden []Request
 	fault     Fault
 	// reads has a function for each open list or watch, by its index in requests,
-	// that breaks it off and waits until it has ended.
-	reads map[int]func()
+	// that ends it with a cause and waits until it has ended.
+	reads map[int]func(cause error)
 }
 
 // Proxy starts one that lasts until the test ends.
@@ -113,7 +114,7 @@ func (c *Cluster) Proxy(t T) *Proxy {
 	must(t, err)
 	quiet := log.New(io.Discard, "", 0)
 
-	p := &Proxy{reads: map[int]func(){}}
+	p := &Proxy{reads: map[int]func(error){}}
 	p.forward = httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
 		Transport: transport, FlushInterval: -1, ErrorLog: quiet,
@@ -141,15 +142,15 @@ func (p *Proxy) Config(config *rest.Config) *rest.Config {
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(r.Context())
+	defer cancel(nil)
 	request, ended := describe(r), make(chan struct{})
 	p.mu.Lock()
 	i, fault := len(p.requests), p.fault
 	p.requests = append(p.requests, request)
 	if request.IsRead() {
-		p.reads[i] = func() {
-			cancel()
+		p.reads[i] = func(cause error) {
+			cancel(cause)
 			<-ended
 		}
 	}
@@ -175,13 +176,27 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	forward.ModifyResponse = func(reply *http.Response) error {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.requests[i].Status = reply.StatusCode
+		p.requests[i].Status, reply.Body = reply.StatusCode, closableBody{reply.Body, ctx}
 		if reply.StatusCode == http.StatusForbidden {
 			p.forbidden = append(p.forbidden, request)
 		}
 		return nil
 	}
 	forward.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// A closableBody ends in good order if its context is cancelled with io.EOF.
+type closableBody struct {
+	io.ReadCloser
+	ctx context.Context
+}
+
+func (b closableBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && errors.Is(context.Cause(b.ctx), io.EOF) {
+		err = io.EOF
+	}
+	return n, err
 }
 
 // Forbidden returns the requests so far that the server answered with 403.
@@ -216,12 +231,17 @@ func (p *Proxy) SetFault(fault Fault) {
 
 // EndWatches breaks off the open watches and lists, so that their successors meet
 // the Fault. It returns once they have ended, so none can carry a later change.
-func (p *Proxy) EndWatches() {
+func (p *Proxy) EndWatches() { p.endReads(context.Canceled) }
+
+// CloseWatches ends the open watches in good order, as the server does when their time is up.
+func (p *Proxy) CloseWatches() { p.endReads(io.EOF) }
+
+func (p *Proxy) endReads(cause error) {
 	p.mu.Lock()
 	reads := maps.Clone(p.reads)
 	p.mu.Unlock()
 	for _, end := range reads {
-		end()
+		end(cause)
 	}
 }
 
