@@ -27,6 +27,8 @@ const (
 	// tableHeld has a result for each object whose earlier routes are still served. No rule
 	// makes it, and it only keeps their Services in use.
 	tableHeld
+	// tableDerived has what rules have worked out and share. See derive.
+	tableDerived
 )
 
 type cellID struct {
@@ -38,9 +40,10 @@ type cellID struct {
 // long as it has readers, which is how a miss is remembered.
 type cell struct {
 	cellID
-	// The table says which of these three is the value.
+	// The table says which of these four is the value.
 	object  Object
 	result  *result
+	derived *derivation
 	members map[*cell]struct{}
 	// sorted has the members, oldest first, from the first read after one of them changed.
 	sorted []*cell
@@ -77,6 +80,8 @@ func (c *cell) sortedMembers() []*cell {
 type graph struct {
 	cells map[cellID]*cell
 	dirty [stageCount][]*cell
+	// unswept are the cells that derived ones have stopped reading during the present run.
+	unswept []*cell
 }
 
 func (g *graph) cell(id cellID) *cell {
@@ -89,7 +94,9 @@ func (g *graph) cell(id cellID) *cell {
 }
 
 func (g *graph) mark(c *cell) {
-	if !c.dirty {
+	if c.table == tableDerived {
+		g.outdate(c)
+	} else if !c.dirty {
 		c.dirty = true
 		g.dirty[c.table] = append(g.dirty[c.table], c)
 	}
@@ -119,10 +126,17 @@ func (g *graph) markReaders(c *cell) {
 
 // setReads replaces what a cell depends on.
 func (g *graph) setReads(c *cell, reads []*cell) {
-	if slices.Equal(c.reads, reads) {
-		return
+	for _, read := range replaceReads(c, reads) {
+		g.sweep(read)
 	}
-	old := c.reads
+}
+
+// replaceReads is setReads, but returns the cells to sweep.
+func replaceReads(c *cell, reads []*cell) (old []*cell) {
+	if slices.Equal(c.reads, reads) {
+		return nil
+	}
+	old = c.reads
 	for _, read := range old {
 		delete(read.readers, c)
 	}
@@ -133,9 +147,7 @@ func (g *graph) setReads(c *cell, reads []*cell) {
 		}
 		read.readers[c] = struct{}{}
 	}
-	for _, read := range old {
-		g.sweep(read)
-	}
+	return old
 }
 
 // setGroups replaces the groups that a cell belongs to, and returns the old and
@@ -162,9 +174,14 @@ func (g *graph) setGroups(c *cell, names []ObjectRef) []*cell {
 }
 
 // sweep forgets a cell that holds nothing and that nothing depends on. It also
-// forgets a Secret's contents as soon as their last reader has gone.
+// forgets a Secret's contents, or a derived value, as soon as the last reader has gone.
 func (g *graph) sweep(c *cell) {
 	if len(c.readers) > 0 || g.cells[c.cellID] != c {
+		return
+	}
+	if c.table == tableDerived {
+		delete(g.cells, c.cellID)
+		g.setReads(c, nil)
 		return
 	}
 	_, onDemand := c.object.(*contents)

@@ -159,6 +159,7 @@ func (r *resolver) recompute() {
 			r.store(c, res)
 		}
 		r.sweep(c)
+		r.sweepAfterRun()
 	}
 }
 

@@ -175,8 +175,14 @@ func (s *scenario) resolve(t testing.TB, objects []*manifest) *resolver {
 
 // fetchFromScenario recomputes, and gives the resolver the contents that it asks for.
 func fetchFromScenario(t testing.TB, r *resolver, objects []*manifest) {
+	data := map[ObjectRef]*contents{}
+	for _, m := range objects {
+		if m.contents != nil {
+			data[m.ref] = m.contents
+		}
+	}
 	err := r.fetchContents(t.Context(), func(_ context.Context, ref ObjectRef) (*contents, error) {
-		return new(*objects[slices.IndexFunc(objects, func(m *manifest) bool { return m.ref == ref })].contents), nil
+		return new(*data[ref]), nil
 	})
 	if err != nil {
 		t.Fatal(err)

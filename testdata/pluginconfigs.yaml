@@ -64,3 +64,51 @@
   plugin: {config: {list: []}, configPatches: [{path: /list/1, valueFrom: *a}]}
   secret: {a: '"s3cret"'}
   error: not a place
+# Kong's parser would refuse the whole config for these, and name nothing.
+- name: half a surrogate pair is refused
+  plugin: {configFrom: *a}
+  secret: {a: '{"s3cret": ["a\ud800"]}'}
+  error: half of a surrogate pair
+- name: so is the other half, in a key of a patch
+  plugin: {configPatches: [{path: /key, valueFrom: *a}]}
+  secret: {a: '{"s3cret\udc00\ud800": 1}'}
+  error: half of a surrogate pair
+- name: a whole pair is kept, and so is a backslash before a u
+  plugin: {configFrom: *a}
+  secret: {a: '{"a": "\ud83d\ude00 \\ud800 \\u0000 \" [1e999"}'}
+  config: '{"a":"\ud83d\ude00 \\ud800 \\u0000 \" [1e999"}'
+- name: NUL is refused
+  plugin: {configFrom: *a}
+  secret: {a: 'key: "s3cret\0"'}
+  error: NUL character
+- name: NUL is refused in a patch's path too
+  plugin: {configPatches: [{path: "/a\0", valueFrom: *a}]}
+  secret: {a: '"s3cret"'}
+  error: NUL character
+- name: a number that overflows is refused
+  plugin: {configFrom: *a}
+  secret: {a: '{"s3cret": -1e999}'}
+  error: number too large
+- name: bytes that are not UTF-8 are refused
+  plugin: {configFrom: *a}
+  secret: {a: "s3cret: !!binary /w=="}
+  error: not UTF-8
+- name: YAML may have aliases, merges and the word null
+  plugin: {configFrom: *a}
+  secret: {a: "a: &x {k: 'null', 'null': ~}\nb: {<<: *x, c: [*x]}"}
+  config: '{"a":{"k":"null","null":null},"b":{"c":[{"k":"null","null":null}],"k":"null","null":null}}'
+- name: aliases of aliases are measured
+  plugin: {configFrom: *a}
+  secret:
+    a: |
+      a: &a [s3cret, s3cret, s3cret, s3cret, s3cret, s3cret, s3cret, s3cret]
+      b: &b [*a, *a, *a, *a, *a, *a, *a, *a]
+      c: &c [*b, *b, *b, *b, *b, *b, *b, *b]
+      d: &d [*c, *c, *c, *c, *c, *c, *c, *c]
+      e: &e [*d, *d, *d, *d, *d, *d, *d, *d]
+      f: [*e, *e, *e, *e, *e, *e, *e, *e]
+  error: with its aliases written out
+- name: an anchor that holds itself is refused
+  plugin: {configFrom: *a}
+  secret: {a: "s3cret: &a [*a]"}
+  error: with its aliases written out
