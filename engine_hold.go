@@ -217,7 +217,7 @@ func withNewGuards(old, newest []*Route) (routes []*Route) {
 	byIndex, backends := map[int]*Rule{}, map[backendName]Backend{}
 	for _, route := range newest {
 		for i, rule := range route.Rules {
-			byIndex[rule.Index] = &route.Rules[i]
+			byIndex[rule.Index] = cmp.Or(byIndex[rule.Index], &route.Rules[i])
 			for _, backend := range rule.Backends {
 				backends[backendName{backend.Source.ObjectRef, backend.Port}] = backend
 			}

@@ -155,7 +155,7 @@ func TestRefusalThatNobodyCausedLeavesKongAsItIs(t *testing.T) {
 	}
 }
 
-func TestBrokenGlobalPluginHoldsBackPushes(t *testing.T) {
+func TestGlobalPluginThatKongRefusesHoldsBackNewRoutes(t *testing.T) {
 	const global = "KongClusterPlugin global-auth"
 	s, p := settledExample(t)
 	p.kong.expectRefusals()
@@ -169,10 +169,13 @@ func TestBrokenGlobalPluginHoldsBackPushes(t *testing.T) {
 	fresh.kong.expectRefusals()
 	s.await("a fresh sidecar says why", fresh.start().unready("global-auth"))
 	s.hold(quietPeriod, "both Kongs keep what they have", p.kong.pushed(accepted), p.Ready, fresh.kong.pushed(0), fresh.unready())
+	s.await("the new route says what it waits for", s.explains(moreRoute, "global-auth"), p.holdsBack("global-auth"))
+	s.await("endpoints flow", p.kong.sends(cartRoute, s.moveCart("192.0.2.21")))
+	s.expect("the plugin is still told why", s.explains(global, "no_such_field"), p.kong.lacks(moreRoute))
 
 	s.patch(global, "config: {no_such_field: null}")
 	s.await("pushes resume", fresh.Ready, p.kong.has("plugins", global), p.kong.has("routes", "HTTPRoute default/more"),
-		sameConfig(p, fresh), s.status(global, "Programmed=True"))
+		sameConfig(p, fresh), s.status(global, "Programmed=True"), p.holdsNothing)
 }
 
 // metric returns the sum of a metric's series.

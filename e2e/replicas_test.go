@@ -1,16 +1,24 @@
 package e2e
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"slices"
 	"testing"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/konglet/konglet/e2e/cluster"
+	"github.com/konglet/konglet/kong/kongtest"
 )
 
 func TestReplicasReachOneConfigAndOnlyOneWrites(t *testing.T) {
@@ -112,6 +120,87 @@ func TestHolderWhoseKongStaysUnconfiguredGivesTheLeaseUp(t *testing.T) {
 	unwritten := leader.noMoreWrites()
 	s.await("the follower writes status", follower.takesOver())
 	s.expect("the old holder wrote nothing", unwritten, undowngraded, s.status(edgeGateway, "Programmed=True"))
+}
+
+// interceptPushes has the pushes that mention some text answered by handle, and not by
+// Kong. It must come before the sidecar starts.
+func (k *kong) interceptPushes(text string, handle http.HandlerFunc) {
+	target, err := url.Parse(k.url)
+	must(k.t, err)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil || bytes.Contains(body, []byte(text)) {
+			handle(w, r)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+	}))
+	k.t.Cleanup(server.Close)
+	k.url = server.URL
+}
+
+func TestHolderWhoseKongDoesNotTakeAPushGivesTheLeaseUp(t *testing.T) {
+	t.Parallel()
+	for name, handle := range map[string]http.HandlerFunc{
+		"it hangs":       func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+		"it answers 413": tooLarge,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newExampleSite(t)
+			leader := s.newPod()
+			leader.kong.interceptPushes("/more", handle)
+			s.await("one replica leads", leader.start().leads(), leader.servesExample())
+			follower := s.readyPod()
+			took := s.timed("the follower writes status", follower.takesOver(), s.status(moreRoute, "Programmed=True"))
+			t.Logf("the handover took %s", took)
+		})
+	}
+}
+
+func TestNewReplicasSayWhyAGlobalPluginIsBroken(t *testing.T) {
+	const global = "KongClusterPlugin global-auth"
+	s := newExampleSite(t)
+	s.apply("broken-global.yaml")
+	var unready []check
+	for range 2 {
+		p := s.newPod()
+		p.kong.expectRefusals()
+		unready = append(unready, p.start().unready("global-auth"), p.kong.pushed(0))
+	}
+	s.await("its status says why", all(unready...), s.status(global, "Programmed=False"), s.explains(global, "no_such_field"))
+}
+
+func TestStatusOfAPluginSettlesWhenTwoInstancesKongsDisagree(t *testing.T) {
+	s := newExampleSite(t)
+	s.guard("custom", "{}")
+	has, lacks := s.newPod("--election-id=has"), s.newPod("--election-id=lacks", "--gateway-api-controller-name=example.com/other", "--ingress-class=other")
+	has.kong, lacks.kong = newStandIn(t, kongtest.Options{Plugins: []string{"custom"}}), newStandIn(t, kongtest.Options{})
+	lacks.kong.expectRefusals()
+	s.Apply(t, `
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: other, annotations: {konghq.com/plugins: guard}}
+spec: {ingressClassName: other, defaultBackend: {service: {name: cart, port: {number: 80}}}}`)
+	s.await("both have a verdict", has.start().leads(), lacks.start().leads(), has.kong.has("plugins", guardPlugin), s.warned(guardPlugin, "custom"))
+	s.atRest(has, lacks)
+	s.hold(2*restPeriod, "the refusal stands", s.status(guardPlugin, "Programmed=False"), s.untouched(guardPlugin))
+}
+
+func TestPodGetsAnEventForItsFirstConfig(t *testing.T) {
+	s := newExampleSite(t)
+	p := s.newPod()
+	p.env = append(p.env, "POD_NAMESPACE=konglet", "POD_NAME=kong-0")
+	p.start()
+	s.await("the Pod has it", func() error {
+		events, err := cluster.List[corev1.Event](t, s.Cluster, "Event")
+		if err == nil && !slices.ContainsFunc(events, func(e corev1.Event) bool {
+			return e.InvolvedObject.Name == "kong-0" && e.Reason == "KongConfigurationSucceeded"
+		}) {
+			err = fmt.Errorf("the Events are %v", events)
+		}
+		return err
+	})
 }
 
 func TestLeasesAreNamedByFlagAndByBoundGateway(t *testing.T) {
