@@ -157,7 +157,7 @@ func (b *routeBuilder) addExtension(rule *Rule, ref *gatewayv1.LocalObjectRefere
 // attachPlugins gives a rule the plugins that it does not have yet, and fails it
 // if one is not to be had.
 func (b *routeBuilder) attachPlugins(rule *Rule, set pluginSet) {
-	b.res.uses = append(b.res.uses, set.uses...)
+	b.use(set.uses...)
 	rule.Plugins = mergePlugins(rule.Plugins, set.found)
 	for _, err := range set.errs {
 		b.failRule(rule, pluginReason(err), err.Error())

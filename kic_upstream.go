@@ -34,20 +34,27 @@ func indexPolicyReferrer(obj Object) []ObjectRef {
 // which overrides that. They only tune the balancing, so the backend is served
 // even if one is missing.
 func (r *backendReader) readUpstream(withOverride bool) {
-	var config upstreamConfig
-	var source Source
+	var override, policy ObjectRef
 	if withOverride {
-		if override := follow[*kongIngress](r, "konghq.com/override", kindKongIngress); override != nil {
-			config, source = override.Upstream, r.source(kindKongIngress, override)
-			r.options.HostHeader, config.HostHeader = cmp.Or(r.options.HostHeader, config.HostHeader), ""
+		if found := follow[*kongIngress](r, "konghq.com/override", kindKongIngress); found != nil {
+			override, r.options.HostHeader = refOf(kindKongIngress, found), cmp.Or(r.options.HostHeader, found.Upstream.HostHeader)
 		}
 	}
-	if policy := follow[*kongUpstreamPolicy](r, annotationUpstreamPolicy, kindKongUpstreamPolicy); policy != nil {
-		policy.applyTo(&config)
-		source = r.source(kindKongUpstreamPolicy, policy)
+	if found := follow[*kongUpstreamPolicy](r, annotationUpstreamPolicy, kindKongUpstreamPolicy); found != nil {
+		policy = refOf(kindKongUpstreamPolicy, found)
 	}
-	if source.Kind != "" {
-		r.options.Upstream = &UpstreamPolicy{Source: source, Config: toJSON(config)}
+	if last := cmp.Or(policy, override); last != (ObjectRef{}) {
+		r.options.Upstream = derive(r.view, derivedName(fmt.Sprintf("the upstream (override %q)", override.Name), last), func(v *view) *UpstreamPolicy {
+			var config upstreamConfig
+			if override != (ObjectRef{}) {
+				config = get[*kongIngress](v, override).Upstream
+				config.HostHeader = "" // It is among the backend's options.
+			}
+			if policy != (ObjectRef{}) {
+				get[*kongUpstreamPolicy](v, policy).applyTo(&config)
+			}
+			return &UpstreamPolicy{Source: v.source(last.Kind, get[Object](v, last)), Config: toJSON(config)}
+		})
 	}
 }
 
@@ -265,9 +272,9 @@ func (b *routeBuilder) addFacade(rule *Rule, ref ObjectRef) {
 	backend := &rule.Backends[0]
 	b.resolveBackend(rule, backend, backendKey{to, port, ref.Name})
 	if backend.Source.Kind != kindKongServiceFacade { // Its Service is missing.
-		backend.Source = Source{ObjectRef: ref, Group: kongIncubatorGroup, Version: b.row(ref.Kind).Versions[0], UID: facade.UID}
+		backend.Source = b.source(kindKongServiceFacade, facade)
 	}
-	b.res.uses = append(b.res.uses, ref)
+	b.use(ref)
 }
 
 func (f *kongServiceFacade) target() (service ObjectRef, port intstr.IntOrString) {

@@ -102,7 +102,8 @@ func (b *routeBuilder) followBackend(key backendKey) *resolvedBackend {
 	}
 	resolved.Service = ServicePort{Namespace: to.Namespace, Name: to.Name, Port: declared.Port, UDP: udp}
 	resolved.Options, resolved.faults = unlessZero(options), settings.fatal
-	b.res.uses = append(append(b.res.uses, to), settings.uses...)
+	b.use(to)
+	b.use(settings.uses...)
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		appendAt(&b.details.externalPorts, to, resolved.Service)
 	}
@@ -110,6 +111,9 @@ func (b *routeBuilder) followBackend(key backendKey) *resolvedBackend {
 }
 
 func backendPort(service *corev1.Service, port intstr.IntOrString, udp bool) (*corev1.ServicePort, error) {
+	if err := within(len(service.Spec.Ports), maxServicePorts, "ports"); err != nil {
+		return nil, fmt.Errorf("%s: %w", refOf(kindService, service), err)
+	}
 	if declared := findPort(service, port, udp); declared != nil {
 		return declared, nil
 	}

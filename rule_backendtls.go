@@ -111,7 +111,7 @@ func (p *servicePolicies) add(policy ObjectRef, target tlsTarget, service *corev
 func (b *routeBuilder) applyTLSPolicy(options *BackendOptions, service *corev1.Service, portName string) bool {
 	to := refOf(kindService, service)
 	policies := b.tlsPoliciesOf(to)
-	b.res.uses = append(b.res.uses, policies.all...)
+	b.use(policies.all...)
 	// Where no Gateway can be seen either, Gateway API is not in use here, and Ingresses are served.
 	if b.hidden(kindBackendTLSPolicy) && b.countUsers(ObjectRef{Kind: groupGateways}) > 0 {
 		b.res.report(fmt.Sprintf("Requests to %s fail, because BackendTLSPolicies cannot be listed", to))

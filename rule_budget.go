@@ -34,6 +34,8 @@ const (
 	maxHeaderAnnotations = 64
 	maxTagBytes          = 16 << 10
 
+	maxServicePorts = 4096
+
 	maxIngressRules    = 5000
 	maxIngressPaths    = 10000
 	maxIngressTLSHosts = 5000

@@ -126,6 +126,10 @@ func shapes() []shape {
 				c.put(kindKongUpstreamPolicy, fmt.Sprint("u", i), "", `"spec": {"slots": 10}`)
 			}
 		}},
+		{"ports of a Service", maxServicePorts, 400, "HTTPRoute default/guarded", true, func(c cluster, n int) {
+			c.put(kindService, "web", "", `"spec": {"ports": [%s]}`, list(n, `{"name": "p#", "port": #}`))
+			c.route("guarded", "")
+		}},
 		{"bytes before a key", maxKeyBytes - len(testPEM(nil, "$KEY_a")), 1500, "HTTPRoute default/guarded", false, func(c cluster, n int) {
 			c.keyPair("s", strings.Repeat("\n", n))
 			c.put(kindService, "web", `"konghq.com/client-cert": "s",`, `"spec": {"ports": [{"port": 80}]}`)
@@ -168,7 +172,10 @@ func shapes() []shape {
 			c.put(kindGateway, "edge", "", `"spec": {"gatewayClassName": "kong", "allowedListeners": {"namespaces": {"from": "All"}},
 				"listeners": [{"name": "http", "protocol": "HTTP", "port": 80}]}`)
 			for i := range n {
-				name := map[bool]string{true: "last", false: fmt.Sprint("set", i)}[i == n-1]
+				name := fmt.Sprint("set", i)
+				if i == n-1 {
+					name = "last"
+				}
 				c.put(kindListenerSet, name, "", `"spec": {"parentRef": {"name": "edge"},
 					"listeners": [{"name": "l", "protocol": "HTTPS", "port": 443, "hostname": "h%d.test", "tls": {"certificateRefs": [{"name": "cert"}]}}]}`, i)
 			}
@@ -185,10 +192,10 @@ func (s shape) at(t testing.TB, n int) *scenario {
 
 func TestObjectPastItsBudgetIsRefusedByNameAndKeepsItsGuard(t *testing.T) {
 	for _, shape := range shapes() {
+		if shape.budget == 0 {
+			continue
+		}
 		for n, over := range map[int]bool{shape.budget: false, shape.budget + 1: true} {
-			if shape.budget == 0 {
-				continue
-			}
 			t.Run(fmt.Sprint(n, " ", shape.name), func(t *testing.T) {
 				s := shape.at(t, n)
 				r := s.resolve(t, s.objects)
@@ -240,6 +247,7 @@ func TestBudgetsAreInTheManual(t *testing.T) {
 		fmt.Sprintf("%d KiB of chain and %d KiB of key", maxChainBytes>>10, maxKeyBytes>>10),
 		fmt.Sprintf("%d certificates", maxCAs),
 		fmt.Sprintf("%d KiB and %d items", maxAnnotationBytes>>10, maxListItems),
+		fmt.Sprintf("%d ports", maxServicePorts),
 		fmt.Sprintf("%d for headers", maxHeaderAnnotations),
 		fmt.Sprintf("%d tags in %d KiB", maxListItems, maxTagBytes>>10),
 		fmt.Sprintf("%d rules %d paths and %d TLS hosts", maxIngressRules, maxIngressPaths, maxIngressTLSHosts),

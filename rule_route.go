@@ -36,6 +36,7 @@ type routeBuilder struct {
 	guardedByListeners bool
 
 	backends map[backendKey]*resolvedBackend
+	used     map[ObjectRef]bool
 	details  routeDetails
 }
 
@@ -55,7 +56,16 @@ type routeDetails struct {
 func newRouteBuilder(v *view, source Source, res *result) *routeBuilder {
 	return &routeBuilder{
 		view: v, route: &Route{Source: source}, res: res,
-		resolved: conditionTrue(conditionResolvedRefs), backends: map[backendKey]*resolvedBackend{},
+		resolved: conditionTrue(conditionResolvedRefs), backends: map[backendKey]*resolvedBackend{}, used: map[ObjectRef]bool{},
+	}
+}
+
+// use adds to the result's uses those that it lacks.
+func (b *routeBuilder) use(refs ...ObjectRef) {
+	for _, ref := range refs {
+		if !b.used[ref] {
+			b.used[ref], b.res.uses = true, append(b.res.uses, ref)
+		}
 	}
 }
 

@@ -303,13 +303,13 @@ func TestUndecodableObjectCostsOnlyItself(t *testing.T) {
 	}
 	garble("at-start")
 	p := s.readyPod()
-	s.await("the rest is served", p.servesExample(), p.logs("at-start"), p.kong.lacks("HTTPRoute default/at-start"))
+	s.await("the rest is served", p.servesExample(), p.logs("at-start"), p.kong.fails("HTTPRoute default/at-start"))
 
 	garble("later")
 	s.Apply(t, routeTo("more", "edge"))
 	s.await("the watch goes on", p.logs("later"), p.kong.has("routes", "HTTPRoute default/more"), p.servesExample())
 	s.patch("HTTPRoute default/at-start", "spec: {hostnames: null}")
-	s.await("a mended route is served", p.kong.has("routes", "HTTPRoute default/at-start"))
+	s.await("a mended route is served", s.status("HTTPRoute default/at-start", "Programmed=True"))
 }
 
 func TestKongWithADatabaseGetsAClearError(t *testing.T) {
