@@ -91,7 +91,7 @@ func (a *kongAdmission) checkInTime(ctx context.Context, ref ObjectRef, old, cha
 		defer func() {
 			if value := recover(); value != nil {
 				logPanic(a.log, "admitting "+ref.String(), value)
-				done <- errors.New(faultPanic)
+				done <- errors.New("the check failed; the log has the details")
 			}
 		}()
 		done <- r.check(ctx, ref)

@@ -164,8 +164,14 @@ func (b *routeBuilder) bind(attachments []attachment) (closed []Binding) {
 	for _, a := range attachments {
 		addNew(&b.route.Bindings, a.bindings)
 	}
+	// Where one Gateway serves the route, another that has the same port and hostname need not close it.
+	served := map[Listener]bool{}
+	place := func(b Binding) Listener { return Listener{Protocol: b.Protocol, Port: b.Port, Hostname: b.Hostname} }
+	for _, binding := range b.route.Bindings {
+		served[place(binding)] = true
+	}
 	for _, a := range attachments {
-		addNew(&closed, a.closed)
+		addNew(&closed, slices.DeleteFunc(a.closed, func(b Binding) bool { return served[place(b)] }))
 	}
 	checksClients := slices.ContainsFunc(attachments, func(a attachment) bool { return a.checksClients })
 	b.guardedByListeners = checksClients || (onlyHTTPS && len(bound) > 0)

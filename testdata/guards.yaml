@@ -343,6 +343,13 @@ cases:
   objects: [*auth, *selects, {kind: Namespace, metadata: {name: default}}, *onOther]
   want: [listener HTTP named.test]
 
+- name: a route that one Gateway serves is not closed by another in the same place
+  objects:
+  - *auth
+  - {kind: Gateway, metadata: {name: other}, spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 80}], addresses: 7}}
+  - {kind: HTTPRoute, metadata: {name: admin, annotations: *guarded}, spec: {parentRefs: [{name: other}, {name: edge}], rules: *admin}}
+  want: [admin HTTP Prefix /admin served]
+
 - name: a listener that has lost a conflict takes nothing
   objects:
   - *auth
