@@ -102,10 +102,10 @@ func (t linkTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // roundTrips returns the time that so many small requests take, one after another.
-func (l *link) roundTrips(n time.Duration) time.Duration {
+func (l *link) roundTrips(n int) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return n * l.latency
+	return time.Duration(n) * l.latency
 }
 
 func (l *link) requestTimeout() time.Duration { return requestTimeout + l.roundTrips(4) }

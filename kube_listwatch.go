@@ -57,7 +57,11 @@ type collection struct {
 // from its cache, where it ignores the page size.
 func (c collection) listAll(ctx context.Context) (runtime.Object, error) {
 	list := &metainternalversion.List{}
-	for limit := int64(pageSize); ; {
+	limit := int64(pageSize)
+	if c.metadataOnly() {
+		limit = metadataPageSize
+	}
+	for {
 		asked := time.Now()
 		answered, err := c.readPage(ctx, limit, list)
 		switch waited := answered.Sub(asked); {
@@ -85,10 +89,16 @@ func (c collection) readPage(ctx context.Context, limit int64, list *metainterna
 		return answered, err
 	}
 	defer body.Close()
-	return answered, c.decodePage(body, list)
+	reply := bufio.NewReaderSize(body, readSize)
+	if protobuf, err := isProtobuf(reply); err != nil {
+		return answered, err
+	} else if protobuf {
+		return answered, c.decodeProtobufPage(reply, list)
+	}
+	return answered, c.decodeJSONPage(reply, list)
 }
 
-func (c collection) decodePage(body io.Reader, list *metainternalversion.List) error {
+func (c collection) decodeJSONPage(body io.Reader, list *metainternalversion.List) error {
 	list.ListMeta = metav1.ListMeta{}
 	stream := newJSONStream(body)
 	err := stream.eachField(func(name string) error {
@@ -124,20 +134,15 @@ func (c collection) watch(ctx context.Context, options metav1.ListOptions, ended
 		return nil, err
 	}
 	reporter := apierrors.NewClientErrorReporter(500, "GET", "ClientWatchDecoding")
-	return watch.NewStreamWatcherWithLogger(klog.FromContext(ctx), &objectEvents{c, body, newJSONStream(body), ended}, reporter), nil
+	return watch.NewStreamWatcherWithLogger(klog.FromContext(ctx), &eventStream{collection: c, body: body, ended: ended}, reporter), nil
 }
 
-// request asks only for metadata if that is all that the stores keep. It asks for JSON,
-// since protobuf cannot be read item by item.
+// request asks only for metadata if that is all that the stores keep.
 func (c collection) request(options metav1.ListOptions) *rest.Request {
 	request := c.api.rest.Get().AbsPath(resourcePath(c.resource, Key{Namespace: c.namespace})).
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
-	if len(c.stores) > 0 && c.stores[0].metadataOnly() {
-		as := "PartialObjectMetadataList"
-		if options.Watch {
-			as = "PartialObjectMetadata"
-		}
-		request.SetHeader("Accept", "application/json;as="+as+";g=meta.k8s.io;v=v1,application/json")
+	if c.metadataOnly() {
+		request.SetHeader("Accept", acceptMetadata(options))
 	}
 	return request
 }
@@ -169,73 +174,89 @@ func (c collection) item(first Object, err error, text []byte) *item {
 	return &item{each[0], each}
 }
 
-type objectEvents struct {
+// A nextEvent reads one event of a watch. It returns io.EOF only at an end in good order.
+type nextEvent func() (watch.EventType, runtime.Object, error)
+
+// An eventStream is the watch.Decoder for the body of a watch.
+type eventStream struct {
 	collection
-	body   io.Closer
-	stream *jsonStream
-	// ended is nil once it has been called.
+	body io.ReadCloser
+	// next is nil until the format is known, and ended once it has been called.
+	next  nextEvent
 	ended func(error)
 }
 
 // Decode reports every end of the stream as io.EOF. It is ended that is told the cause.
-func (e *objectEvents) Decode() (watch.EventType, runtime.Object, error) {
+func (e *eventStream) Decode() (watch.EventType, runtime.Object, error) {
 	if e.ended == nil {
 		return "", nil, io.EOF
 	}
-	if !e.stream.More() {
-		_, err := e.stream.Token()
-		if errors.Is(err, io.EOF) {
-			e.end(nil)
-		} else {
-			e.end(fmt.Errorf("the watch broke off: %w", err))
-		}
-		return "", nil, io.EOF
-	}
-	eventType, obj, err := e.next()
-	if err != nil {
+	eventType, obj, err := e.read()
+	switch {
+	case errors.Is(err, io.EOF):
+		e.end(nil)
+	case err != nil:
 		e.end(fmt.Errorf("the watch broke off: %w", err))
-		return "", nil, io.EOF
-	}
-	if eventType == watch.Error {
+	case eventType == watch.Error:
 		e.end(apierrors.FromObject(obj))
+	}
+	if err != nil {
+		return "", nil, io.EOF
 	}
 	return eventType, obj, nil
 }
 
-func (e *objectEvents) end(cause error) {
+func (e *eventStream) read() (watch.EventType, runtime.Object, error) {
+	if e.next == nil {
+		reply := bufio.NewReaderSize(e.body, readSize)
+		if protobuf, err := isProtobuf(reply); err != nil {
+			return "", nil, err
+		} else if protobuf {
+			e.next = e.protobufEvents(reply)
+		} else {
+			e.next = e.jsonEvents(newJSONStream(reply))
+		}
+	}
+	return e.next()
+}
+
+func (e *eventStream) end(cause error) {
 	e.ended(cause)
 	e.ended = nil
 }
 
-func (e *objectEvents) next() (watch.EventType, runtime.Object, error) {
-	var eventType watch.EventType
-	var obj runtime.Object
-	err := e.stream.eachField(func(name string) error {
-		switch {
-		case name == "type":
-			return e.stream.Decode(&eventType)
-		case name != "object":
-			return e.stream.Decode(new(json.RawMessage))
-		}
-		first, into := e.stores[0].blank(e.resource.Version)
-		text, err := e.stream.next(into)
-		switch {
-		case len(text) == 0:
-			return err
-		case eventType == watch.Error: // The server writes the type first.
-			obj = &metav1.Status{}
-			return json.Unmarshal(text, obj)
-		}
-		obj = e.item(first, err, text)
-		return nil
-	})
-	if err == nil && obj == nil {
-		err = errors.New("an event has no object")
-	}
-	return eventType, obj, err
-}
+func (e *eventStream) Close() { _ = e.body.Close() }
 
-func (e *objectEvents) Close() { _ = e.body.Close() }
+func (c collection) jsonEvents(stream *jsonStream) nextEvent {
+	return func() (eventType watch.EventType, obj runtime.Object, err error) {
+		err = stream.eachField(func(name string) error {
+			switch {
+			case name == "type":
+				return stream.Decode(&eventType)
+			case name != "object":
+				return stream.Decode(new(json.RawMessage))
+			}
+			first, into := c.stores[0].blank(c.resource.Version)
+			text, err := stream.next(into)
+			switch {
+			case len(text) == 0:
+				return err
+			case eventType == watch.Error: // The server writes the type first.
+				obj = &metav1.Status{}
+				return json.Unmarshal(text, obj)
+			}
+			obj = c.item(first, err, text)
+			return nil
+		})
+		switch {
+		case errors.Is(err, io.EOF) && eventType != "":
+			err = io.ErrUnexpectedEOF
+		case err == nil && obj == nil:
+			err = errors.New("an event has no object")
+		}
+		return eventType, obj, err
+	}
+}
 
 // readSize keeps reads large, since HTTP/2 answers each with a packet of its own.
 const readSize = 32 << 10

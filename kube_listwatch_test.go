@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -16,9 +17,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion/scheme"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
+	"k8s.io/apimachinery/pkg/watch"
+	restwatch "k8s.io/client-go/rest/watch"
 )
 
 const (
@@ -88,9 +93,9 @@ func TestWatchDecodesEventByEvent(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			got := ""
-			events := objectEvents{
+			events := eventStream{
 				collection: serviceCollection(nil),
-				stream:     newJSONStream(iotest.OneByteReader(io.MultiReader(strings.NewReader(start), test.end))),
+				body:       io.NopCloser(iotest.OneByteReader(io.MultiReader(strings.NewReader(start), test.end))),
 				ended:      func(cause error) { got += fmt.Sprintf("(ended: %v) ", cause) },
 			}
 			for eventType, obj, err := events.Decode(); err == nil; eventType, obj, err = events.Decode() {
@@ -100,6 +105,45 @@ func TestWatchDecodesEventByEvent(t *testing.T) {
 				t.Errorf("got %q, want %q", got, decoded+test.want)
 			}
 		})
+	}
+}
+
+func TestMetadataIsWatchedAsProtobuf(t *testing.T) {
+	format, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), runtime.ContentTypeProtobuf)
+	var body bytes.Buffer
+	encoder := restwatch.NewEncoder(streaming.NewEncoder(format.StreamSerializer.NewFrameWriter(&body), format.StreamSerializer), format.Serializer)
+	err := encoder.Encode(&watch.Event{Type: watch.Added, Object: &metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "meta.k8s.io/v1", Kind: "PartialObjectMetadata"},
+		ObjectMeta: metav1.ObjectMeta{Name: "a", ManagedFields: []metav1.ManagedFieldsEntry{{}}},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	event := body.String()
+	body.Reset()
+	err = encoder.Encode(&watch.Event{Type: watch.Error, Object: &metav1.Status{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Message: "too old", Code: http.StatusGone,
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for end, want := range map[string]string{
+		"":            "(ended: <nil>) ",
+		event[:10]:    "(ended: the watch broke off: unexpected EOF) ",
+		body.String(): "(ended: too old) 410 ",
+	} {
+		got := ""
+		events := eventStream{
+			collection: collection{stores: []*store{storeOf[*metav1.PartialObjectMetadata](Kind{}, nil)}},
+			body:       io.NopCloser(strings.NewReader(event + end)),
+			ended:      func(cause error) { got += fmt.Sprintf("(ended: %v) ", cause) },
+		}
+		for _, obj, err := events.Decode(); err == nil; _, obj, err = events.Decode() {
+			got += describeItem(obj)
+		}
+		if want := "a:PartialObjectMetadata " + want; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -177,10 +177,10 @@ const (
 func (s *loopSet) behind(awaited []*runner) []string {
 	return describeWaits(awaited, func(l *runner) string {
 		now := l.lag()
-		if now.extent == level || l.guards == guardsNothing || (l.guards == guardsOwnRequests && now.extent == lasting) {
-			return ""
+		if (l.guards == guardsAnyRoute && now.extent != level) || (l.guards == guardsOwnRequests && now.extent == passing) {
+			return now.String()
 		}
-		return now.String()
+		return ""
 	})
 }
 

@@ -247,12 +247,13 @@ func (w *faultyWatch) Read(p []byte) (int, error) {
 	if err == nil {
 		return n, nil
 	}
-	switch fate := context.Cause(w.ctx); fate {
-	case watchFate("reset"):
+	fate, _ := errors.AsType[watchFate](context.Cause(w.ctx))
+	switch fate {
+	case "reset":
 		return 0, fate
-	case watchFate("expire"):
+	case "expire":
 		return copy(p, `{"type":"ERROR","object":{"status":"Failure","reason":"Expired","code":410}}`), io.EOF
-	case watchFate("mute"):
+	case "mute":
 		<-w.request.Done()
 	}
 	return n, err

@@ -149,7 +149,7 @@ func TestSidecarWorksOverASlowLink(t *testing.T) {
 func TestExpiredContinueTokenIsMadeGoodByOneWholeList(t *testing.T) {
 	s := newExampleSite(t)
 	var filler strings.Builder
-	for i := range 260 {
+	for i := range 110 {
 		fmt.Fprintf(&filler, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: filler-%d}}\n", i)
 	}
 	s.Apply(t, filler.String())
@@ -166,7 +166,7 @@ func TestExpiredContinueTokenIsMadeGoodByOneWholeList(t *testing.T) {
 	for _, r := range p.lists("configmaps") {
 		limits = append(limits, fmt.Sprintf("limit=%s metadataOnly=%t", r.URL.Query().Get("limit"), r.MetadataOnly))
 	}
-	must(t, equal("lists", slices.Compact(limits), []string{"limit=250 metadataOnly=true", "limit= metadataOnly=true"}))
+	must(t, equal("lists", slices.Compact(limits), []string{"limit=100 metadataOnly=true", "limit= metadataOnly=true"}))
 }
 
 func (p *pod) lists(resource string) []cluster.Request {
@@ -199,7 +199,7 @@ func revokeToken(s *site, p *pod) (rotate func()) {
 func TestOrdinaryRenewalListsNothing(t *testing.T) {
 	s, p := settledExample(t)
 	s.atRest(p)
-	unlisted := nothingNew("lists", func() []cluster.Request { return slices.Concat(p.lists("httproutes"), p.lists("services")) })
+	unlisted := nothingNew("lists", func() []cluster.Request { return slices.Concat(p.lists("httproutes"), p.lists("secrets")) })
 	p.link.CloseWatches()
 	s.Apply(t, routeTo("more", "edge"))
 	s.await("a new route is served", p.kong.has("routes", "HTTPRoute default/more"))

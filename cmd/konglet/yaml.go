@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"encoding"
 	"errors"
 	"fmt"
 	"io"
@@ -61,6 +62,13 @@ type yamlNode struct {
 	decode  func(any) error
 	literal any
 }
+
+// The parser finds these methods by their signatures.
+var (
+	_ goyaml.Unmarshaler       = (*yamlNode)(nil)
+	_ encoding.TextUnmarshaler = (*yamlNode)(nil)
+	_ encoding.TextUnmarshaler = (*yamlKey)(nil)
+)
 
 func (n *yamlNode) UnmarshalYAML(decode func(any) error) error {
 	n.decode = decode
