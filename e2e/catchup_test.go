@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	newRoute     = "HTTPRoute default/more"
-	globalGuard  = "KongClusterPlugin everywhere"
-	globalPlugin = `---
+	newRoute        = "HTTPRoute default/more"
+	globalGuard     = "KongClusterPlugin everywhere"
+	globalGuardYAML = `---
 apiVersion: configuration.konghq.com/v1
 kind: KongClusterPlugin
 metadata: {name: everywhere, labels: {global: "true"}, annotations: {kubernetes.io/ingress.class: kong}}
@@ -66,7 +66,7 @@ func TestRouteThatArrivesWithACRDWaitsForItsGlobalPlugin(t *testing.T) {
 
 	release := p.delayReads("kongclusterplugins")
 	s.InstallCRDs(t, kongCRDs(t, "KongClusterPlugin")...)
-	s.Apply(t, globalPlugin+routeTo("more", "edge"))
+	s.Apply(t, globalGuardYAML+routeTo("more", "edge"))
 	s.letsOnlyEndpointsThrough(p)
 	release()
 	s.await("the route is served", p.kong.has("routes", newRoute))
@@ -77,7 +77,7 @@ func TestRouteWaitsWhileClusterPluginsAreForbidden(t *testing.T) {
 	s, p := settledExample(t)
 	grant := p.forbid("kongclusterplugins")
 	p.link.CloseWatches()
-	s.Apply(t, globalPlugin+routeTo("more", "edge"))
+	s.Apply(t, globalGuardYAML+routeTo("more", "edge"))
 	s.letsOnlyEndpointsThrough(p)
 	s.await("the wait is told", p.metricAbove(0, "konglet_config_held"), func() error {
 		body, _ := p.Probe("/readyz")
