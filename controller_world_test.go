@@ -276,8 +276,8 @@ func (w *world) admit(obj *unstructured.Unstructured) string {
 //
 //	away          it cannot be reached
 //	takes 10s     each Apply takes that long
-//	refuses NAME  it fails for good if a route or a global plugin has that name, and sets aside
-//	              any other plugin of that name. Of plugins it minds only those with some config.
+//	refuses NAME  it fails for good if a route, consumer or global plugin has that name, and sets
+//	              aside any other plugin of that name. Of plugins it minds only those with some config.
 //	warns NAME    it has a warning for the route of that name
 type recordingProxy struct {
 	mu      sync.Mutex
@@ -357,10 +357,14 @@ func judge(snapshot *konglet.Snapshot, verb, name string) (report konglet.Report
 	if refuses(snapshot.Plugins) {
 		return report, konglet.Permanent(errors.New("a global plugin is refused"))
 	}
+	tooLarge := konglet.Permanent(errors.New("413 Request Entity Too Large"))
+	if verb == "refuses" && slices.ContainsFunc(snapshot.Consumers, func(c *konglet.Consumer) bool { return c.Source.Name == name }) {
+		return konglet.Report{}, tooLarge
+	}
 	for _, route := range snapshot.Routes {
 		refuses(route.Rules[0].Plugins)
 		if route.Source.Name == name && verb == "refuses" {
-			return konglet.Report{}, konglet.Permanent(errors.New("413 Request Entity Too Large"))
+			return konglet.Report{}, tooLarge
 		}
 		if route.Source.Name == name && verb == "warns" {
 			report.Warnings[route.Source.ObjectRef] = "mind this"

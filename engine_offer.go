@@ -45,14 +45,15 @@ func errBroken(broken []string) error {
 
 // An offer is what one Apply is given.
 type offer struct {
+	// snapshot may have stale endpoints if it is altered. The pipeline replaces them.
 	snapshot *Snapshot
 	// altered says that the snapshot is not the newest, and waiting lists the objects
 	// whose routes holdBack has changed.
 	altered bool
 	waiting []ObjectRef
-	// fallback says that it is the last accepted one. retry says that it has what the data
-	// plane refused before.
-	fallback, retry bool
+	// After a rejection, reduced says that the snapshot leaves out new routes, and fallback
+	// that it is the last accepted one. retry says that it has what was refused before.
+	reduced, fallback, retry bool
 }
 
 // An offerHistory is what the choice of an offer depends on, besides the newest Snapshot.
@@ -64,12 +65,34 @@ type offerHistory struct {
 	// refusedGlobals has the global plugins that the data plane refuses, with its reasons.
 	refusedGlobals map[*Plugin]string
 	// rejected is a Snapshot that it refused for good with no such plugin to blame.
-	rejected  *Snapshot
-	rejection error
+	// rejectedToo is set if it then refused the reduced form of that.
+	rejected, rejectedToo *Snapshot
+	rejection             error
 	// refusals counts those of either sort in a row, and retryAt is when what was refused
 	// is offered again. A refusal can be mended on the proxy's side, with no sign of that.
 	refusals int
 	retryAt  time.Time
+
+	lastHold holdCall
+}
+
+// A holdCall is what holdBack was given, and what it returned.
+type holdCall struct {
+	newest, held *Snapshot
+	unseen       bool
+	waiting      []ObjectRef
+}
+
+// hold is holdBack on the base. It repeats its last answer if only endpoints have changed
+// since, so that a large object which waits does not slow them down.
+func (h *offerHistory) hold(newest *Snapshot, unseen bool) (held *Snapshot, waiting []ObjectRef) {
+	last := &h.lastHold
+	if last.held != last.newest && last.held == h.base && last.unseen == unseen && sameButForEndpoints(newest, last.newest) {
+		return last.held, last.waiting
+	}
+	held, waiting = holdBack(h.base, newest, unseen)
+	*last = holdCall{newest, held, unseen, waiting}
+	return held, waiting
 }
 
 // refusing reports whether the data plane serves less than it was last asked to.
@@ -95,16 +118,29 @@ func (h *offerHistory) choose(newest *Snapshot, g gaps, now time.Time) offer {
 		o.snapshot, g = &without, h.withRefused(g)
 	}
 	if g.any() {
-		o.snapshot, o.waiting = holdBack(h.base, o.snapshot, g.unseen())
+		o.snapshot, o.waiting = h.hold(o.snapshot, g.unseen())
 	}
-	if h.rejected != nil && !o.retry && sameButForEndpoints(o.snapshot, h.rejected) {
-		o.snapshot, o.fallback = h.accepted, true
+	if !o.retry && sameButForEndpoints(o.snapshot, h.rejected) {
+		// Most often a new route is the cause. Without it, guards and revocations still flow.
+		reduced, waiting := h.hold(o.snapshot, g.unseen())
+		if sameButForEndpoints(reduced, h.rejected) || sameButForEndpoints(reduced, h.rejectedToo) {
+			o.snapshot, o.fallback = h.accepted, true
+		} else {
+			o.snapshot, o.waiting, o.reduced = reduced, slices.Concat(o.waiting, waiting), true
+		}
 	}
 	h.base, o.altered = o.snapshot, o.snapshot != newest
+	if !o.altered {
+		h.lastHold = holdCall{} // It would keep old Snapshots in memory.
+	}
 	return o
 }
 
+// sameButForEndpoints is false if b is nil.
 func sameButForEndpoints(a, b *Snapshot) bool {
+	if b == nil {
+		return false
+	}
 	c := *a
 	c.Endpoints = b.Endpoints
 	return reflect.DeepEqual(&c, b) // Items with the same pointer are not looked into.
@@ -118,8 +154,8 @@ func (h *offerHistory) answer(o offer, report Report, err error, took time.Durat
 		if o.retry {
 			h.refusedGlobals = nil
 		}
-		if !o.fallback {
-			h.rejected, h.rejection = nil, nil
+		if !o.fallback && !o.reduced {
+			h.rejected, h.rejectedToo, h.rejection = nil, nil, nil
 		}
 		if !h.refusing() {
 			h.refusals = 0
@@ -132,8 +168,12 @@ func (h *offerHistory) answer(o offer, report Report, err error, took time.Durat
 	if o.fallback || h.accepted == nil {
 		return false
 	}
+	if o.reduced {
+		h.rejectedToo = o.snapshot
+		return true
+	}
 	if !h.blameGlobals(o.snapshot, report) {
-		h.rejected, h.rejection = o.snapshot, err
+		h.rejected, h.rejectedToo, h.rejection = o.snapshot, nil, err
 	}
 	// Endpoints wait while a refusal is found out, so that may take only a small part of the time.
 	h.refusals++

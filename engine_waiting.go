@@ -119,6 +119,9 @@ func (p *pipeline) showHold() {
 	waits := map[ObjectRef]string{}
 	p.resolver.addStalls(waits)
 	allReasons := strings.Join(reasons, "; ")
+	if rejection := p.history.rejection; rejection != nil {
+		allReasons = rejection.Error()
+	}
 	for ref := range h.waiting {
 		waits[ref] = cmp.Or(waits[ref], allReasons)
 	}

@@ -28,7 +28,7 @@ import (
 //	A listener, or the right to attach      Guarded rules are closed there   closedRoute
 //	A credential                            It goes, or its consumer does    loseCredential
 //	A consumer's group                      The consumer is left out         loseGroup
-//	A global plugin                         The config is held               loseGlobalPlugin
+//	A global plugin                         New routes wait                  loseGlobalPlugin
 //
 // The author is told each time, through report.
 
@@ -358,7 +358,7 @@ func (d *consumerDraft) loseGroup(v *view, message string) {
 
 var errClassUnknown = errors.New("it names no class, and IngressClasses cannot be listed to see whether ours is the default")
 
-// loseGlobalPlugin holds the config, since every route would be served without the plugin.
+// loseGlobalPlugin has new routes wait, since they would be served without the plugin.
 func (res *result) loseGlobalPlugin(ref ObjectRef, err error) {
 	res.hold = cutText(fmt.Sprintf("the global %s is broken: %v", ref, err), maxFaultBytes)
 }

@@ -360,7 +360,8 @@ type DataPlane interface {
 	//
 	// An error means that the proxy keeps what it had; the Report may still name
 	// objects at fault. Apply is then tried again, unless the error is
-	// [Permanent], which waits for a change.
+	// [Permanent]. What was refused then waits for a change or a long pause, and
+	// Snapshots that are nearer to the last accepted one come in between.
 	Apply(ctx context.Context, snapshot *Snapshot) (Report, error)
 }
 

@@ -43,7 +43,7 @@
       kind: Ingress
       metadata: {name: c}
       spec: {ingressClassName: kong, rules: [{http: {paths: [{path: /c, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]}
-    - {<<: *slice, metadata: {name: web, labels: {kubernetes.io/service-name: web}}, endpoints: [{addresses: [192.0.2.2]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
     want:
       served: [a / 192.0.2.2]
       meanwhile: [a / 192.0.2.1]
@@ -71,7 +71,7 @@
   - apply: [*brokenGlobal, *settings]
   - delete: [Secret default/settings]
     apply:
-    - {<<: *slice, metadata: {name: web, labels: {kubernetes.io/service-name: web}}, endpoints: [{addresses: [192.0.2.2]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
     want: {held: true, served: [a / wall 192.0.2.2], meanwhile: [a / wall 192.0.2.1]}
   - delete: [KongClusterPlugin wall]
     want: {held: false, served: [a / 192.0.2.2]}
@@ -136,7 +136,7 @@
     - {<<: *route, metadata: {name: a}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /}}], backendRefs: [{name: next, port: 80}]}]}}
     want: {served: [a / 192.0.2.1]}
   - apply:
-    - {<<: *slice, metadata: {name: web, labels: {kubernetes.io/service-name: web}}, endpoints: [{addresses: [192.0.2.2]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
     want: {served: [a / 192.0.2.2], applies: 1}
   - delete: [Service default/web]
     want: {served: [a /]}
@@ -180,7 +180,7 @@
     - {<<: *brokenGlobal, configFrom: null, config: {bad: 1}}
   - apply:
     - {<<: *route, metadata: {name: b}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /b}}], backendRefs: [{name: web, port: 80}]}]}}
-    - {<<: *slice, metadata: {name: web, labels: {kubernetes.io/service-name: web}}, endpoints: [{addresses: [192.0.2.2]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
     for: 10m
     want:
       held: true
@@ -199,7 +199,7 @@
       served: ['a / wall{"bad":1} 192.0.2.2', 'b /b wall{"bad":1} 192.0.2.2']
       status: {KongClusterPlugin wall: Programmed=True, HTTPRoute default/b: *served}
 
-- name: after a refusal that names nothing, endpoints reach the last accepted config
+- name: after a refusal that names nothing, all but new routes flows
   steps:
   - proxies: [refuses huge]
   - delete: [HTTPRoute default/a]
@@ -217,14 +217,44 @@
       says: {HTTPRoute default/huge: "413"}
   - inTurn: true
     apply:
-    - {<<: *slice, metadata: {name: web, labels: {kubernetes.io/service-name: web}}, endpoints: [{addresses: [192.0.2.2]}]}
-    - {<<: *slice, metadata: {name: web, labels: {kubernetes.io/service-name: web}}, endpoints: [{addresses: [192.0.2.3]}]}
-    - {<<: *slice, metadata: {name: web, labels: {kubernetes.io/service-name: web}}, endpoints: [{addresses: [192.0.2.4]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.3]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.4]}]}
     for: 1ms
     want: {served: [b /b 192.0.2.4], meanwhile: [b /b 192.0.2.2, b /b 192.0.2.3], refusals: 1, writes: 0}
+  - apply:
+    - *auth
+    - {<<: *route, metadata: {name: b, annotations: {konghq.com/plugins: auth}}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /b}}], backendRefs: [{name: web, port: 80}]}]}}
+    want: {served: [b /b auth 192.0.2.4], status: {HTTPRoute default/b: *served, HTTPRoute default/huge: *waiting}}
   - delete: [HTTPRoute default/huge]
     for: 1s
     want: {held: false, routes: [b]}
+
+- name: if that is refused too, endpoints reach the last accepted config
+  steps:
+  - proxies: [refuses huge]
+  - apply:
+    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: huge, annotations: *ours}, username: huge}
+  - apply:
+    - {apiVersion: v1, kind: Service, metadata: {name: next}, spec: {ports: [{port: 80}]}}
+    - {<<: *route, metadata: {name: a}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /}}], backendRefs: [{name: next, port: 80}]}]}}
+    for: 10m
+    want:
+      held: true
+      refusals: 20
+      status: {HTTPRoute default/a: *waiting, KongConsumer default/huge: Programmed=False}
+      says: {KongConsumer default/huge: "413"}
+  - inTurn: true
+    apply:
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.3]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.4]}]}
+    for: 1ms
+    want: {served: [a / 192.0.2.4], meanwhile: [a / 192.0.2.2, a / 192.0.2.3], refusals: 2, writes: 0}
+  - proxies: [away]
+  - proxies: [""]
+    for: 1s
+    want: {held: false, served: [a /], status: {HTTPRoute default/a: *served, KongConsumer default/huge: Programmed=True}}
 
 - name: after an outage, a route waits for the kinds that could guard it
   steps:
@@ -317,7 +347,7 @@
     - *brokenGlobal
     - *settings
     - {<<: *route, metadata: {name: b}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /b}}], backendRefs: [{name: web, port: 80}]}]}}
-    - {<<: *slice, metadata: {name: web, labels: {kubernetes.io/service-name: web}}, endpoints: [{addresses: [192.0.2.2]}]}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
     want:
       held: true
       detail: waiting for KongClusterPlugin

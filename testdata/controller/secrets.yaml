@@ -41,7 +41,7 @@
       says: {HTTPRoute default/admin: "Secret default/settings: it could not be read"}
   - apply:
     - &b {<<: *route, metadata: {name: b}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /b}}], backendRefs: [{name: web, port: 80}]}]}}
-    - &moved {<<: *slice, metadata: {name: web, labels: {kubernetes.io/service-name: web}}, endpoints: [{addresses: [192.0.2.2]}]}
+    - &moved {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
     for: 1ms
     want: {served: [a / 192.0.2.2, admin /admin 500, b /b 192.0.2.2], meanwhile: [a / 192.0.2.1, b /b 192.0.2.1]}
   - {}
