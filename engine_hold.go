@@ -57,6 +57,24 @@ func holdBack(base, newest *Snapshot, unseen bool) (held *Snapshot, waiting []Ob
 	return &s, waiting
 }
 
+// nextBase returns what to compare with after held. That is held itself, except that an
+// object which has begun to fail keeps its routes from base. So it can be mended during
+// the hold, as when a route comes a moment before the plugin that it now names.
+func nextBase(base, held *Snapshot) *Snapshot {
+	_, oldRoutes := routesByObject(base.Routes)
+	objects, heldRoutes := routesByObject(held.Routes)
+	next := *held
+	next.Routes = nil
+	for _, ref := range objects {
+		routes := heldRoutes[ref]
+		if !slices.Equal(oldRoutes[ref], routes) && reachOf(routes).failsMore(reachOf(oldRoutes[ref])) {
+			routes = oldRoutes[ref]
+		}
+		next.Routes = append(next.Routes, routes...)
+	}
+	return &next
+}
+
 func compareRefs(a, b ObjectRef) int {
 	return cmp.Or(compareKeys(a.key(), b.key()), cmp.Compare(a.Kind, b.Kind))
 }
@@ -143,6 +161,19 @@ func reachOf(routes []*Route) reach {
 func (r reach) exceeds(old reach) bool {
 	for at, rule := range r {
 		if before := old[at]; before == nil || letsMoreIn(rule, before) {
+			return true
+		}
+	}
+	return false
+}
+
+// failsMore reports whether r fails requests at an entrance where old failed none.
+func (r reach) failsMore(old reach) bool {
+	fails := func(rule *Rule) bool {
+		return rule.Fault != "" || slices.ContainsFunc(rule.Backends, func(b Backend) bool { return b.Service == ServicePort{} && b.Weight > 0 })
+	}
+	for at, rule := range r {
+		if before := old[at]; before != nil && fails(rule) && !fails(before) {
 			return true
 		}
 	}

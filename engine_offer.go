@@ -47,6 +47,8 @@ func errBroken(broken []string) error {
 type offer struct {
 	// snapshot may have stale endpoints if it is altered. The pipeline replaces them.
 	snapshot *Snapshot
+	// base is what a later hold compares with.
+	base *Snapshot
 	// altered says that the snapshot is not the newest, and waiting lists the objects
 	// whose routes holdBack has changed.
 	altered bool
@@ -61,6 +63,8 @@ type offerHistory struct {
 	// accepted is the last Snapshot that the data plane took. base is the newest that is
 	// known to lack no guard, which the data plane may have yet to take.
 	accepted, base *Snapshot
+	// acceptedBase is the base that came with accepted.
+	acceptedBase *Snapshot
 
 	// refusedGlobals has the global plugins that the data plane refuses, with its reasons.
 	refusedGlobals map[*Plugin]string
@@ -76,23 +80,26 @@ type offerHistory struct {
 	lastHold holdCall
 }
 
-// A holdCall is what holdBack was given, and what it returned.
+// A holdCall is what holdBack was given, and what came of it.
 type holdCall struct {
-	newest, held *Snapshot
-	unseen       bool
-	waiting      []ObjectRef
+	newest, held, nextBase *Snapshot
+	unseen                 bool
+	waiting                []ObjectRef
 }
 
-// hold is holdBack on the base. It repeats its last answer if only endpoints have changed
-// since, so that a large object which waits does not slow them down.
-func (h *offerHistory) hold(newest *Snapshot, unseen bool) (held *Snapshot, waiting []ObjectRef) {
+// hold applies holdBack to an offer. It repeats its last answer if only endpoints have
+// changed since, so that a large object which waits does not slow them down.
+func (h *offerHistory) hold(o offer, unseen bool) offer {
 	last := &h.lastHold
-	if last.held != last.newest && last.held == h.base && last.unseen == unseen && sameButForEndpoints(newest, last.newest) {
-		return last.held, last.waiting
+	if last.nextBase != h.base || last.unseen != unseen || !sameButForEndpoints(o.snapshot, last.newest) {
+		held, waiting := holdBack(h.base, o.snapshot, unseen)
+		*last = holdCall{o.snapshot, held, nextBase(h.base, held), unseen, waiting}
 	}
-	held, waiting = holdBack(h.base, newest, unseen)
-	*last = holdCall{newest, held, unseen, waiting}
-	return held, waiting
+	if last.held != last.newest {
+		o.snapshot, o.waiting = last.held, slices.Concat(o.waiting, last.waiting)
+	}
+	o.base = last.nextBase
+	return o
 }
 
 // refusing reports whether the data plane serves less than it was last asked to.
@@ -111,26 +118,27 @@ func (h *offerHistory) withRefused(g gaps) gaps {
 // choose makes the next offer. If there are gaps, there must be a base.
 func (h *offerHistory) choose(newest *Snapshot, g gaps, now time.Time) offer {
 	maps.DeleteFunc(h.refusedGlobals, func(plugin *Plugin, _ string) bool { return !slices.Contains(newest.Plugins, plugin) })
-	o := offer{snapshot: newest, retry: h.refusing() && !now.Before(h.retryAt)}
+	o := offer{snapshot: newest, base: newest, retry: h.refusing() && !now.Before(h.retryAt)}
 	if len(h.refusedGlobals) > 0 && !o.retry {
 		without := *newest
 		without.Plugins = slices.DeleteFunc(slices.Clone(newest.Plugins), func(p *Plugin) bool { return h.refusedGlobals[p] != "" })
 		o.snapshot, g = &without, h.withRefused(g)
 	}
 	if g.any() {
-		o.snapshot, o.waiting = h.hold(o.snapshot, g.unseen())
+		o = h.hold(o, g.unseen())
 	}
 	if !o.retry && sameButForEndpoints(o.snapshot, h.rejected) {
 		// Most often a new route is the cause. Without it, guards and revocations still flow.
-		reduced, waiting := h.hold(o.snapshot, g.unseen())
-		if sameButForEndpoints(reduced, h.rejected) || sameButForEndpoints(reduced, h.rejectedToo) {
-			o.snapshot, o.fallback = h.accepted, true
+		reduced := h.hold(o, g.unseen())
+		if sameButForEndpoints(reduced.snapshot, h.rejected) || sameButForEndpoints(reduced.snapshot, h.rejectedToo) {
+			o.snapshot, o.base, o.fallback = h.accepted, h.acceptedBase, true
 		} else {
-			o.snapshot, o.waiting, o.reduced = reduced, slices.Concat(o.waiting, waiting), true
+			reduced.reduced = true
+			o = reduced
 		}
 	}
-	h.base, o.altered = o.snapshot, o.snapshot != newest
-	if !o.altered {
+	h.base, o.altered = o.base, o.snapshot != newest
+	if o.base == newest {
 		h.lastHold = holdCall{} // It would keep old Snapshots in memory.
 	}
 	return o
@@ -150,7 +158,7 @@ func sameButForEndpoints(a, b *Snapshot) bool {
 func (h *offerHistory) answer(o offer, report Report, err error, took time.Duration, now time.Time) (again bool) {
 	switch {
 	case err == nil:
-		h.accepted = o.snapshot
+		h.accepted, h.acceptedBase = o.snapshot, o.base
 		if o.retry {
 			h.refusedGlobals = nil
 		}
@@ -164,7 +172,7 @@ func (h *offerHistory) answer(o offer, report Report, err error, took time.Durat
 	case !IsPermanent(err):
 		return false
 	}
-	h.base = h.accepted
+	h.base = h.acceptedBase
 	if o.fallback || h.accepted == nil {
 		return false
 	}

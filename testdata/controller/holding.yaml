@@ -109,9 +109,16 @@
     want: {served: ['a / auth limit{"hour":1} 192.0.2.1', 'b /b auth limit{"hour":1} 192.0.2.1']}
   - delete: [KongPlugin default/auth]
     want: {served: [a / 500, b /b 500]}
-  # To serve again what answered 500 is to grow.
   - apply: [*auth]
-    want: {served: [a / 500, b /b 500], status: {HTTPRoute default/a: *waiting}}
+    want: {served: ['a / auth limit{"hour":1} 192.0.2.1', 'b /b auth limit{"hour":1} 192.0.2.1'], status: {HTTPRoute default/a: *served}}
+
+- name: a route that failed before the hold is not mended during it
+  steps:
+  - apply:
+    - {<<: *route, metadata: {name: a, annotations: {konghq.com/plugins: auth}}}
+  - apply: [*brokenGlobal]
+  - apply: [*auth]
+    want: {served: [a / 500], status: {HTTPRoute default/a: *waiting}}
 
 - name: a guard that is taken off stays during a hold, since the broken one may be its successor
   steps:
@@ -131,9 +138,11 @@
   - {}
   - apply: [*brokenGlobal]
   - apply:
+    - {<<: *route, metadata: {name: a}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /}}], backendRefs: [{name: next, port: 80}]}]}}
+    want: {served: [a / 500]}
+  - apply:
     - {apiVersion: v1, kind: Service, metadata: {name: next}, spec: {ports: [{port: 80}]}}
     - {<<: *slice, metadata: {name: next, labels: {kubernetes.io/service-name: next}}, endpoints: [{addresses: [192.0.2.9]}]}
-    - {<<: *route, metadata: {name: a}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /}}], backendRefs: [{name: next, port: 80}]}]}}
     want: {served: [a / 192.0.2.1]}
   - apply:
     - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
