@@ -162,7 +162,7 @@ func TestGlobalPluginThatKongRefusesHoldsBackNewRoutes(t *testing.T) {
 	accepted := len(p.kong.history())
 	s.apply("broken-global.yaml")
 	s.await("it says why", s.status(global, "Programmed=False"), s.explains(global, "no_such_field"), s.warned(global, "no_such_field"),
-		p.metricAbove(0, "ingress_controller_configuration_push_broken_resource_count"))
+		p.metricIsPositive("ingress_controller_configuration_push_broken_resource_count"))
 
 	s.Apply(t, routeTo("more", "edge"))
 	fresh := s.newPod()
@@ -195,10 +195,10 @@ func (p *pod) metric(name string) (sum float64, err error) {
 	return sum, err
 }
 
-func (p *pod) metricAbove(floor float64, name string) check {
+func (p *pod) metricIsPositive(name string) check {
 	return func() error {
 		value, err := p.metric(name)
-		if err == nil && value <= floor {
+		if err == nil && value <= 0 {
 			err = fmt.Errorf("%s is %v", name, value)
 		}
 		return err

@@ -79,7 +79,7 @@ func TestRouteWaitsWhileClusterPluginsAreForbidden(t *testing.T) {
 	p.link.CloseWatches()
 	s.Apply(t, globalGuardYAML+routeTo("more", "edge"))
 	s.letsOnlyEndpointsThrough(p)
-	s.await("the wait is told", p.metricAbove(0, "konglet_config_held"), func() error {
+	s.await("the wait is told", p.metricIsPositive("konglet_config_held"), func() error {
 		body, _ := p.Probe("/readyz")
 		return mentions("/readyz", body, "permission", "kongclusterplugins")
 	})

@@ -24,7 +24,7 @@ const (
 
 // holdsBack wants the gauge at 1, and the words in the body of /readyz.
 func (p *pod) holdsBack(words ...string) check {
-	return all(p.metricAbove(0, "konglet_config_held"), func() error {
+	return all(p.metricIsPositive("konglet_config_held"), func() error {
 		body, err := p.Probe("/readyz")
 		return errors.Join(err, mentions("/readyz", body, words...))
 	})

@@ -319,7 +319,7 @@ func (p *pod) leads() check { return p.logs("Leading", "identity") }
 
 // kindIs wants a state such as "running" or "absent".
 func (p *pod) kindIs(kind, state string) check {
-	return p.metricAbove(0, fmt.Sprintf("konglet_kind_state{kind=%q,state=%q}", kind, state))
+	return p.metricIsPositive(fmt.Sprintf("konglet_kind_state{kind=%q,state=%q}", kind, state))
 }
 
 // nothingNew holds until the list grows past its present length.
