@@ -45,6 +45,7 @@ func (a *annotations) plugins(v *view, from Source) (set pluginSet) {
 }
 
 func (s *pluginSet) add(v *view, from Source, ref ObjectRef) {
+	namedIn := ref.Namespace
 	ref, err := v.findPlugin(from, ref)
 	if err != nil {
 		s.errs = append(s.errs, err)
@@ -56,6 +57,10 @@ func (s *pluginSet) add(v *view, from Source, ref ObjectRef) {
 	s.uses = append(s.uses, ref)
 	switch plugin, err := v.plugin(ref); {
 	case err == nil:
+		if ref.Namespace == "" && (namedIn != from.Namespace || from.Kind == kindKongConsumer || from.Kind == kindKongConsumerGroup) {
+			plugin = new(*plugin)
+			plugin.NamedIn = namedIn
+		}
 		s.found = append(s.found, plugin)
 	case !v.pluginDisabled(ref):
 		s.errs = append(s.errs, fmt.Errorf("%s is broken: %w", ref, err))

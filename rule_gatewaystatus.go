@@ -159,12 +159,12 @@ func listenerProgrammed(v *view, g *gateway, l *listener) metav1.Condition {
 		return conditionFalse(conditionProgrammed, reasonInvalid, g.accepted.Message)
 	}
 	// Once listeners of a protocol differ in port, routes are matched by port, so each
-	// listener needs a port of its own on the proxy.
+	// listener needs a port of its own on the proxy. A younger Gateway does not bring
+	// that on the oldest, which stays served on every port.
 	if problem := portProblem(v.capabilities().Ports, l.Listener, true); problem != "" {
-		for _, other := range v.users(ObjectRef{Kind: groupProtocol, Name: string(l.Protocol)}) {
-			if slices.ContainsFunc(detailsOf[*gateway](other).ports, func(p ProxyPort) bool { return p.Protocol == l.Protocol && p.Port != l.Port }) {
-				return conditionFalse(conditionProgrammed, gatewayv1.ListenerReasonPortUnavailable, problem)
-			}
+		oldest := v.result(stageParents, v.oldestUser(ObjectRef{Kind: groupProtocol, Name: string(l.Protocol)}))
+		if slices.ContainsFunc(detailsOf[*gateway](oldest).ports, func(p ProxyPort) bool { return p.Protocol == l.Protocol && p.Port != l.Port }) {
+			return conditionFalse(conditionProgrammed, gatewayv1.ListenerReasonPortUnavailable, problem)
 		}
 	}
 	return programmedPending()

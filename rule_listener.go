@@ -69,7 +69,7 @@ func isHTTP(protocol gatewayv1.ProtocolType) bool {
 // resolveListener reads no certificate for a listener whose owner is refused.
 func resolveListener(v *view, object *gatewayv1.Gateway, owner Source, spec gatewayv1.Listener, refusal error) *listener {
 	l := &listener{
-		Listener:   Listener{Protocol: spec.Protocol, Port: spec.Port, Hostname: string(ptr.Deref(spec.Hostname, ""))},
+		Listener:   Listener{Protocol: spec.Protocol, Port: spec.Port, Hostname: string(ptr.Deref(spec.Hostname, "")), Gateway: refOf(kindGateway, object).key()},
 		name:       spec.Name,
 		source:     owner,
 		owner:      owner.ObjectRef,

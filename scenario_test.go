@@ -252,6 +252,9 @@ func abridge(tree any) any {
 		if line, ok := oneLine(node); ok {
 			return line
 		}
+		if _, isListener := node["TargetPort"]; isListener {
+			delete(node, "Gateway") // It would double the lines of each. The traffic tests go by it.
+		}
 		for name, value := range node {
 			node[name] = abridge(value)
 			// These are pointers, for which false and zero say something.

@@ -18,9 +18,9 @@ import (
 // is the same pointer in the next Snapshot, so work can be cached by pointer.
 // The same objects give the same order in every list.
 type Snapshot struct {
-	// Listeners are the Gateway listeners, with routes or without. One that cannot be
-	// served is among them too, so that its requests do not go to a less specific one.
-	// Every rule that is bound to it has a Fault.
+	// Listeners are the Gateway listeners, with routes or without, and the oldest Gateway's
+	// first. One that cannot be served is among them too, so that its requests do not go
+	// to a less specific one. Every rule that is bound to it has a Fault.
 	Listeners []*Listener
 	// Routes are ordered oldest first, then by namespace and name: between
 	// equally specific matches, the earlier one wins.
@@ -65,9 +65,11 @@ type Listener struct {
 	// sends it, and equals Port when no Service says otherwise.
 	Port, TargetPort int32
 	// Hostname may start with "*.", which stands for one label or more. Empty
-	// means any. A request belongs to the most specific listener on its port, and
-	// routes that are bound to other listeners must not see it.
+	// means any. Of one Gateway's listeners on a port, a request belongs to the most
+	// specific, and routes that are bound to the others must not see it.
 	Hostname string
+	// Gateway is the one that has the listener, itself or by a ListenerSet.
+	Gateway Key
 }
 
 // A Binding attaches a Route to a Listener.
@@ -318,6 +320,9 @@ type Plugin struct {
 	Config, Ordering json.RawMessage
 	Protocols        []string
 	Disabled         bool
+	// NamedIn is the namespace in which a KongClusterPlugin was looked up, since its holders
+	// meet only within one. It may be empty where that is a route's or a backend's own.
+	NamedIn string
 }
 
 // A Consumer is a KongConsumer.

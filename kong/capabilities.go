@@ -22,6 +22,7 @@ func capabilities(p profile) *konglet.Capabilities {
 			return err
 		},
 		CheckRule:        p.checkRule,
+		WidensMatches:    true,
 		NoConsumerGroups: !p.enterprise,
 	}
 }

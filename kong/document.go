@@ -79,6 +79,8 @@ type entity struct {
 	host uint32
 	// owner is the object to set aside if Kong refuses the entity.
 	owner *konglet.ObjectRef
+	// piece, unless zero, is set aside in place of the owner: see [partBuilder.refusedPiece].
+	piece uint64
 	json  []byte
 }
 
@@ -88,6 +90,9 @@ type document struct {
 	entities []entity
 	// refused maps each object that is not served as written to the reason.
 	refused map[konglet.ObjectRef]string
+	// warnings are as in a Report, and pieces has the refused ones that the Snapshot still calls for.
+	warnings map[konglet.ObjectRef]string
+	pieces   map[uint64]bool
 }
 
 // of returns the entities of one list.

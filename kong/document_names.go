@@ -36,15 +36,30 @@ func onlyWordChars(s, extra string) bool {
 
 func isControl(r rune) bool { return r < ' ' || r == 0x7f }
 
+// maxTagBytes bounds the tags that an object's author adds, since each of its entities has a copy.
+const maxTagBytes = 2048
+
+// fittingTags returns as many of the author's tags as maxTagBytes allows.
+func fittingTags(s *konglet.Source) []string {
+	room := maxTagBytes
+	for i, tag := range s.Tags {
+		room -= len(tag) + len(`"",`)
+		if room < 0 {
+			return s.Tags[:i]
+		}
+	}
+	return s.Tags
+}
+
 // tagsOf returns KIC's tags for an object and some of its named rules.
 func tagsOf(s *konglet.Source, ruleNames ...string) []string {
-	tags := make([]string, 0, 6+len(ruleNames)+len(s.Tags))
+	tags := make([]string, 0, 8)
 	add := func(prefix, value string) {
 		if value == "" {
 			return
 		}
 		value = percentEncode(value, func(c byte) bool { return c == ',' || c == '/' || isControl(rune(c)) })
-		tags = appendNew(tags, prefix+value)
+		tags = append(tags, prefix+value)
 	}
 	add("k8s-name:", s.Name)
 	add("k8s-namespace:", s.Namespace)
@@ -55,10 +70,10 @@ func tagsOf(s *konglet.Source, ruleNames ...string) []string {
 	for _, name := range ruleNames {
 		add("k8s-named-route-rule:", name)
 	}
-	for _, tag := range s.Tags {
+	for _, tag := range fittingTags(s) {
 		add("", tag)
 	}
-	return tags
+	return distinct(tags)
 }
 
 // percentEncode writes the chosen bytes as %XX.
@@ -80,7 +95,20 @@ func percentEncode(s string, chosen func(byte) bool) string {
 	return s
 }
 
-// appendNew appends the values that the set lacks.
+// distinct removes repeats in place, and keeps the order.
+func distinct[T comparable](values []T) []T {
+	if len(values) <= 16 {
+		return appendNew(values[:0], values...) // This is quicker than a map.
+	}
+	seen := make(map[T]bool, len(values))
+	return slices.DeleteFunc(values, func(v T) bool {
+		repeated := seen[v]
+		seen[v] = true
+		return repeated
+	})
+}
+
+// appendNew appends the values that the set lacks. It is for sets that stay small.
 func appendNew[T comparable](set []T, values ...T) []T {
 	for _, v := range values {
 		if !slices.Contains(set, v) {

@@ -21,6 +21,8 @@ import (
 type encoder struct {
 	profile profile
 	now     func() time.Time
+	// pieces has Kong's reason against each piece that it has refused.
+	pieces map[uint64]string
 
 	shared  sharedInputs
 	pairing pairing
@@ -33,7 +35,8 @@ type encoder struct {
 	// The rest is scratch space for one call of encode.
 	started   time.Time
 	lists     [listCount][]entity
-	refused   map[konglet.ObjectRef]string
+	document  *document
+	trusts    []trust
 	endpoints endpointIndex
 	buf       bytes.Buffer
 	json      *json.Encoder
@@ -44,6 +47,7 @@ type encoder struct {
 type sharedInputs struct {
 	// aside has the objects that Kong has refused, with the reasons.
 	aside     map[konglet.ObjectRef]string
+	pieces    map[uint64]string
 	listeners listenerIndex
 	globals   []*konglet.Plugin
 	// consumerWide names the plugins that follow a consumer to every route.
@@ -77,30 +81,32 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	e.claims.withdraw(&e.common)
 	common := partBuilder{e, &e.common}
 	previous, previousPairing := e.shared, e.pairing
-	e.shared = sharedInputs{aside: maps.Collect(maps.All(aside)), listeners: indexListeners(s), globals: s.Plugins}
+	e.shared = sharedInputs{
+		aside: maps.Collect(maps.All(aside)), pieces: maps.Collect(maps.All(e.pieces)),
+		listeners: e.profile.indexListeners(s), globals: s.Plugins,
+	}
 	e.setAsideImpostors(s.Consumers)
 	err := common.globalPlugins(s.Plugins)
 	e.shared.authorities = common.authorities(s.CACertificates)
-	e.pairing, e.shared.consumerWide = e.pair(s)
+	e.pairing, e.shared.consumerWide = common.pair(s)
 	e.shared.groups = common.groups(s.ConsumerGroups)
 	common.unmatchedGRPC(s.Routes)
 	e.include(common.part)
 	if !reflect.DeepEqual(e.shared, previous) {
 		e.forget(func(*part) bool { return true })
 	} else if !e.pairing.equal(previousPairing) {
-		e.forget(func(p *part) bool { return p.hasPlugins })
+		e.forget(func(p *part) bool { return p.hasPlugins || (p.price != nil && p.price.hasPlugins) })
 	}
 
 	e.arrange(e.itemsOf(s))
-	for _, p := range e.ordered {
-		if !p.built || p.expired(e.started) || (p.claimsStale && !e.claims.unchanged(p)) {
-			e.build(p)
-		}
-		p.claimsStale = false
-		e.include(p)
+	for rest := e.ordered; len(rest) > 0; {
+		n := sameObject(rest)
+		e.update(rest[:n])
+		rest = rest[n:]
 	}
+	e.warnOfSharedPools()
 
-	d := &document{refused: e.refused}
+	d := e.document
 	if err != nil {
 		return d, konglet.Permanent(fmt.Errorf("nothing is pushed until the global plugins are mended: %w", err))
 	}
@@ -119,8 +125,8 @@ func (e *encoder) reset(s *konglet.Snapshot, aside map[konglet.ObjectRef]string)
 	for l := range e.lists {
 		e.lists[l] = slices.Delete(e.lists[l], 0, len(e.lists[l]))
 	}
-	e.refused = map[konglet.ObjectRef]string{}
-	maps.Copy(e.refused, aside)
+	e.document = &document{refused: maps.Collect(maps.All(aside)), warnings: map[konglet.ObjectRef]string{}, pieces: map[uint64]bool{}}
+	e.trusts = nil
 	e.endpoints = indexEndpoints(s.Endpoints)
 }
 
@@ -179,15 +185,49 @@ func (e *encoder) forget(stale func(*part) bool) {
 	e.claims.withdraw(slices.DeleteFunc(slices.Clone(e.ordered), func(p *part) bool { return !stale(p) })...)
 }
 
+// sameObject returns how many parts, from the first, are routes of one object. It is at least one.
+func sameObject(parts []*part) int {
+	first, isRoute := parts[0].item.(*konglet.Route)
+	n := 1
+	for isRoute && n < len(parts) && parts[n].route().Source.ObjectRef == first.Source.ObjectRef {
+		n++
+	}
+	return n
+}
+
+// update adds the parts of one object to the document, and builds those that are out of date.
+func (e *encoder) update(parts []*part) {
+	form := e.formOf(parts)
+	for i, p := range parts {
+		// The first part of a closed object speaks for them all.
+		var closes []*part
+		if form.closed != "" && i == 0 {
+			closes = parts
+		}
+		changed := !p.built || p.form != form || !slices.Equal(p.closes, closes)
+		if changed || p.expired(e.started) || (p.claimsStale && !e.claims.unchanged(p)) {
+			price := p.price
+			e.claims.withdraw(p)
+			p.price, p.form, p.closes = price, form, slices.Clone(closes)
+			e.build(p)
+		}
+		p.claimsStale = false
+		e.include(p)
+	}
+}
+
 func (e *encoder) build(p *part) {
-	e.claims.withdraw(p)
 	switch b := (partBuilder{e, p}); item := p.item.(type) {
 	case *konglet.ServerName:
 		b.serverName(item)
 	case *konglet.Consumer:
 		b.consumer(item)
 	case *konglet.Route:
-		b.route(item)
+		if p.form.closed == "" {
+			b.route(item)
+		} else if p.closes != nil {
+			b.closeObject(p.closes, p.form.closed)
+		}
 	}
 	p.built, e.parts[p.item] = true, p
 }
@@ -202,9 +242,19 @@ func (e *encoder) include(p *part) {
 	for _, set := range p.targetSets {
 		e.lists[targetList] = append(e.lists[targetList], e.targetsOf(set)...)
 	}
-	for _, r := range p.refusals {
-		if _, already := e.refused[r.object]; !already { // the first reason stands
-			e.refused[r.object] = r.reason
+	for _, piece := range p.pieces {
+		e.document.pieces[piece] = true
+	}
+	e.trusts = append(e.trusts, p.trusts...)
+	keepFirst(e.document.refused, p.refusals...)
+	keepFirst(e.document.warnings, p.warnings...)
+}
+
+// keepFirst records the first reason for each object.
+func keepFirst(reasons map[konglet.ObjectRef]string, faults ...objectFault) {
+	for _, f := range faults {
+		if _, already := reasons[f.object]; !already {
+			reasons[f.object] = f.reason
 		}
 	}
 }

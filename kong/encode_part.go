@@ -21,13 +21,23 @@ type part struct {
 
 	entities   []entity
 	targetSets []*targetSet
-	refusals   []objectFault
+	trusts     []trust
+	// pieces are the refused ones that the part does without.
+	pieces             []uint64
+	refusals, warnings []objectFault
+
+	// A route's part is built in the form that the price of its object calls for. If
+	// that is closed, the object's first part lists all of its parts in closes.
+	price  *price
+	form   form
+	closes []*part
 
 	// These say when the part must be built again.
 	keys        []uint64 // those that it has claimed
 	claimsStale bool     // an earlier part has claimed or given up one of them since
 	built       bool
 	hasPlugins  bool
+	hasRivals   bool // it has looked at what earlier parts have claimed
 	notAfter    time.Time
 }
 
@@ -35,6 +45,8 @@ type objectFault struct {
 	object konglet.ObjectRef
 	reason string
 }
+
+func (p *part) route() *konglet.Route { return p.item.(*konglet.Route) }
 
 func (p *part) expired(now time.Time) bool {
 	return !p.notAfter.IsZero() && now.After(p.notAfter)
@@ -46,12 +58,44 @@ type partBuilder struct {
 	part *part
 }
 
-func (b partBuilder) add(l list, owner *konglet.Source, fields any) {
-	b.part.entities = append(b.part.entities, entity{list: l, owner: &owner.ObjectRef, json: b.marshal(fields)})
+func (b partBuilder) add(l list, owner *konglet.Source, fields any) { b.addPiece(l, owner, 0, fields) }
+
+func (b partBuilder) addPiece(l list, owner *konglet.Source, piece uint64, fields any) {
+	b.part.entities = append(b.part.entities, entity{list: l, owner: &owner.ObjectRef, piece: piece, json: b.marshal(fields)})
+	if n := len(fittingTags(owner)); n < len(owner.Tags) {
+		b.warn(owner.ObjectRef, fmt.Sprintf("Kong gets only the first %d of its konghq.com/tags, which fill the %d bytes allowed", n, maxTagBytes))
+	}
+}
+
+// refusedPiece returns Kong's reason against a piece, if it has refused it.
+//
+// Many entities are made from several objects, or are one of many that an object has.
+// If Kong refuses such an entity, setting its owner aside would harm others or lift a
+// guard. So it is known by a digest of what Kong judges in it, which is called its
+// piece, and only what needs that very piece does without it.
+func (b partBuilder) refusedPiece(piece uint64) error {
+	reason, refused := b.shared.pieces[piece]
+	if !refused {
+		return nil
+	}
+	b.part.pieces = append(b.part.pieces, piece)
+	return errors.New(reason)
 }
 
 func (b partBuilder) refuse(object konglet.ObjectRef, reason error) {
-	b.part.refusals = append(b.part.refusals, objectFault{object, reason.Error()})
+	b.part.refusals = appendFault(b.part.refusals, objectFault{object, reason.Error()})
+}
+
+func (b partBuilder) warn(object konglet.ObjectRef, message string) {
+	b.part.warnings = appendFault(b.part.warnings, objectFault{object, message})
+}
+
+// appendFault passes over a run of faults of one object, since only its first is reported.
+func appendFault(faults []objectFault, f objectFault) []objectFault {
+	if len(faults) > 0 && faults[len(faults)-1].object == f.object {
+		return faults
+	}
+	return append(faults, f)
 }
 
 // blame refuses an object, and returns the error for whatever needs that object.
@@ -70,7 +114,18 @@ func (e *encoder) setAside(object konglet.ObjectRef) error {
 
 // claim asks for a key on behalf of a holder.
 func (b partBuilder) claim(holder uint64, key ...string) int {
-	return b.claims.add(b.part, digest(key...), holder)
+	return b.claims.add(digest(key...), claim{part: b.part, holder: holder})
+}
+
+// contend enters a contender under a key, and returns the first few that came before it.
+func (b partBuilder) contend(c *contender, key ...string) (earlier []*contender) {
+	const few = 16
+	k := digest(key...)
+	n := b.claims.add(k, claim{part: b.part, contender: c})
+	for _, before := range b.claims[k][:min(n, few)] {
+		earlier, b.part.hasRivals = append(earlier, before.contender), true
+	}
+	return earlier
 }
 
 // count returns how often a key was counted before.
@@ -123,8 +178,9 @@ type claim struct {
 	part *part
 	// holder identifies who wants the key. Zero asks only to be counted under it, and
 	// the answer is then the number of those before.
-	holder uint64
-	answer int
+	holder    uint64
+	answer    int
+	contender *contender
 }
 
 // The answers to a claim.
@@ -164,17 +220,23 @@ func markStale(claims []claim, at int) {
 }
 
 // add records a claim and returns its answer.
-func (t claimTable) add(p *part, key, holder uint64) int {
+func (t claimTable) add(key uint64, c claim) int {
 	claims := t[key]
-	at := upTo(claims, p.place)
+	at := upTo(claims, c.part.place)
 	markStale(claims, at)
-	answer := answerAfter(claims[:at], holder)
-	t[key], p.keys = slices.Insert(claims, at, claim{p, holder, answer}), append(p.keys, key)
-	return answer
+	c.answer = answerAfter(claims[:at], c.holder)
+	t[key] = slices.Insert(claims, at, c)
+	if at == 0 || claims[at-1].part != c.part {
+		c.part.keys = append(c.part.keys, key)
+	}
+	return c.answer
 }
 
 // unchanged reports whether a part would get the same answers now.
 func (t claimTable) unchanged(p *part) bool {
+	if p.hasRivals {
+		return false // They may be as many as before, and yet be others.
+	}
 	for _, key := range p.keys {
 		claims := t[key]
 		for i := upTo(claims, p.place-1); i < len(claims) && claims[i].part == p; i++ {

@@ -239,11 +239,12 @@ func TestEncodingsMatchTheGoldensAndKongTakesThem(t *testing.T) {
 func describeDocument(w io.Writer, d *document, showTags bool) {
 	tags := regexp.MustCompile(`,"tags":\[[^\]]*\]`)
 	// Nothing refers to these IDs, and TestIDsFollowMeaning is about them. One that ranks a route is kept.
-	ids := regexp.MustCompile(`"id":"0{0,7}[1-9a-f][^"]*",`)
+	ids := regexp.MustCompile(`"id":"(?:[1-9a-e]|0{1,2}[1-9a-f]|f{1,3}[0-9a-e])[^"]*",`)
 	pems := regexp.MustCompile(`-----BEGIN [^"]*`)
-	var snippets []string
+	snippets := []string{" || " + mentionPort, " <mentions the port>"}
 	for name, source := range map[string]string{
 		"request": requestLua, "response": responseLua, "redirect": redirectLua, "preflight": preflightLua, "cors": corsLua,
+		"hold": holdLua, "listener": listenerLua,
 	} {
 		code := newEncoder(profile{}).marshal(compactLua(source))
 		snippets = append(snippets, string(code[1:len(code)-1]), "<"+name+".lua>")
@@ -260,6 +261,9 @@ func describeDocument(w io.Writer, d *document, showTags bool) {
 	}
 	for _, ref := range slices.SortedFunc(maps.Keys(d.refused), func(a, b konglet.ObjectRef) int { return cmp.Compare(a.String(), b.String()) }) {
 		fmt.Fprintf(w, "refused %s: %s\n", ref, d.refused[ref])
+	}
+	for _, ref := range slices.SortedFunc(maps.Keys(d.warnings), func(a, b konglet.ObjectRef) int { return cmp.Compare(a.String(), b.String()) }) {
+		fmt.Fprintf(w, "warned %s: %s\n", ref, d.warnings[ref])
 	}
 }
 
@@ -316,7 +320,7 @@ func TestDocumentsDoNotDependOnEarlierSnapshots(t *testing.T) {
 				}
 				got, _ := warm.encode(&s, aside)
 				want, err := newEncoder(p).encode(&s, aside)
-				if !bytes.Equal(got.text(), want.text()) || !maps.Equal(got.refused, want.refused) {
+				if !bytes.Equal(got.text(), want.text()) || !maps.Equal(got.refused, want.refused) || !maps.Equal(got.warnings, want.warnings) {
 					t.Fatalf("step %d:\n got %s %v\nwant %s %v", step, got.text(), got.refused, want.text(), want.refused)
 				}
 				if live := len(s.Routes) + len(s.ServerNames) + len(s.Consumers); len(warm.parts) != live {

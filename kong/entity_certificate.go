@@ -5,7 +5,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net/netip"
 	"strings"
 	"time"
 
@@ -38,13 +37,16 @@ func (b partBuilder) serverName(name *konglet.ServerName) {
 		b.refuse(c.Source.ObjectRef, err)
 		return
 	}
-	_, notIP := netip.ParseAddr(name.Name)
-	isName := name.Name == "*" || onlyWordChars(strings.TrimPrefix(name.Name, "*."), "-.")
-	if notIP == nil || !isName {
-		b.refuse(name.Source.ObjectRef, fmt.Errorf("%q gets no certificate: a TLS server name must be a DNS name", name.Name))
+	piece := digest("server name", name.Name)
+	err := b.refusedPiece(piece)
+	if name.Name != "*" && !isDNSName(strings.TrimPrefix(name.Name, "*.")) {
+		err = errors.New("a TLS server name must be a DNS name")
+	}
+	if err != nil {
+		b.refuse(name.Source.ObjectRef, fmt.Errorf("%q gets no certificate: %w", name.Name, err))
 		return
 	}
-	b.add(sniList, &c.Source, sniEntity{entityID(sniList.String(), name.Name), name.Name, b.certificate(c), tagsOf(&c.Source)})
+	b.addPiece(sniList, &name.Source, piece, sniEntity{entityID(sniList.String(), name.Name), name.Name, b.certificate(c), tagsOf(&c.Source)})
 }
 
 func (b partBuilder) checkCertificate(c *konglet.Certificate) error {

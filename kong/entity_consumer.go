@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/konglet/konglet"
@@ -69,8 +70,11 @@ func (b partBuilder) consumerAttachments(source *konglet.Source, h consumerRef, 
 	if err := b.setAside(source.ObjectRef); err != nil {
 		return nil, err
 	}
-	return b.instances(plugins, func(p *konglet.Plugin) []consumerRef {
-		if _, paired := pairs[p.Source.ObjectRef]; paired {
+	if pluginBytes(plugins, everybody) > maxObjectBytes {
+		return nil, errors.New(tooMuchConfig)
+	}
+	return b.instances(plugins, h.holder(), func(p *konglet.Plugin) []consumerRef {
+		if _, paired := pairs[pairKeyOf(p, source.Namespace)]; paired {
 			return nil
 		}
 		return []consumerRef{h}
@@ -97,22 +101,28 @@ func (b partBuilder) groups(groups []*konglet.ConsumerGroup) map[string]string {
 	return ids
 }
 
+// checkGroups says why a consumer cannot be served without some of its groups. Open-source
+// Kong has none at all, and their members carry on.
+func (e *encoder) checkGroups(c *konglet.Consumer, served func(name string) bool) error {
+	for _, name := range c.Groups {
+		if e.profile.enterprise && !served(name) {
+			return fmt.Errorf("it would escape the plugins of its group %q, which is refused", name)
+		}
+	}
+	return nil
+}
+
 func (b partBuilder) consumer(c *konglet.Consumer) {
 	h := refOfConsumer(c)
 	plugins, err := b.consumerAttachments(&c.Source, h, c.Plugins, b.pairing)
-	for _, name := range c.Groups {
-		// Open-source Kong has no groups at all, and their members carry on.
-		if err == nil && b.profile.enterprise && b.shared.groups[name] == "" {
-			err = fmt.Errorf("it would escape the plugins of its group %q, which is refused", name)
-		}
-	}
+	err = cmp.Or(err, b.checkGroups(c, func(name string) bool { return b.shared.groups[name] != "" }))
 	if err != nil {
 		b.refuse(c.Source.ObjectRef, err)
 		return
 	}
 	b.add(consumerList, &c.Source, consumerEntity{h.id, c.Username, c.CustomID, tagsOf(&c.Source)})
 	b.attach(plugins, scope{})
-	for _, name := range appendNew(nil, c.Groups...) {
+	for _, name := range distinct(slices.Clone(c.Groups)) {
 		if id, ok := b.shared.groups[name]; ok {
 			b.add(memberList, &c.Source, memberEntity{id, h.id})
 		}

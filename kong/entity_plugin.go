@@ -6,11 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"regexp"
+	"strings"
 
 	"github.com/konglet/konglet"
-	"k8s.io/utils/ptr"
 )
 
 type pluginEntity struct {
@@ -40,95 +39,65 @@ type consumerRef struct {
 type attachment struct {
 	plugin   *konglet.Plugin
 	consumer consumerRef
+	// piece is zero for a global plugin, whose refusal is its own.
+	piece uint64
 }
 
-func (a attachment) clashes(b attachment) bool {
-	return a.plugin.Name == b.plugin.Name && a.consumer == b.consumer
+// A slot can hold one plugin in each scope.
+type slot struct {
+	name     string
+	consumer consumerRef
 }
 
-// A pairing has the plugins that are named both by consumers or groups and by
-// routes or backends. As in KIC, such a plugin applies only where the two meet.
-// With each are the consumers or groups that name it and are being served.
-type pairing map[konglet.ObjectRef][]consumerRef
+func (a attachment) slot() slot { return slot{a.plugin.Name, a.consumer} }
 
-func (p pairing) equal(q pairing) bool { return maps.EqualFunc(p, q, slices.Equal) }
+// A holder is the kind of entity that a plugin hangs on. Kong's schema for a plugin can
+// rule out any of them. An instance for a consumer on a route counts as the consumer's.
+type holder string
 
-// pair works out the pairing, and the names of the other plugins of consumers and
-// groups, which follow them to every route. It goes by what was asked for: a
-// plugin does not spread to more requests because its consumer or its route is
-// refused.
-func (e *encoder) pair(s *konglet.Snapshot) (pairing, map[string]bool) {
-	held := map[konglet.ObjectRef]*konglet.Plugin{}
-	ofConsumer := map[konglet.ObjectRef]bool{}
-	for _, c := range s.Consumers {
-		for _, p := range c.Plugins {
-			held[p.Source.ObjectRef], ofConsumer[p.Source.ObjectRef] = p, true
-		}
-	}
-	for _, g := range s.ConsumerGroups {
-		for _, p := range g.Plugins {
-			held[p.Source.ObjectRef] = p
-		}
-	}
-	for _, p := range s.WithheldPlugins {
-		held[p.Source.ObjectRef] = p
-	}
-	if len(held) == 0 {
-		return nil, nil
-	}
+const (
+	everything holder = ""
+	onRoute    holder = "route"
+	onService  holder = "service"
+	onConsumer holder = "consumer"
+	onGroup    holder = "consumer_group"
+)
 
-	pairs := pairing{}
-	eachRoutePlugin(s.Routes, func(p *konglet.Plugin) {
-		if held[p.Source.ObjectRef] != nil {
-			pairs[p.Source.ObjectRef] = nil
-		}
-	})
-	wide := map[string]bool{}
-	for ref, p := range held {
-		if _, paired := pairs[ref]; !paired && !p.Disabled {
-			wide[p.Name] = true
-		}
+func (h consumerRef) holder() holder {
+	if h.group {
+		return onGroup
 	}
-
-	// What is wrong with a consumer or a group is reported when its own part is built.
-	trial := partBuilder{e, &part{}}
-	hold := func(source *konglet.Source, h consumerRef, plugins []*konglet.Plugin) {
-		if _, err := trial.consumerAttachments(source, h, plugins, pairs); err != nil {
-			return
-		}
-		for _, p := range plugins {
-			ref := p.Source.ObjectRef
-			// As in KIC, groups count only if no consumer has the plugin too.
-			if consumers, ok := pairs[ref]; ok && h.group != ofConsumer[ref] && (consumers == nil || consumers[len(consumers)-1] != h) {
-				pairs[ref] = append(consumers, h)
-			}
-		}
-	}
-	for _, c := range s.Consumers {
-		if len(c.Plugins) > 0 {
-			hold(&c.Source, refOfConsumer(c), c.Plugins)
-		}
-	}
-	for _, g := range s.ConsumerGroups {
-		hold(&g.Source, refOfGroup(g), g.Plugins)
-	}
-	return pairs, wide
+	return onConsumer
 }
 
-func eachRoutePlugin(routes []*konglet.Route, visit func(*konglet.Plugin)) {
-	for _, r := range routes {
-		for i := range r.Rules {
-			for _, p := range r.Rules[i].Plugins {
-				visit(p)
-			}
-			for j := range r.Rules[i].Backends {
-				for _, p := range ptr.Deref(r.Rules[i].Backends[j].Options, konglet.BackendOptions{}).Plugins {
-					visit(p)
-				}
-			}
-		}
+func pluginPiece(p *konglet.Plugin, on holder) uint64 {
+	if on == everything {
+		return 0
+	}
+	return digest("plugin", string(on), p.Source.String(), p.Name, p.InstanceName, string(p.Config), string(p.Ordering), strings.Join(p.Protocols, " "))
+}
+
+// checkHolder returns the piece of a plugin on a kind of holder, or says why Kong will
+// not have it there. The plugin is told only if the fault is its own, since whoever may
+// name it can put it in the wrong place.
+func (b partBuilder) checkHolder(p *konglet.Plugin, on holder) (uint64, error) {
+	if (on == onConsumer || on == onGroup) && traitsOf(p.Name)&takesNoConsumer != 0 {
+		return 0, fmt.Errorf("%s cannot be limited to some consumers, since Kong's %s plugin takes none; take it out of konghq.com/plugins",
+			p.Source.ObjectRef, p.Name)
+	}
+	piece := pluginPiece(p, on)
+	switch err := b.refusedPiece(piece); {
+	case err == nil:
+		return piece, nil
+	case holderField.MatchString(err.Error()):
+		return 0, fmt.Errorf("%s cannot be used here: %w", p.Source.ObjectRef, err)
+	default:
+		return 0, b.blame(p.Source.ObjectRef, err)
 	}
 }
+
+// holderField finds, in Kong's reason against a plugin, a field that names its holder.
+var holderField = regexp.MustCompile(`[:;] (route|service|consumer|consumer_group): `)
 
 func (e *encoder) checkPlugin(p *konglet.Plugin) error {
 	switch {
@@ -142,49 +111,32 @@ func (e *encoder) checkPlugin(p *konglet.Plugin) error {
 	return e.setAside(p.Source.ObjectRef)
 }
 
-// attachments returns the instances that a rule's or a backend's plugins need.
-func (b partBuilder) attachments(plugins []*konglet.Plugin) ([]attachment, error) {
-	return b.instances(plugins, func(p *konglet.Plugin) []consumerRef {
-		if consumers, paired := b.pairing[p.Source.ObjectRef]; paired {
-			return consumers
-		}
-		return []consumerRef{{}}
-	})
-}
-
 // instances checks the plugins of one scope and returns an instance of each for each
 // of its consumers. A disabled plugin does nothing, so it never stands in the way.
-func (b partBuilder) instances(plugins []*konglet.Plugin, consumersOf func(*konglet.Plugin) []consumerRef) ([]attachment, error) {
+func (b partBuilder) instances(plugins []*konglet.Plugin, on holder, consumersOf func(*konglet.Plugin) []consumerRef) ([]attachment, error) {
 	if len(plugins) == 0 {
 		return nil, nil
 	}
 	b.part.hasPlugins = true
-	type slot struct {
-		name     string
-		consumer consumerRef
-	}
 	var (
 		all   []attachment
 		taken = map[slot]int{}
 		first error
 	)
 	for _, p := range plugins {
-		if err := b.checkPlugin(p); err != nil {
-			err = b.blame(p.Source.ObjectRef, err)
-			if !p.Disabled {
-				first = cmp.Or(first, err)
-			}
-			continue
+		fresh, err := b.instancesOf(p, on, consumersOf(p))
+		if !p.Disabled {
+			first = cmp.Or(first, err)
 		}
-		for _, h := range consumersOf(p) {
-			i, clash := taken[slot{p.Name, h}]
+		for _, a := range fresh {
+			i, clash := taken[a.slot()]
 			switch {
 			case !clash:
-				taken[slot{p.Name, h}] = len(all)
-				all = append(all, attachment{p, h})
+				taken[a.slot()] = len(all)
+				all = append(all, a)
 			case p.Disabled, all[i].plugin.Source.ObjectRef == p.Source.ObjectRef:
 			case all[i].plugin.Disabled:
-				all[i].plugin = p
+				all[i] = a
 			default:
 				first = cmp.Or(first, error(&pluginClash{all[i].plugin, p}))
 			}
@@ -192,6 +144,27 @@ func (b partBuilder) instances(plugins []*konglet.Plugin, consumersOf func(*kong
 	}
 	return all, first
 }
+
+// instancesOf is for consumers that are all of one kind, or for everybody, or for none.
+func (b partBuilder) instancesOf(p *konglet.Plugin, on holder, consumers []consumerRef) ([]attachment, error) {
+	if err := b.checkPlugin(p); err != nil {
+		return nil, b.blame(p.Source.ObjectRef, err)
+	}
+	if len(consumers) > 0 && consumers[0] != (consumerRef{}) {
+		on = consumers[0].holder()
+	}
+	piece, err := b.checkHolder(p, on)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]attachment, len(consumers))
+	for i, h := range consumers {
+		all[i] = attachment{p, h, piece}
+	}
+	return all, nil
+}
+
+func everybody(*konglet.Plugin) []consumerRef { return []consumerRef{{}} }
 
 // A pluginClash is two plugins of one name on one scope.
 type pluginClash [2]*konglet.Plugin
@@ -202,10 +175,18 @@ func (c *pluginClash) Error() string {
 }
 
 func (b partBuilder) globalPlugins(plugins []*konglet.Plugin) error {
-	all, err := b.instances(plugins, func(*konglet.Plugin) []consumerRef { return []consumerRef{{}} })
+	all, err := b.instances(plugins, everything, everybody)
 	if clash, ok := errors.AsType[*pluginClash](err); ok {
 		b.refuse(clash[0].Source.ObjectRef, err)
 		b.refuse(clash[1].Source.ObjectRef, err)
+	}
+	if s, needed := b.listenerScript(); needed && err == nil {
+		var merged attachment
+		merged, err = b.mergeScript(&konglet.Route{}, s, effective(s.plugin, plugins))
+		merged.piece = 0
+		if err == nil {
+			all = displace(all, merged)
+		}
 	}
 	b.attach(all, scope{})
 	return err
@@ -239,7 +220,7 @@ func (b partBuilder) attach(attachments []attachment, to scope) {
 		if p.InstanceName != "" {
 			plugin.InstanceName = b.uniqueName(pluginList, instanceName(p.InstanceName, service, route, a.consumer))
 		}
-		b.add(pluginList, &p.Source, plugin)
+		b.addPiece(pluginList, &p.Source, a.piece, plugin)
 	}
 }
 
@@ -268,7 +249,7 @@ func instanceName(name, service, route string, h consumerRef) string {
 func effective(name string, scopes ...[]*konglet.Plugin) *konglet.Plugin {
 	for _, plugins := range scopes {
 		for _, p := range plugins {
-			if p.Name == name && !p.Disabled && (len(p.Protocols) == 0 || !subset(p.Protocols, "tcp", "tls", "udp", passthrough)) {
+			if p.Name == name && !p.Disabled && runsOnHTTP(p) {
 				return p
 			}
 		}

@@ -92,8 +92,12 @@ func (p profile) planService(r *konglet.Route, rule *konglet.Rule) (*servicePlan
 			return nil, fmt.Errorf("konghq.com/path: %w", err)
 		}
 	}
-	if o.HostHeader != "" && !onlyWordChars(o.HostHeader, "-.:[]") {
+	if o.HostHeader != "" && !isHostPort(o.HostHeader) {
 		return nil, fmt.Errorf("konghq.com/host-header: %q is not a host name", o.HostHeader)
+	}
+	// Kong would refuse the upstream, which may be that of a policy that other Services share.
+	if s.serverName != "" && !isHostPort(s.serverName) {
+		return nil, fmt.Errorf("the BackendTLSPolicy's hostname %q is not a host name", s.serverName)
 	}
 	s.Retries = o.Retries
 	if slices.ContainsFunc(s.shares, func(b *konglet.Backend) bool { return !resolved(b) }) {
@@ -254,14 +258,29 @@ func (b partBuilder) checkBackends(s *servicePlan) error {
 	return err
 }
 
+// checkService returns the piece of a service, or says why Kong refuses it. The route has
+// a say in its path and timeouts, so the Service is told only if those are its own.
+func (b partBuilder) checkService(rule *konglet.Rule, s *servicePlan, stripsPrefix bool) (uint64, error) {
+	i := slices.IndexFunc(s.shares, resolved)
+	if i < 0 {
+		return 0, nil
+	}
+	backend := s.shares[i].Source.ObjectRef
+	piece := digest("service", backend.String(), string(b.marshal(s.serviceEntity)))
+	err := b.refusedPiece(piece)
+	if err != nil && !stripsPrefix && rule.BackendTimeout == nil && rule.RequestTimeout == nil {
+		err = b.blame(backend, err)
+	}
+	return piece, err
+}
+
 // service adds an action's service, unless an equal one has the name, and
 // returns the name that it got. routeMeaning is that of the route which needs it.
 func (b partBuilder) service(r *konglet.Route, a *action, name, routeMeaning string, known serviceNames) string {
 	s := a.service
-	if s == nil {
-		return ""
+	if s == nil || a.serviceName != "" {
+		return a.serviceName
 	}
-	// The settings are the Service's, so a refusal is too. That keeps the route.
 	owner, source := &r.Source, &r.Source
 	if i := slices.IndexFunc(s.shares, resolved); i >= 0 {
 		owner = &s.shares[i].Source
@@ -275,27 +294,38 @@ func (b partBuilder) service(r *konglet.Route, a *action, name, routeMeaning str
 		service.ClientCertificate = b.certificate(c)
 	}
 	for _, ca := range s.tls.CACertificates {
-		service.CACertificates = appendNew(service.CACertificates, b.authority(ca))
+		service.CACertificates = append(service.CACertificates, b.authority(ca))
 	}
+	service.CACertificates = distinct(service.CACertificates)
 
 	upstream := b.upstreamOf(s, owner, source)
 	identity := []string{string(b.marshal(service)), fmt.Sprint(upstream.content)}
 	for _, plugin := range s.options.Plugins {
 		identity = append(identity, plugin.Source.String())
 	}
+	if a.ownService != 0 {
+		identity = append(identity, r.Source.String(), fmt.Sprint(a.ownService))
+		if isIngress(r) {
+			name = dotted(name, r.Source.Name)
+		}
+	}
 	content := digest(identity...)
 	// An Ingress's service is named by its backend, and a GRPCRoute's by its rule.
-	if shared, ok := known[content]; ok && r.Source.Kind == "HTTPRoute" {
+	if shared, ok := known[content]; ok && (r.Source.Kind == "HTTPRoute" || b.part.form.compact) {
+		a.serviceName = shared
 		return shared
 	}
 	shared, first := b.sharedName(serviceList, name, content)
 	service.Name = shared
 	if first {
 		service.ID, service.Host = b.uniqueID(serviceList, serviceMeaning(r, a, name, routeMeaning)), b.upstream(upstream, r)
-		b.add(serviceList, owner, service)
+		b.addPiece(serviceList, owner, a.servicePiece, service)
 		b.attach(a.servicePlugins, scope{service: handle{service.ID, service.Name}})
 	}
 	known[content] = service.Name
+	if isIngress(r) {
+		a.serviceName = service.Name
+	}
 	return service.Name
 }
 
@@ -307,7 +337,13 @@ func serviceMeaning(r *konglet.Route, a *action, name, routeMeaning string) stri
 	case isIngress(r):
 		return name + " " + s.Protocol // The name is the backend's, and Ingresses share it.
 	case r.Source.Kind == "HTTPRoute":
-		return fmt.Sprintf("%s %x %q %d", r.Source.ObjectRef, backendsDigest(s.shares), s.Path, ptr.Deref(a.rule.BackendTimeout, -1))
+		meaning := fmt.Sprintf("%s %x %q %d", r.Source.ObjectRef, backendsDigest(s.shares), s.Path, ptr.Deref(a.rule.BackendTimeout, -1))
+		if a.ownService != 0 {
+			for _, p := range a.rule.Plugins {
+				meaning += " " + p.Source.String()
+			}
+		}
+		return meaning
 	}
 	// The other kinds have a service for each rule, even where rules have the same backends.
 	return fmt.Sprintf("%s %x", routeMeaning, backendsDigest(s.shares))

@@ -22,6 +22,9 @@ const (
 	deadTarget = "127.0.0.1:1"
 
 	maxWeight = 65535
+	// maxTaggedTargets is the size above which an upstream's targets have no tags, which
+	// would be most of their bytes. The upstream still has its own.
+	maxTaggedTargets = 16
 )
 
 type targetEntity struct {
@@ -129,16 +132,19 @@ func (b partBuilder) upstream(u upstreamPlan, r *konglet.Route) string {
 
 // An endpointIndex is a Snapshot's Endpoints. Most are asked about only by pointer.
 type endpointIndex struct {
-	current   map[*konglet.Endpoints]bool
+	current map[*konglet.Endpoints]bool
+	// most is the highest number of targets that any has.
+	most      int
 	byService func() map[konglet.ServicePort]*konglet.Endpoints
 }
 
 func indexEndpoints(all []*konglet.Endpoints) endpointIndex {
 	current := make(map[*konglet.Endpoints]bool, len(all))
+	var most int
 	for _, endpoints := range all {
-		current[endpoints] = true
+		current[endpoints], most = true, max(most, len(endpoints.Targets))
 	}
-	return endpointIndex{current, sync.OnceValue(func() map[konglet.ServicePort]*konglet.Endpoints {
+	return endpointIndex{current, most, sync.OnceValue(func() map[konglet.ServicePort]*konglet.Endpoints {
 		byService := make(map[konglet.ServicePort]*konglet.Endpoints, len(all))
 		for _, endpoints := range all {
 			byService[endpoints.Service] = endpoints
@@ -169,7 +175,10 @@ func (e *encoder) encodeTargets(p *targetSet) {
 	var tags []string
 	for i, t := range targets {
 		if t.source != source {
-			source, tags = t.source, tagsOf(t.source)
+			source = t.source
+			if len(targets) <= maxTaggedTargets {
+				tags = tagsOf(source)
+			}
 		}
 		fields := targetEntity{ID: entityID(targetList.String(), p.upstream+" "+t.address), Upstream: p.upstream, Target: t.address, Tags: tags}
 		if t.weight == 0 || len(p.shares) > 1 {

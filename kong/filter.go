@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,7 @@ type filterPlan struct {
 	scripts []script
 	// stripsPrefix has Kong swap the matched prefix for the service's path.
 	stripsPrefix bool
+	warning      string
 }
 
 const beyondTransformer = " is missing, is in use here or cannot say this, so the filter"
@@ -56,7 +58,7 @@ func (p profile) planFilters(r *konglet.Route, rule *konglet.Rule, s *servicePla
 	if rule.Redirect != nil {
 		err = f.redirect(r, rule)
 	} else {
-		err = cmp.Or(f.request(r, rule, s), f.separatePools(s))
+		err = cmp.Or(f.request(r, rule, s), f.holdHeaders(rule), f.separatePools(s))
 	}
 	if err == nil && rule.ResponseHeaders != nil {
 		err = f.response(*rule.ResponseHeaders)
@@ -115,6 +117,34 @@ func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePla
 	}
 	data = append(data, "path="+luaTable(pieces...))
 	return f.snippet("request-transformer"+beyondTransformer, postFunction, "access", requestLua, data...)
+}
+
+// holdHeaders keeps a client from undoing a header filter: lua/hold.lua says how it could.
+func (f *filterPlan) holdHeaders(rule *konglet.Rule) error {
+	filter := ptr.Deref(rule.RequestHeaders, gatewayv1.HTTPHeaderFilter{})
+	// fates has, by each name with hyphens for underscores, the spellings that the filter writes.
+	fates := map[string]string{}
+	for i, name := range headerNames(filter) {
+		name = strings.ToLower(name)
+		if i < len(filter.Remove) {
+			fates[strings.ReplaceAll(name, "_", "-")] = ""
+		} else if name != "host" {
+			fates[strings.ReplaceAll(name, "_", "-")] += " " + name + " "
+		}
+	}
+	if len(fates) == 0 {
+		return nil
+	}
+	if !f.profile.runsLua(postFunction) {
+		f.warning = "without Lua, a client can get round RequestHeaderModifier with 100 other headers, a Connection header, " +
+			"or underscores for hyphens; enable Kong's post-function plugin and set untrusted_lua to sandbox"
+		return nil
+	}
+	var fields []string
+	for _, name := range slices.Sorted(maps.Keys(fates)) {
+		fields = append(fields, "["+luaString(name)+"]="+luaString(fates[name]))
+	}
+	return f.snippet("RequestHeaderModifier", postFunction, "access", holdLua, fields...)
 }
 
 // requestHeaders returns a rule's header filter with the new host, if any, in it.

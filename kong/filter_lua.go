@@ -4,11 +4,9 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/konglet/konglet"
-	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
@@ -27,6 +25,10 @@ var (
 	corsLua string
 	//go:embed lua/trust.lua
 	trustLua string
+	//go:embed lua/hold.lua
+	holdLua string
+	//go:embed lua/listener.lua
+	listenerLua string
 )
 
 // The plugins that run snippets, before and after all others.
@@ -46,13 +48,16 @@ func (f *filterPlan) snippet(feature, plugin, phase, source string, fields ...st
 	if !f.profile.runsLua(plugin) {
 		return fmt.Errorf("%s needs Lua; enable Kong's %s plugin and set untrusted_lua to sandbox", feature, plugin)
 	}
-	code := compactLua(source)
-	if len(fields) > 0 {
-		code = "local conf = " + luaTable(fields...) + "\n" + code
-	}
 	s := findOrAppend(&f.scripts, script{plugin, map[string][]string{}}, func(s script) bool { return s.plugin == plugin })
-	s.phases[phase] = append(s.phases[phase], code)
+	s.phases[phase] = append(s.phases[phase], luaCode(source, fields...))
 	return nil
+}
+
+func luaCode(source string, fields ...string) string {
+	if len(fields) == 0 {
+		return compactLua(source)
+	}
+	return "local conf = " + luaTable(fields...) + "\n" + compactLua(source)
 }
 
 // compactLua leaves out what is there for the reader: every route gets a copy.
@@ -72,13 +77,13 @@ func compactLua(source string) string {
 func (b partBuilder) mergeScript(r *konglet.Route, s script, theirs *konglet.Plugin) (attachment, error) {
 	merged := konglet.Plugin{Source: r.Source, Name: s.plugin}
 	if theirs != nil {
-		merged = *theirs // with its Source: if Kong finds a fault, it is theirs
+		merged = *theirs
 	}
 	config, err := fieldsOf(merged.Config)
 	if err != nil {
 		return attachment{}, b.blame(merged.Source.ObjectRef, err)
 	}
-	for _, phase := range []string{"access", "header_filter"} {
+	for _, phase := range []string{"rewrite", "access", "header_filter"} {
 		if len(s.phases[phase]) == 0 {
 			continue
 		}
@@ -89,7 +94,7 @@ func (b partBuilder) mergeScript(r *konglet.Route, s script, theirs *konglet.Plu
 		config[phase] = b.marshal(append(functions, s.phases[phase]...))
 	}
 	merged.Config = b.marshal(config)
-	return attachment{plugin: &merged}, nil
+	return attachment{plugin: &merged, piece: pluginPiece(&merged, onRoute)}, nil
 }
 
 // luaString returns a literal in which only printable ASCII stands for itself.
@@ -121,35 +126,4 @@ func luaHeaders(f gatewayv1.HTTPHeaderFilter) []string {
 		return luaTable(rows...)
 	}
 	return []string{"remove=" + luaTable(remove...), "set=" + pairs(f.Set), "add=" + pairs(f.Add)}
-}
-
-// postFunctionPriority is the lowest of Kong's bundled plugins.
-const postFunctionPriority = -1000
-
-// canSeparatePools reports whether lua/trust.lua is safe on this Kong. It leans on
-// the internals of open-source Kong 3.4 to 3.9, and must be the last code to run
-// before a request is proxied. A Kong whose plugins are unknown, as when the file
-// is the only output, may meet neither condition, or be unable to run it at all.
-func (p profile) canSeparatePools() bool {
-	return p.plugins != nil && p.runsLua(postFunction) && !p.enterprise && !p.since(10) && !p.latePlugins
-}
-
-// separatePools keeps a service that verifies its backend from using connections that
-// were checked against other authorities, or not at all.
-//
-// Kong checks a certificate only when it connects, and up to 3.9 it pools
-// connections by address, server name and client certificate alone.
-func (f *filterPlan) separatePools(s *servicePlan) error {
-	if s.Protocol != "https" || !ptr.Deref(s.TLSVerify, false) || !f.profile.canSeparatePools() {
-		return nil
-	}
-	var trust []string
-	for _, ca := range s.tls.CACertificates {
-		trust = append(trust, fmt.Sprint(caDigest(ca)))
-	}
-	slices.Sort(trust)
-	if depth := s.TLSVerifyDepth; depth != nil {
-		trust = append(trust, fmt.Sprint("depth ", *depth))
-	}
-	return f.snippet("verifying a backend", postFunction, "access", trustLua, "trust="+luaString(fmt.Sprintf("trust-%016x", digest(trust...))))
 }

@@ -92,7 +92,7 @@ func (p profile) luaListeners(r *konglet.Route) string {
 	var rows []string
 	for i := range r.Bindings {
 		b := &r.Bindings[i]
-		for _, own := range p.listensFor(targetPort(b)) {
+		for _, own := range p.listensFor(targetPort(b.Listener)) {
 			rows = appendNew(rows, fmt.Sprintf("{scheme=%s,own=%d,port=%d}", luaString(schemeOf(b.Protocol)), own, b.Port))
 		}
 	}

@@ -1,6 +1,7 @@
 package kong
 
 import (
+	"maps"
 	"sync"
 
 	"github.com/konglet/konglet"
@@ -25,6 +26,8 @@ type builder struct {
 	// refused has Kong's reason for each entity, by its JSON, that Kong refuses
 	// and that the newest Snapshot still calls for.
 	refused map[string]string
+	// needed has the encoder's refused pieces that the last document called for.
+	needed map[uint64]bool
 
 	// The rest is about the request with this seq.
 	seq     uint64
@@ -36,7 +39,9 @@ type builder struct {
 }
 
 func newBuilder(id identity) *builder {
-	return &builder{identity: id, encoder: newEncoder(id.profile), refused: map[string]string{}}
+	b := &builder{identity: id, encoder: newEncoder(id.profile), refused: map[string]string{}}
+	b.encoder.pieces = map[uint64]string{}
+	return b
 }
 
 // build returns the payload for a request, less what Kong is known to refuse.
@@ -45,6 +50,7 @@ func (b *builder) build(r applyRequest) (*payload, konglet.Report, error) {
 	defer b.mu.Unlock()
 	if b.seq != r.seq {
 		b.seq, b.aside, b.built = r.seq, map[konglet.ObjectRef]string{}, false
+		maps.DeleteFunc(b.encoder.pieces, func(piece uint64, _ string) bool { return !b.needed[piece] })
 		b.recall(r.snapshot)
 	}
 	if !b.built {
@@ -57,7 +63,7 @@ func (b *builder) encode(snapshot *konglet.Snapshot) {
 	d, err := b.encoder.encode(snapshot, b.aside)
 	b.built, b.payload, b.report, b.err = true, nil, konglet.Report{}, err
 	if d != nil {
-		b.report.Refused = d.refused
+		b.report.Refused, b.report.Warnings, b.needed = d.refused, d.warnings, d.pieces
 	}
 	if err == nil {
 		b.payload = &payload{document: d}
@@ -95,6 +101,10 @@ func (b *builder) learn(r applyRequest, faults []fault) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, f := range faults {
+		if f.piece != 0 && !f.clash {
+			b.encoder.pieces[f.piece], b.built = f.reason, b.built && b.seq != r.seq
+			continue
+		}
 		if !f.clash {
 			b.refused[string(f.json)] = f.reason
 		}

@@ -32,6 +32,7 @@ type routeEntity struct {
 	Destinations  []destination       `json:"destinations,omitempty"`
 	RegexPriority int32               `json:"regex_priority,omitempty"`
 	PathHandling  string              `json:"path_handling,omitempty"`
+	CreatedAt     int64               `json:"created_at,omitempty"`
 
 	StripPath               *bool    `json:"strip_path,omitempty"`
 	PreserveHost            bool     `json:"preserve_host,omitempty"`
@@ -45,20 +46,32 @@ type routeEntity struct {
 type draft struct {
 	// key is equal for the matches that may share the route.
 	key draftKey
-	// rule and match are the indexes of the first, which names the route.
-	rule, match int
-	ruleNames   []string
-	matcher     *matcher
-	hosts       []virtualHost
-	paths       []pathTest
+	// matcher is that of the first match, which also names the route.
+	matcher *matcher
+	hosts   []virtualHost
+	matches []draftMatch
+}
+
+type draftMatch struct {
+	rule    *konglet.Rule
+	match   *konglet.Match
+	matcher *matcher
+}
+
+func (d *draft) paths() []pathTest {
+	paths := make([]pathTest, len(d.matches))
+	for i, m := range d.matches {
+		paths[i] = m.matcher.path
+	}
+	return paths
 }
 
 type draftKey struct {
 	action        *action
 	hosts, others string
 	priority      int64
-	// olderRivals is as [partBuilder.olderRivals] counts them.
-	olderRivals int
+	// ties is as [profile.tieOrder] gives it.
+	ties uint64
 }
 
 func optionsOf(r *konglet.Route) konglet.RouteOptions {
@@ -80,77 +93,121 @@ func isGRPC(protocols []string) bool {
 }
 
 func (b partBuilder) route(r *konglet.Route) {
-	switch {
-	case b.setAside(r.Source.ObjectRef) != nil:
-	case isStream(r):
+	if isStream(r) {
 		b.streamRoute(r)
-	default:
-		services := serviceNames{}
-		for _, d := range b.drafts(r) {
-			b.httpRoute(r, d, services)
-		}
+		return
+	}
+	services := serviceNames{}
+	for _, d := range b.drafts(r) {
+		b.httpRoute(r, d, services)
 	}
 }
 
 // drafts sorts a route's matches into as many Kong routes as KIC would, and
 // into more where they differ in precedence.
 func (b partBuilder) drafts(r *konglet.Route) []*draft {
+	hosts, taken := b.servedHosts(r)
 	var (
-		hosts   = b.virtualHostsOf(r)
-		actions []*action
+		actions = map[*konglet.Rule]*action{}
+		alike   = ruleIndex{}
+		merged  = map[draftKey]*draft{}
 		drafts  []*draft
 	)
 	for i := range r.Rules {
 		rule := &r.Rules[i]
-		a := findOrAppend(&actions, nil, func(a *action) bool { return sameAction(a.rule, rule) })
-		if *a == nil {
-			*a = b.actionOf(r, rule)
+		first := alike.first(rule)
+		if first == rule {
+			actions[rule] = b.actionOf(r, rule)
 		}
 		for j := range rule.Matches {
-			m, err := b.profile.matcherFor(r, &rule.Matches[j])
-			if err != nil {
-				b.refuse(r.Source.ObjectRef, fmt.Errorf("a match of rule %d is left out: %w", rule.Index, err))
-				continue
-			}
-			for _, fresh := range b.spread(r, hosts, m) {
-				fresh.key.action, fresh.rule, fresh.match, fresh.matcher = *a, rule.Index, rule.Matches[j].Index, m
-				for _, s := range fresh.hosts {
-					fresh.key.hosts += s.host + " "
+			for _, fresh := range b.draftsOf(r, draftMatch{rule: rule, match: &rule.Matches[j]}, actions[first], hosts, taken) {
+				if d := merged[fresh.key]; d != nil {
+					d.matches = append(d.matches, fresh.matches...)
+					continue
 				}
-				d := *findOrAppend(&drafts, &fresh, func(d *draft) bool { return d.key == fresh.key && b.profile.mergesMatches(r) })
-				d.paths = append(d.paths, m.path)
-				d.ruleNames = append(d.ruleNames, rule.Name)
+				drafts = append(drafts, fresh)
+				if b.merges(r) {
+					merged[fresh.key] = fresh
+				}
 			}
 		}
 	}
 	return drafts
 }
 
-// spread returns the groups of hosts on which a match has the same precedence.
-func (b partBuilder) spread(r *konglet.Route, hosts []virtualHost, m *matcher) []draft {
-	if b.profile.flavor != Expressions {
-		hosts = b.claimHosts(r, hosts, m)
+// draftsOf returns those for one match. taken are the hosts that belong to other listeners.
+func (b partBuilder) draftsOf(r *konglet.Route, m draftMatch, a *action, hosts, taken []virtualHost) []*draft {
+	var err error
+	m.matcher, err = b.profile.matcherFor(r, m.match)
+	if err != nil {
+		return b.loseMatch(r, m, hosts, err)
 	}
-	var groups []draft
+	won, exposed := b.contest(r, m, hosts)
+	drafts := append(b.spread(r, won, m, a), b.closed(r, exposed, m, winsTies)...)
+	if b.profile.flavor != Expressions && mayTurnAway(m.rule) {
+		// These routers cannot keep the listener's open routes from such a host.
+		drafts = append(drafts, b.closed(r, taken, m, losesTies)...)
+	}
+	return drafts
+}
+
+// spread returns a draft for each group of hosts on which a match has the same precedence.
+func (b partBuilder) spread(r *konglet.Route, hosts []virtualHost, m draftMatch, a *action) []*draft {
+	if len(hosts) == 0 {
+		return nil
+	}
+	var groups []*draft
+	byKey, others := map[draftKey]*draft{}, b.profile.besidesPath(m.matcher)
 	for _, s := range hosts {
-		key := draftKey{others: m.besidesPath()}
+		key := draftKey{action: a, others: others}
 		if b.profile.flavor == Expressions {
-			key.priority = b.priority(s.host, m)
+			key.priority = b.priority(s.host, m.matcher)
 		} else if hostRank(s.host) == exactHostRank {
 			key.priority = 1 // one wildcard would drag down all the hosts of a route
 		} else {
-			key.priority = b.profile.prefixPriority(s.host, m)
+			key.priority = b.profile.prefixPriority(s.host, m.matcher)
 		}
-		key.olderRivals = b.olderRivals(r, s.host, m)
-		g := findOrAppend(&groups, draft{key: key}, func(g draft) bool { return g.key == key && b.profile.mergesMatches(r) })
-		g.hosts = append(g.hosts, s)
+		key.ties = b.profile.tieOrder(m.matcher, b.olderRivals(r, s.host, m.matcher))
+		if byKey[key] == nil || !b.merges(r) {
+			byKey[key] = &draft{key: key, matcher: m.matcher, matches: []draftMatch{m}}
+			groups = append(groups, byKey[key])
+		}
+		byKey[key].hosts = append(byKey[key].hosts, s)
+	}
+	for _, g := range groups {
+		names := make([]string, len(g.hosts))
+		for i, s := range g.hosts {
+			names[i] = s.host
+		}
+		g.key.hosts = strings.Join(names, " ")
 	}
 	return groups
+}
+
+// merges reports whether a route's hosts and matches of equal precedence share a route in Kong.
+func (b partBuilder) merges(r *konglet.Route) bool {
+	return b.part.form.compact || b.profile.mergesMatches(r)
 }
 
 // mergesMatches is false where KIC has a route for each host and match.
 func (p profile) mergesMatches(r *konglet.Route) bool {
 	return isIngress(r) || (p.flavor != Expressions && r.Source.Kind != "GRPCRoute")
+}
+
+// A ruleIndex has one rule for each way of treating requests. It looks them up by their
+// backends, which is what the many rules of an Ingress differ in.
+type ruleIndex map[string][]*konglet.Rule
+
+// first returns the first rule that treats its requests as this one does.
+func (x ruleIndex) first(rule *konglet.Rule) *konglet.Rule {
+	backend := firstBackend(rule)
+	key := backend.Source.Name + " " + backend.Port + " " + rule.Fault
+	i := slices.IndexFunc(x[key], func(other *konglet.Rule) bool { return sameAction(other, rule) })
+	if i < 0 {
+		x[key] = append(x[key], rule)
+		return rule
+	}
+	return x[key][i]
 }
 
 // sameAction reports whether two rules treat their requests alike.
@@ -163,17 +220,44 @@ func sameAction(a, b *konglet.Rule) bool {
 	return reflect.DeepEqual(&x, &y)
 }
 
+// httpRoute adds the entities for a draft, or for what takes its place if Kong has refused it.
 func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames) {
-	a, o := d.key.action, optionsOf(r)
-	protocols, _ := b.profile.httpProtocols(r)
+	route := b.unnamedRoute(r, d)
+	piece := b.routePiece(route)
+	if err := b.refusedPiece(piece); err != nil {
+		for _, next := range b.afterRefusal(r, d, err) {
+			b.httpRoute(r, next, services)
+		}
+		return
+	}
 	routeName, serviceName := b.profile.httpNames(r, d)
 	meaning := d.meaning(r)
-	route := routeEntity{
-		Service:      b.service(r, a, serviceName, meaning, services),
-		Protocols:    protocols,
-		PreserveHost: o.PreserveHost == nil || *o.PreserveHost,
-		Tags:         tagsOf(&r.Source, d.ruleNames...),
+	route.Service = b.service(r, d.key.action, serviceName, meaning, services)
+	for _, route := range b.profile.splitForTies(route, d.key.ties) {
+		route.Name, route.ID = b.uniqueName(routeList, routeName), b.uniqueID(routeList, meaning)
+		b.profile.setTieOrder(&route, d.key.ties)
+		b.addRoute(r, route, piece, d.hosts)
+		b.attach(d.key.action.plugins, scope{route: route.handle()})
 	}
+}
+
+// routePiece is for a route that has no ID, name or service yet. Its priority depends on other routes.
+func (b partBuilder) routePiece(route routeEntity) uint64 {
+	route.Priority = 0
+	return digest("route", string(b.marshal(route)))
+}
+
+func (b partBuilder) unnamedRoute(r *konglet.Route, d *draft) routeEntity {
+	a, o := d.key.action, optionsOf(r)
+	if d.matcher.ties != 0 {
+		o = konglet.RouteOptions{} // They would change nothing, and may be what Kong refused.
+	}
+	var ruleNames []string
+	for _, m := range d.matches {
+		ruleNames = append(ruleNames, m.rule.Name)
+	}
+	protocols, _ := b.profile.httpProtocols(r)
+	route := routeEntity{Protocols: protocols, PreserveHost: o.PreserveHost == nil || *o.PreserveHost, Tags: tagsOf(&r.Source, ruleNames...)}
 	// Kong's defaults are left out.
 	if strip := a.stripsPrefix || ptr.Deref(o.StripPath, false); !strip || isGRPC(protocols) {
 		route.StripPath = new(false)
@@ -191,23 +275,18 @@ func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames
 		route.PathHandling = o.PathHandling
 	}
 	if b.profile.flavor == Expressions {
-		route.Expression, route.Priority = b.profile.expression(d), d.key.priority
+		route.Expression, route.Priority = b.expression(d, protocols), d.key.priority
 	} else {
 		b.profile.setTraditional(&route, d)
 	}
-	for _, route := range splitForRivals(route, d.key.olderRivals) {
-		route.Name = b.uniqueName(routeList, routeName)
-		route.ID = idBelowRivals(b.uniqueID(routeList, meaning), d.key.olderRivals)
-		b.addRoute(r, route, d.hosts)
-		b.attach(a.plugins, scope{route: route.handle()})
-	}
+	return route
 }
 
 func (r routeEntity) handle() handle { return handle{r.ID, r.Name} }
 
 // addRoute adds a route that is served on some hosts, or on any if there are none.
-func (b partBuilder) addRoute(r *konglet.Route, route routeEntity, hosts []virtualHost) {
-	b.add(routeList, &r.Source, route)
+func (b partBuilder) addRoute(r *konglet.Route, route routeEntity, piece uint64, hosts []virtualHost) {
+	b.addPiece(routeList, &r.Source, piece, route)
 	if len(hosts) == 1 && hostRank(hosts[0].host) == exactHostRank {
 		b.part.entities[len(b.part.entities)-1].host = uint32(digest(hosts[0].host))
 	}
@@ -225,7 +304,7 @@ func (d *draft) meaning(r *konglet.Route) string {
 	for _, h := range d.hosts {
 		test("host", "", h.host)
 	}
-	for _, p := range d.paths {
+	for _, p := range d.paths() {
 		test("path", string(p.kind), p.text)
 	}
 	test("method", "", d.matcher.methods...)
@@ -237,6 +316,9 @@ func (d *draft) meaning(r *konglet.Route) string {
 	}
 	for _, q := range d.matcher.query {
 		test("query "+strconv.FormatBool(q.Regex), q.Name, q.Value)
+	}
+	if d.matcher.ties != 0 {
+		test("closed", "", "") // It must not take the ID of the match that it stands above.
 	}
 	slices.Sort(tests)
 	return r.Source.String() + " " + strconv.FormatBool(r.Default) + strings.Join(tests, "")
@@ -269,8 +351,8 @@ func (p profile) httpNames(r *konglet.Route, d *draft) (route, service string) {
 	if r.Source.Kind == "GRPCRoute" {
 		object = hosted
 	}
-	rule := strconv.Itoa(d.rule)
-	return dotted(hosted, rule, strconv.Itoa(d.match)), dotted(object, rule)
+	rule := strconv.Itoa(d.matches[0].rule.Index)
+	return dotted(hosted, rule, strconv.Itoa(d.matches[0].match.Index)), dotted(object, rule)
 }
 
 // httpProtocols returns a route's protocols, or nil for Kong's default of http
@@ -350,6 +432,6 @@ func (b partBuilder) unmatchedGRPC(routes []*konglet.Route) {
 	if b.profile.hasPlugin(transform) && effective(transform, b.shared.globals) == nil {
 		plugins = append(plugins, b.generated(nobody, transform, transformer{Replace: transformStep{Headers: []string{"grpc-status:12"}}}))
 	}
-	b.addRoute(nobody, route, nil)
+	b.addRoute(nobody, route, 0, nil)
 	b.attach(plugins, scope{route: route.handle()})
 }

@@ -1,12 +1,15 @@
 package kong
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/konglet/konglet"
+	"k8s.io/utils/ptr"
 )
 
 // An action is what Kong does with the requests of a rule. It is worked out in
@@ -19,6 +22,11 @@ type action struct {
 	plugins        []attachment
 	servicePlugins []attachment
 	stripsPrefix   bool
+	servicePiece   uint64
+	// ownService, unless zero, identifies the rule's plugins, which are then on its service.
+	ownService uint64
+	// serviceName is set once it is known to be the same for all the action's routes.
+	serviceName string
 }
 
 // checkRule says why this Kong cannot serve a rule, as far as the rule itself
@@ -62,6 +70,11 @@ func (b partBuilder) actionOf(r *konglet.Route, rule *konglet.Rule) *action {
 		}
 		b.refuse(r.Source.ObjectRef, fmt.Errorf("rule %d fails its requests: %w", rule.Index, err))
 	}
+	return b.failure(r, rule)
+}
+
+// failure returns the action that fails a rule's requests.
+func (b partBuilder) failure(r *konglet.Route, rule *konglet.Rule) *action {
 	return &action{rule: rule, plugins: b.terminate(r, nil)}
 }
 
@@ -73,37 +86,87 @@ func (b partBuilder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, e
 		return nil, err
 	}
 	a := &action{rule: rule, service: service, stripsPrefix: filters.stripsPrefix}
-	a.plugins, err = b.attachments(rule.Plugins)
+	a.plugins, err = b.attachments(r, rule, rule.Plugins, onRoute, r.Source.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	var servicePlugins []*konglet.Plugin
 	if service != nil {
-		if err := b.checkBackends(service); err != nil {
+		if err := b.addBackends(r, a); err != nil {
 			return nil, err
-		}
-		servicePlugins = service.options.Plugins
-		a.servicePlugins, err = b.attachments(servicePlugins)
-		if err != nil {
-			return nil, err
-		}
-		if len(service.shares) == 0 {
-			a.plugins = b.terminate(r, a.plugins)
 		}
 	}
-
-	for _, f := range filters.plugins {
-		a.plugins = displace(a.plugins, b.generated(r, f.name, f.config))
+	if err := cmp.Or(b.checkSubsystem(r, a.plugins), b.checkSubsystem(r, a.servicePlugins), b.addFilters(r, a, filters)); err != nil {
+		return nil, err
 	}
-	for _, s := range filters.scripts {
-		theirs := effective(s.plugin, rule.Plugins, servicePlugins, b.shared.globals)
-		merged, err := b.mergeScript(r, s, theirs)
-		if err != nil {
-			return nil, err
-		}
-		a.plugins = displace(a.plugins, merged)
+	b.noteTrust(r, service)
+	if b.part.form.compact && service != nil && len(service.shares) > 0 && len(a.plugins) > 0 {
+		a.movePluginsToService()
 	}
 	return a, nil
+}
+
+// addBackends checks an action's service, and finds the plugins of its backends.
+func (b partBuilder) addBackends(r *konglet.Route, a *action) (err error) {
+	s := a.service
+	if err := b.checkBackends(s); err != nil {
+		return err
+	}
+	a.servicePiece, err = b.checkService(a.rule, s, a.stripsPrefix)
+	if err != nil {
+		return err
+	}
+	if len(s.shares) == 0 {
+		a.plugins = b.terminate(r, a.plugins)
+	}
+	var namespaces []string
+	for _, share := range s.shares {
+		if resolved(share) {
+			namespaces = appendNew(namespaces, share.Source.Namespace)
+		}
+	}
+	a.servicePlugins, err = b.attachments(r, a.rule, s.options.Plugins, onService, namespaces...)
+	return err
+}
+
+// addFilters adds the plugins that stand for a rule's filters.
+func (b partBuilder) addFilters(r *konglet.Route, a *action, filters *filterPlan) error {
+	var generated []attachment
+	for _, f := range filters.plugins {
+		generated = append(generated, b.generated(r, f.name, f.config))
+	}
+	for _, s := range filters.scripts {
+		theirs := effective(s.plugin, a.rule.Plugins, ptr.Deref(a.service, servicePlan{}).options.Plugins, b.shared.globals)
+		merged, err := b.mergeScript(r, s, theirs)
+		if err != nil {
+			return err
+		}
+		generated = append(generated, merged)
+	}
+	for _, g := range generated {
+		err := b.refusedPiece(g.piece)
+		// A copy of a plugin from elsewhere has this route's text in it, so its author is not told.
+		if source := g.plugin.Source; err != nil && source.Kind == "KongPlugin" && source.Namespace == r.Source.Namespace {
+			return b.blame(source.ObjectRef, err)
+		} else if err != nil {
+			return fmt.Errorf("its filters need a %s plugin: %w", g.plugin.Name, err)
+		}
+	}
+	a.plugins = displace(a.plugins, generated...)
+	if filters.warning != "" {
+		b.warn(r.Source.ObjectRef, fmt.Sprintf("rule %d: %s", a.rule.Index, filters.warning))
+	}
+	return nil
+}
+
+// movePluginsToService has one copy of a rule's plugins serve all its routes. Each takes the
+// place of the backend's plugin of its name, which it would have overridden from the route.
+func (a *action) movePluginsToService() {
+	enabled := slices.DeleteFunc(a.plugins, func(p attachment) bool { return p.plugin.Disabled })
+	var identity []string
+	for _, p := range enabled {
+		identity = append(identity, p.consumer.id, strconv.FormatUint(p.piece, 16))
+	}
+	a.plugins, a.servicePlugins, a.ownService = nil, displace(a.servicePlugins, enabled...), digest(identity...)
 }
 
 // terminate adds the plugin that answers for a rule with nowhere to send its
@@ -120,16 +183,25 @@ func (b partBuilder) terminate(r *konglet.Route, plugins []attachment) []attachm
 	if protocols, _ := b.profile.httpProtocols(r); isGRPC(protocols) {
 		status = http.StatusServiceUnavailable // which Kong turns into UNAVAILABLE
 	}
-	return displace(plugins, b.generated(r, name, map[string]int{"status_code": status}))
+	termination := b.generated(r, name, map[string]int{"status_code": status})
+	if b.refusedPiece(termination.piece) != nil {
+		return plugins
+	}
+	return displace(plugins, termination)
 }
 
 // generated returns a plugin that stands for something in a route.
 func (b partBuilder) generated(r *konglet.Route, name string, config any) attachment {
-	return attachment{plugin: &konglet.Plugin{Source: r.Source, Name: name, Config: b.marshal(config)}}
+	p := &konglet.Plugin{Source: r.Source, Name: name, Config: b.marshal(config)}
+	return attachment{plugin: p, piece: pluginPiece(p, onRoute)}
 }
 
-// displace adds a plugin in place of any other of its name and scope, which by
-// now is either disabled or merged into it.
-func displace(plugins []attachment, a attachment) []attachment {
-	return append(slices.DeleteFunc(plugins, a.clashes), a)
+// displace adds plugins in place of any others in their slots, which by now are
+// disabled, overridden or merged into them.
+func displace(plugins []attachment, fresh ...attachment) []attachment {
+	taken := map[slot]bool{}
+	for _, a := range fresh {
+		taken[a.slot()] = true
+	}
+	return append(slices.DeleteFunc(plugins, func(a attachment) bool { return taken[a.slot()] }), fresh...)
 }

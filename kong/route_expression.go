@@ -23,11 +23,25 @@ func anyOf(terms ...string) string {
 	return joinTerms(terms, " || ")
 }
 
+// joinTerms keeps a long list shallow, since Kong's parser recurses once for each term.
 func joinTerms(terms []string, operator string) string {
+	const longest = 64
+	if len(terms) > longest {
+		half := len(terms) / 2
+		terms = []string{joinTerms(terms[:half], operator), joinTerms(terms[half:], operator)}
+	}
 	if len(terms) > 1 {
 		return "(" + strings.Join(terms, operator) + ")"
 	}
 	return strings.Join(terms, "")
+}
+
+// not is for a predicate, or for what allOf or anyOf has bracketed.
+func not(term string) string {
+	if strings.HasPrefix(term, "(") {
+		return "!" + term
+	}
+	return "!(" + term + ")"
 }
 
 // anyValue joins one term for each value.
@@ -85,7 +99,7 @@ func (p profile) exceptTerm(field string, hosts []string) string {
 		for i, host := range hosts {
 			terms[i] = hostTerm(field, host)
 		}
-		return "!(" + strings.Join(terms, " || ") + ")"
+		return not(anyOf(terms...))
 	}
 	// There is no negation yet, so spell out where a host can leave the suffix.
 	for i, host := range hosts {
@@ -101,32 +115,6 @@ func (p profile) exceptTerm(field string, hosts []string) string {
 		terms[i] = predicate(field, "~", "(?:"+strings.Join(ways, "|")+")$")
 	}
 	return allOf(terms...)
-}
-
-func portTerm(ports []int32) string {
-	return anyValue(ports, func(port int32) string { return "net.dst.port == " + strconv.Itoa(int(port)) })
-}
-
-func (p profile) virtualHostTerm(s virtualHost) string {
-	entries := s.entryPoints
-	if len(entries) == 2 && entries[0].protocol != entries[1].protocol &&
-		len(entries[0].ports)+len(entries[1].ports) == 0 && slices.Equal(entries[0].except, entries[1].except) {
-		entries = []entryPoint{{except: entries[0].except}}
-	}
-	return allOf(hostTerm(hostField, s.host), anyValue(entries, p.entryPointTerm))
-}
-
-func (p profile) entryPointTerm(d entryPoint) string {
-	var scheme, port string
-	if d.protocol != "" {
-		scheme, port = predicate("net.protocol", "==", schemeOf(d.protocol)), portTerm(d.ports)
-		if port == "" && p.matchesHTTPPorts() {
-			// Kong caches a match under the fields that routes mention, except for
-			// the scheme. Mentioning the port keeps HTTP and HTTPS apart there.
-			port = "net.dst.port > 0"
-		}
-	}
-	return allOf(scheme, port, p.exceptTerm(hostField, d.except))
 }
 
 func schemeOf(protocol gatewayv1.ProtocolType) string { return strings.ToLower(string(protocol)) }
@@ -146,24 +134,27 @@ func pathTerm(path pathTest) string {
 // valueTerm tests a header or a query parameter, which a request may repeat.
 func valueTerm(field string, v konglet.ValueMatch, ignoreCase bool) string {
 	if ignoreCase {
-		field, v.Value = "lower("+field+")", strings.ToLower(v.Value)
+		field = "lower(" + field + ")"
 	}
 	if v.Regex {
 		return predicate("any("+field+")", "~", v.Value)
+	}
+	if ignoreCase {
+		v.Value = strings.ToLower(v.Value)
 	}
 	return predicate("any("+field+")", "==", v.Value)
 }
 
 // expression returns the condition of an HTTP or gRPC route.
-func (p profile) expression(d *draft) string {
+func (e *encoder) expression(d *draft, protocols []string) string {
 	m := d.matcher
 	terms := []string{
-		anyValue(d.hosts, p.virtualHostTerm),
+		e.hostsTerm(d.hosts, protocols),
 		anyValue(m.methods, func(method string) string { return predicate("http.method", "==", method) }),
 	}
 	if len(m.snis) > 0 {
 		snis := anyValue(m.snis, func(sni string) string { return hostTerm(sniField, strings.ToLower(sni)) })
-		terms = append(terms, anyOf(`net.protocol != "https"`, snis))
+		terms = append(terms, anyOf(e.profile.schemeTerm("http"), snis))
 	}
 	for _, h := range m.headers {
 		field := "http.headers." + strings.ReplaceAll(h.name, "-", "_")
@@ -173,7 +164,7 @@ func (p profile) expression(d *draft) string {
 		terms = append(terms, valueTerm("http.queries."+q.Name, q, false))
 	}
 	// The path comes last so that its captures are the ones that Kong keeps.
-	return allOf(append(terms, anyValue(d.paths, pathTerm))...)
+	return allOf(append(terms, anyValue(d.paths(), pathTerm))...)
 }
 
 // An expression route's priority has 46 bits. From the top:
@@ -233,10 +224,14 @@ func (m *matcher) headerCount() int {
 
 // priority ranks a match on a host below all that asked before with the same rank.
 func (b partBuilder) priority(host string, m *matcher) int64 {
+	lowest := (hostRank(host)<<matchBits | m.rank) << ageBits
+	if m.ties == winsTies {
+		return min(lowest+1<<ageBits, 1<<46-1)
+	}
 	rivals := m.path.text
 	if m.path.kind == konglet.PathRegex {
 		rivals = "" // any two regexes may overlap
 	}
 	older := b.count("rank", host, strconv.FormatInt(m.rank, 10), rivals)
-	return (hostRank(host)<<matchBits|m.rank)<<ageBits | int64(max(1<<ageBits-1-older, 0))
+	return lowest | int64(max(1<<ageBits-1-older, 0))
 }

@@ -2,40 +2,60 @@ package kong
 
 import (
 	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/konglet/konglet"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
+// A listenerSite is one port of one Gateway. Its listeners, with those of the Gateway's
+// ListenerSets, take requests from each other and from nobody else.
+type listenerSite struct {
+	gateway konglet.Key
+	konglet.ProxyPort
+}
+
+func siteOf(l konglet.Listener) listenerSite {
+	return listenerSite{l.Gateway, konglet.ProxyPort{Protocol: l.Protocol, Port: l.Port}}
+}
+
 // A listenerIndex has what a route needs to know of the listeners that it is not
 // bound to.
 type listenerIndex struct {
-	// hostnames are those that are claimed on each port.
-	hostnames map[konglet.ProxyPort][]string
-	// manyPorts holds the protocols whose listeners differ in port.
-	manyPorts map[gatewayv1.ProtocolType]bool
+	// beneath has the hostnames of each site's listeners, and always the empty one.
+	// With each are the more specific ones that it covers, sorted.
+	beneath map[listenerSite]map[string][]string
+	portIndex
+	// marked has the sites whose routes go by the marks of lua/listener.lua, with their hostnames by rank.
+	marked map[listenerSite]map[int64][]string
 	// plainStreams reports a TCP or UDP route, and wildStreams a wildcard server name.
 	plainStreams, wildStreams bool
 }
 
-func indexListeners(s *konglet.Snapshot) listenerIndex {
-	ls := listenerIndex{hostnames: map[konglet.ProxyPort][]string{}, manyPorts: map[gatewayv1.ProtocolType]bool{}}
-	ports := map[gatewayv1.ProtocolType]int32{}
+func (p profile) indexListeners(s *konglet.Snapshot) listenerIndex {
+	ls := listenerIndex{beneath: map[listenerSite]map[string][]string{}, portIndex: p.indexPorts(s)}
 	for _, l := range s.Listeners {
-		if port, ok := ports[l.Protocol]; ok && port != l.Port {
-			ls.manyPorts[l.Protocol] = true
-		}
-		ports[l.Protocol] = l.Port
-		if l.Hostname != "" {
-			key := konglet.ProxyPort{Protocol: l.Protocol, Port: l.Port}
-			ls.hostnames[key] = append(ls.hostnames[key], l.Hostname)
+		if at := siteOf(*l); l.Hostname != "" {
+			if ls.beneath[at] == nil {
+				ls.beneath[at] = map[string][]string{"": nil}
+			}
+			ls.beneath[at][l.Hostname] = nil
 		}
 	}
-	for key, names := range ls.hostnames {
-		slices.Sort(names)
-		ls.hostnames[key] = slices.Compact(names)
+	for _, names := range ls.beneath {
+		for _, name := range slices.Sorted(maps.Keys(names))[1:] {
+			for outer := range covering(name) {
+				if inner, ok := names[outer]; ok && outer != name {
+					names[outer] = append(inner, name)
+				}
+			}
+		}
 	}
 	for _, r := range s.Routes {
 		if isStream(r) {
@@ -43,7 +63,25 @@ func indexListeners(s *konglet.Snapshot) listenerIndex {
 			ls.wildStreams = ls.wildStreams || slices.ContainsFunc(r.Bindings, hasWildcard)
 		}
 	}
+	if p.markingPlugin(s.Plugins) != "" {
+		ls.marked = ls.crowdedSites(s.Routes)
+	}
 	return ls
+}
+
+// covering yields the hostnames that cover a host, from the host itself to the empty one.
+func covering(host string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if host == "" || !yield(host) {
+			return
+		}
+		for i := range len(host) {
+			if host[i] == '.' && host[:i] != "*" && !yield("*"+host[i:]) {
+				return
+			}
+		}
+		yield("")
+	}
 }
 
 func hasWildcard(b konglet.Binding) bool {
@@ -55,24 +93,30 @@ func covers(outer, inner string) bool {
 	return outer == "" || outer == inner || (outer[0] == '*' && strings.HasSuffix(inner, outer[1:]))
 }
 
-// isolate returns the hostnames that more specific listeners take from a host on
-// listener l. It returns false if they leave nothing.
-func (ls listenerIndex) isolate(l konglet.Listener, host string) (except []string, ok bool) {
-	rank := hostRank(l.Hostname)
-	if rank == exactHostRank {
-		return nil, true
+// isTaken reports whether a more specific listener than l takes all requests for a host.
+func (ls listenerIndex) isTaken(l konglet.Listener, host string) bool {
+	names := ls.beneath[siteOf(l)]
+	if names == nil || hostRank(l.Hostname) == exactHostRank {
+		return false
 	}
-	for _, other := range ls.hostnames[konglet.ProxyPort{Protocol: l.Protocol, Port: l.Port}] {
-		overlaps := covers(host, other) || strings.HasSuffix(host, "*")
-		switch {
-		case !overlaps && !covers(other, host), hostRank(other) <= rank:
-		case covers(other, host):
-			return nil, false
-		default:
-			except = append(except, other)
+	for other := range covering(host) {
+		if _, ok := names[other]; ok {
+			return hostRank(other) > hostRank(l.Hostname)
 		}
 	}
-	return except, true
+	return false
+}
+
+// exceptions returns the hostnames that more specific listeners take from a host on listener l.
+func (ls listenerIndex) exceptions(l konglet.Listener, host string) []string {
+	beneath := ls.beneath[siteOf(l)][l.Hostname]
+	if hostRank(host) == exactHostRank {
+		return nil
+	}
+	if host == l.Hostname || strings.HasSuffix(host, "*") {
+		return beneath
+	}
+	return slices.DeleteFunc(slices.Clone(beneath), func(other string) bool { return !covers(host, other) })
 }
 
 // hostsOf returns a binding's hosts, with the extra ones that annotations give.
@@ -83,12 +127,12 @@ func hostsOf(b *konglet.Binding, extra []string) []string {
 		hosts = []string{b.Hostname}
 	}
 	for _, host := range extra {
-		hosts = appendNew(hosts, strings.ToLower(host))
+		hosts = append(hosts, strings.ToLower(host))
 	}
 	if len(hosts) == 0 {
 		return []string{""}
 	}
-	return hosts
+	return distinct(hosts)
 }
 
 // A virtualHost is one host of an HTTP route, and the ways by which requests reach it.
@@ -102,32 +146,93 @@ type virtualHost struct {
 type entryPoint struct {
 	// protocol is empty for an Ingress, which is served on all of them.
 	protocol gatewayv1.ProtocolType
-	// ports is empty if the port makes no difference.
+	// ports are as Kong's router sees them, and are empty if the port makes no difference.
 	ports []int32
 	// except are the hostnames that more specific listeners take away.
 	except []string
+	// class stands in for those on a marked site. It is also set where the host is the
+	// listener's own, and the route has many such.
+	class listenerClass
 }
 
-func (e *encoder) virtualHostsOf(r *konglet.Route) []virtualHost {
-	var hosts []virtualHost
+// virtualHostsOf returns a route's hosts, and those that other listeners take from it altogether.
+func (e *encoder) virtualHostsOf(r *konglet.Route, aliases []string) (hosts, taken []virtualHost) {
+	ls, places, inherits := e.shared.listeners, map[string]int{}, inheritsMany(r)
 	for i := range r.Bindings {
 		b := &r.Bindings[i]
-		for _, host := range hostsOf(b, optionsOf(r).HostAliases) {
-			except, ok := e.shared.listeners.isolate(b.Listener, host)
-			if !ok {
+		for _, host := range hostsOf(b, aliases) {
+			if ls.isTaken(b.Listener, host) {
+				taken = append(taken, virtualHost{host: host})
 				continue
 			}
-			s := findOrAppend(&hosts, virtualHost{host: host}, func(s virtualHost) bool { return s.host == host })
-			d := findOrAppend(&s.entryPoints, entryPoint{protocol: b.Protocol, except: except}, func(d entryPoint) bool {
-				return d.protocol == b.Protocol && slices.Equal(d.except, except)
-			})
-			if e.shared.listeners.manyPorts[b.Protocol] && e.profile.matchesHTTPPorts() {
-				// Kong takes the port from the Host header if there is one.
-				d.ports = appendNew(d.ports, b.Port, targetPort(b), e.profile.mapped(targetPort(b)))
+			if _, known := places[host]; !known {
+				places[host], hosts = len(hosts), append(hosts, virtualHost{host: host})
 			}
+			fresh := e.entryPointOf(b, host, inherits)
+			d := findOrAppend(&hosts[places[host]].entryPoints, fresh, func(d entryPoint) bool {
+				return d.protocol == fresh.protocol && d.class == fresh.class &&
+					(len(d.ports) == 0) == (len(fresh.ports) == 0) && slices.Equal(d.except, fresh.except)
+			})
+			d.ports = appendNew(d.ports, fresh.ports...)
 		}
 	}
-	return hosts
+	return hosts, slices.DeleteFunc(taken, func(s virtualHost) bool {
+		_, known := places[s.host]
+		places[s.host] = -1
+		return known
+	})
+}
+
+func (e *encoder) entryPointOf(b *konglet.Binding, host string, inherits bool) entryPoint {
+	ls, d := e.shared.listeners, entryPoint{protocol: b.Protocol}
+	// The traditional routers test neither a port nor a listener. Their ports tell which routes are rivals.
+	if ls.needsPort(b.Listener) && (e.profile.matchesHTTPPorts() || e.profile.flavor != Expressions) {
+		d.ports = []int32{e.profile.mapped(targetPort(b.Listener))}
+	}
+	if e.profile.flavor != Expressions {
+		return d
+	}
+	at := siteOf(b.Listener)
+	if ls.marked[at] != nil && ((inherits && host == b.Hostname && host != "") || ls.hasManyExceptions(b.Listener, host)) {
+		d.class = listenerClass{at, hostRank(b.Hostname), host == b.Hostname}
+	} else {
+		d.except = ls.exceptions(b.Listener, host)
+	}
+	return d
+}
+
+// servedHosts is virtualHostsOf, less the hosts for which Kong would refuse a whole route.
+func (b partBuilder) servedHosts(r *konglet.Route) (hosts, taken []virtualHost) {
+	hosts, taken = b.virtualHostsOf(r, optionsOf(r).HostAliases)
+	b.warnOfPorts(r, hosts)
+	return b.withoutBadHosts(r, hosts), b.withoutBadHosts(r, taken)
+}
+
+func (b partBuilder) withoutBadHosts(r *konglet.Route, hosts []virtualHost) []virtualHost {
+	return slices.DeleteFunc(hosts, func(s virtualHost) bool {
+		bad := b.profile.flavor != Expressions && s.host != "" && !isHostPort(strings.Replace(s.host, "*", "any", 1))
+		if bad {
+			b.refuse(r.Source.ObjectRef, fmt.Errorf("the host %q is left out, since Kong takes only a DNS name or an IP address", s.host))
+		}
+		return bad
+	})
+}
+
+// isDNSName reports whether Kong takes a text for a name. Digits and dots alone are an address to it.
+func isDNSName(name string) bool {
+	return onlyWordChars(name, "-.") && strings.Trim(name, "0123456789.") != "" &&
+		!strings.Contains("."+name, "..") && !strings.Contains(name+".", "-.")
+}
+
+// isHostPort reports whether Kong takes a text for a name or an address, with a port or without.
+func isHostPort(text string) bool {
+	if host, port, err := net.SplitHostPort(text); err == nil {
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			return false
+		}
+		text = host
+	}
+	return isDNSName(text) || net.ParseIP(strings.Trim(text, "[]")) != nil
 }
 
 // findOrAppend returns the first element that fits, or else the one appended.
@@ -139,7 +244,7 @@ func findOrAppend[T any](s *[]T, fresh T, fits func(T) bool) *T {
 	return &(*s)[i]
 }
 
-func targetPort(b *konglet.Binding) int32 { return cmp.Or(b.TargetPort, b.Port) }
+func targetPort(l konglet.Listener) int32 { return cmp.Or(l.TargetPort, l.Port) }
 
 // boundTo reports whether a route has a listener of the protocol.
 func boundTo(r *konglet.Route, protocol gatewayv1.ProtocolType) bool {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -26,6 +25,9 @@ type matcher struct {
 
 	rank          int64 // for expressions
 	regexPriority int32 // for the traditional routers
+	width         width
+	// ties, unless zero, is winsTies or losesTies. Such a matcher takes no part in contests.
+	ties uint64
 }
 
 // A pathTest has its text in the form that Kong gives to a request's path.
@@ -83,11 +85,7 @@ func (p profile) matchPath(m *matcher, match *konglet.Match, regexPriority int32
 	}
 	if m.path.kind == konglet.PathRegex {
 		m.regexPriority = regexPriority
-		if p.flavor == TraditionalCompatible && (regexPriority < 0 || regexPriority >= exactRegexPriority) {
-			return fmt.Errorf("the traditional_compatible router misorders a konghq.com/regex-priority of %d; use 0 to %d",
-				regexPriority, exactRegexPriority-1)
-		}
-		err = p.checkRegex(m.path.text)
+		err = p.checkRegex(m.path.text, true)
 	} else {
 		m.path.text, err = normalPath(m.path.text)
 	}
@@ -107,7 +105,7 @@ func (p profile) matchGRPCMethod(m *matcher, g *gatewayv1.GRPCMethodMatch) error
 	segment := regexp.QuoteMeta
 	switch {
 	case ptr.Deref(g.Type, "") == gatewayv1.GRPCMethodMatchRegularExpression:
-		if err := cmp.Or(p.checkRegex(service), p.checkRegex(method)); err != nil {
+		if err := cmp.Or(p.checkRegex(service, true), p.checkRegex(method, true)); err != nil {
 			return err
 		}
 		segment = wholeSegment
@@ -165,28 +163,20 @@ func normalPath(path string) (string, error) {
 	return normal, nil
 }
 
-// checkRegex catches what Go's parser can. Kong has the last word.
-func (p profile) checkRegex(re string) error {
-	if strings.ContainsFunc(re, isControl) {
-		return fmt.Errorf("regular expression %q has a control character; write it as an escape", re)
-	}
-	_, err := syntax.Parse(re, syntax.Perl)
-	bad, ok := errors.AsType[*syntax.Error](err)
-	if !ok {
-		return nil
-	}
-	switch bad.Code {
-	case syntax.ErrInvalidPerlOp, syntax.ErrInvalidEscape, syntax.ErrInvalidRepeatOp, syntax.ErrInvalidNamedCapture:
-		if p.flavor == Traditional {
-			return nil // PCRE may well know it
+func (p profile) headerTests(matches []konglet.ValueMatch, annotated map[string][]string) ([]headerTest, error) {
+	tests := p.uncheckedHeaderTests(matches, annotated)
+	for i, t := range tests {
+		if i > 0 && t.name == tests[i-1].name {
+			return nil, fmt.Errorf("header %q is matched twice; remove its konghq.com/headers annotation", t.name)
 		}
-		return fmt.Errorf("regular expression %q: %s; the %s router has no look-around or back-references", re, bad.Code, p.flavor)
+		if err := p.prepareHeaderTest(t); err != nil {
+			return nil, fmt.Errorf("header %q: %w", t.name, err)
+		}
 	}
-	return fmt.Errorf("regular expression %q: %s", re, bad.Code)
+	return tests, nil
 }
 
-func (p profile) headerTests(matches []konglet.ValueMatch, annotated map[string][]string) ([]headerTest, error) {
-	var tests []headerTest
+func (p profile) uncheckedHeaderTests(matches []konglet.ValueMatch, annotated map[string][]string) (tests []headerTest) {
 	for _, h := range matches {
 		tests = append(tests, headerTest{strings.ToLower(h.Name), []konglet.ValueMatch{h}, !p.matchesHeaderCase()})
 	}
@@ -199,35 +189,38 @@ func (p profile) headerTests(matches []konglet.ValueMatch, annotated map[string]
 		}
 		tests = append(tests, t)
 	}
-	slices.SortFunc(tests, func(a, b headerTest) int { return cmp.Compare(a.name, b.name) })
-	for i, t := range tests {
-		if i > 0 && t.name == tests[i-1].name {
-			return nil, fmt.Errorf("header %q is matched twice; remove its konghq.com/headers annotation", t.name)
-		}
-		if err := p.checkHeaderTest(t); err != nil {
-			return nil, fmt.Errorf("header %q: %w", t.name, err)
-		}
-	}
-	return tests, nil
+	slices.SortStableFunc(tests, func(a, b headerTest) int { return cmp.Compare(a.name, b.name) })
+	return tests
 }
 
-func (p profile) checkHeaderTest(t headerTest) error {
+func (p profile) checkHeaderName(name string) error {
 	switch {
-	case !onlyWordChars(t.name, "-"):
+	case !onlyWordChars(name, "-"):
 		return errors.New("the router matches only names of letters, digits, - and _")
-	case t.name == "host" && !p.matchesHostHeader():
+	case name == "host" && !p.matchesHostHeader():
 		return errors.New("only the expressions router of Kong 3.6 or later can match it; use hostnames")
-	case len(t.values) == 0:
+	}
+	return nil
+}
+
+// prepareHeaderTest checks a test. If the router sees values in lower case, it
+// rewrites the test's regexes to suit.
+func (p profile) prepareHeaderTest(t headerTest) error {
+	if err := p.checkHeaderName(t.name); err != nil {
+		return err
+	}
+	if len(t.values) == 0 {
 		return errors.New("there is no value to match")
 	}
-	for _, v := range t.values {
+	for i, v := range t.values {
 		if v.Regex && len(t.values) > 1 && p.flavor == Traditional {
 			return errors.New("the traditional router takes a regular expression only as the sole value; join the values with |")
 		}
-		if v.Regex && t.ignoreCase && v.Value != strings.ToLower(v.Value) {
-			return errors.New("the value is lower-cased before it is matched; write the regular expression without capitals")
+		err := p.checkValue(v)
+		if err == nil && v.Regex && t.ignoreCase {
+			t.values[i].Value, err = p.lowerRegex(v.Value)
 		}
-		if err := p.checkValue(v); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -251,7 +244,7 @@ func (p profile) checkQuery(query []konglet.ValueMatch) error {
 
 func (p profile) checkValue(v konglet.ValueMatch) error {
 	if v.Regex {
-		return p.checkRegex(v.Value)
+		return p.checkRegex(v.Value, false)
 	}
 	if strings.ContainsRune(v.Value, 0) {
 		return errors.New("the value has a NUL character; remove it")

@@ -24,11 +24,26 @@ type streamDraft struct {
 	ports     []int32
 	// names are server names. The empty one is any name, or none.
 	names, except []string
+	// ties, unless zero, marks a route that closes the connections of a guarded one. It is winsTies or losesTies.
+	ties uint64
 }
 
 // meaning is what the route's ID is made from.
 func (d streamDraft) meaning(r *konglet.Route) string {
-	return fmt.Sprintf("%s %q %d %q", r.Source.ObjectRef, d.protocols, slices.Sorted(slices.Values(d.ports)), slices.Sorted(slices.Values(d.names)))
+	meaning := fmt.Sprintf("%s %q %d %q", r.Source.ObjectRef, d.protocols, slices.Sorted(slices.Values(d.ports)), slices.Sorted(slices.Values(d.names)))
+	if d.ties != 0 {
+		meaning += " closed"
+	}
+	return meaning
+}
+
+// widest returns the draft that closes all of a draft's ports, for any name that has no route of its own.
+func (d streamDraft) widest() streamDraft {
+	protocols := []string{"tcp", "tls"}
+	if d.protocols[0] == "udp" {
+		protocols = d.protocols
+	}
+	return streamDraft{protocols: protocols, ports: d.ports, names: []string{""}, ties: winsTies}
 }
 
 // streamProtocols returns the protocols of a stream route on one listener. With
@@ -84,76 +99,137 @@ func (p profile) checkServerName(protocols []string, name string) error {
 func (b partBuilder) streamRoute(r *konglet.Route) {
 	services := serviceNames{}
 	for i := range r.Rules {
-		rule := &r.Rules[i]
-		a := b.actionOf(r, rule)
-		routeName, serviceName := streamNames(r, rule)
-		for _, d := range b.streamDrafts(r) {
-			meaning := d.meaning(r)
-			route := routeEntity{
-				ID:        b.uniqueID(routeList, meaning),
-				Name:      b.uniqueName(routeList, routeName),
-				Service:   b.service(r, a, serviceName, meaning, services),
-				Protocols: d.protocols,
-				Tags:      tagsOf(&r.Source, rule.Name),
-			}
-			// Only a BackendTLSPolicy's name may be sent to the backend that it names.
-			route.PreserveHost = ptr.Deref(optionsOf(r).PreserveHost, false) && (a.service == nil || a.service.serverName == "")
-			b.setStreamMatch(&route, d)
-			b.addRoute(r, route, nil)
-			b.attach(a.plugins, scope{route: route.handle()})
+		a := b.actionOf(r, &r.Rules[i])
+		for _, d := range b.streamDrafts(r, a.rule) {
+			b.addStream(r, d, a, services)
 		}
 	}
 }
 
-// streamDrafts claims a route's ports and server names, and returns those won.
-func (b partBuilder) streamDrafts(r *konglet.Route) []streamDraft {
-	var drafts []streamDraft
-	for i := range r.Bindings {
-		binding := &r.Bindings[i]
-		protocols, _ := streamProtocols(r, binding.Listener)
-		port := targetPort(binding)
-		var won []streamDraft
-		for _, name := range hostsOf(binding, optionsOf(r).SNIs) {
-			except, ok := b.shared.listeners.isolate(binding.Listener, name)
-			if !ok || b.profile.checkServerName(protocols, name) != nil || !b.claimStream(r, protocols[0], port, name) {
-				continue
-			}
-			// A route has one priority, so names of different rank need their own.
-			d := findOrAppend(&won, streamDraft{protocols: protocols, except: except}, func(d streamDraft) bool {
-				return b.profile.flavor != Expressions && hostRank(d.names[0]) == hostRank(name)
-			})
-			d.names = append(d.names, name)
+// addStream adds the entities for a draft, or for what takes its place if Kong has refused it.
+func (b partBuilder) addStream(r *konglet.Route, d streamDraft, a *action, services serviceNames) {
+	rule := a.rule
+	if d.ties != 0 {
+		a = b.failure(r, rule)
+	}
+	route := routeEntity{Protocols: d.protocols, Tags: tagsOf(&r.Source, rule.Name)}
+	// Only a BackendTLSPolicy's name may be sent to the backend that it names.
+	route.PreserveHost = ptr.Deref(optionsOf(r).PreserveHost, false) && (a.service == nil || a.service.serverName == "")
+	b.setStreamMatch(&route, d)
+	piece := b.routePiece(route)
+	switch err := b.refusedPiece(piece); {
+	case err == nil:
+	case len(d.names) > 1:
+		for _, name := range d.names {
+			b.addStream(r, streamDraft{d.protocols, d.ports, []string{name}, d.except, d.ties}, a, services)
 		}
-		for _, w := range won {
-			d := findOrAppend(&drafts, w, func(d streamDraft) bool {
-				return slices.Equal(d.protocols, w.protocols) && slices.Equal(d.names, w.names) && slices.Equal(d.except, w.except)
-			})
-			d.ports = appendNew(d.ports, b.profile.mapped(port))
-			if !subset(protocols, "tcp", "udp") {
-				// Kong routes TLS twice, and the second time without port_maps.
-				d.ports = appendNew(d.ports, b.profile.listensFor(port)...)
+		return
+	default:
+		b.refuse(r.Source.ObjectRef, err)
+		if d.ties == 0 && isGuarded(r, rule) {
+			b.addStream(r, d.widest(), a, services)
+		}
+		return
+	}
+	routeName, serviceName := streamNames(r, rule)
+	meaning := d.meaning(r)
+	route.ID, route.Name = b.uniqueID(routeList, meaning), b.uniqueName(routeList, routeName)
+	route.Service = b.service(r, a, serviceName, meaning, services)
+	b.profile.setTieOrder(&route, d.ties)
+	b.addRoute(r, route, piece, nil)
+	b.attach(a.plugins, scope{route: route.handle()})
+}
+
+// streamDrafts claims a route's ports and server names, and returns those won. Where a
+// guarded rule loses one, and its connections could reach another route, they are closed.
+func (b partBuilder) streamDrafts(r *konglet.Route, rule *konglet.Rule) []streamDraft {
+	var drafts []streamDraft
+	places := map[string]int{}
+	for i := range r.Bindings {
+		for _, w := range b.bindStream(r, rule, &r.Bindings[i]) {
+			key := fmt.Sprintf("%q%q%q%d", w.protocols, w.names, w.except, w.ties)
+			if at, known := places[key]; known {
+				drafts[at].ports = appendNew(drafts[at].ports, w.ports...)
+			} else {
+				w.ports = slices.Clone(w.ports)
+				places[key], drafts = len(drafts), append(drafts, w)
 			}
 		}
 	}
 	return drafts
 }
 
-// claimStream reports whether the route is the first to ask for a port and name.
-func (b partBuilder) claimStream(r *konglet.Route, protocol string, port int32, name string) bool {
-	holder, place := digest(r.Source.String()), "port "+strconv.Itoa(int(b.profile.mapped(port)))
+func (b partBuilder) bindStream(r *konglet.Route, rule *konglet.Rule, binding *konglet.Binding) (drafts []streamDraft) {
+	protocols, _ := streamProtocols(r, binding.Listener)
+	ls, port := b.shared.listeners, targetPort(binding.Listener)
+	ports := []int32{b.profile.mapped(port)}
+	if !subset(protocols, "tcp", "udp") {
+		// Kong routes TLS twice, and the second time without port_maps.
+		ports = appendNew(ports, b.profile.listensFor(port)...)
+	}
+	byRank := map[int64]int{}
+	for _, name := range hostsOf(binding, optionsOf(r).SNIs) {
+		d := streamDraft{protocols: protocols, ports: ports, names: []string{name}, except: ls.exceptions(binding.Listener, name)}
+		untestable := b.profile.checkServerName(protocols, name) != nil
+		if ls.isTaken(binding.Listener, name) {
+			// The traditional routers cannot keep the listener's open routes from such a name.
+			if b.profile.flavor != Expressions && mayTurnAway(rule) && !untestable {
+				d.ties = losesTies
+				drafts = append(drafts, d)
+			}
+			continue
+		}
+		if untestable {
+			if isGuarded(r, rule) {
+				drafts = append(drafts, d.widest())
+			}
+			continue
+		}
+		won, exposed := b.claimStream(r, rule, protocols[0] == "udp", ports[0], name)
+		// A route has one priority, so names of different rank need their own.
+		at, merges := byRank[hostRank(name)]
+		switch {
+		case exposed:
+			drafts = append(drafts, d.widest())
+		case !won:
+		case merges && b.profile.flavor != Expressions:
+			drafts[at].names = append(drafts[at].names, name)
+		default:
+			byRank[hostRank(name)], drafts = len(drafts), append(drafts, d)
+		}
+	}
+	return drafts
+}
+
+// claimStream reports whether the route is the first to ask for a port and name. If not,
+// exposed says that the router would hand its connections to a route of the other
+// protocol, which lacks its guards.
+func (b partBuilder) claimStream(r *konglet.Route, rule *konglet.Rule, udp bool, port int32, name string) (won, exposed bool) {
+	holder, place := digest(r.Source.String()), "port "+strconv.Itoa(int(port))
 	if name != "" {
 		place = name + " on " + place
 	}
-	answer := b.claim(holder, "stream", strconv.FormatBool(protocol == "udp"), place)
-	switch {
-	case answer == claimLost:
-		b.refuse(r.Source.ObjectRef, fmt.Errorf("an older route has %s", place))
-	case answer == claimWon && b.profile.flavor != Expressions && b.claim(holder, "stream", place) == claimLost:
-		b.refuse(r.Source.ObjectRef, fmt.Errorf("an older route has %s, and the %s router cannot tell TCP from UDP; %s",
-			place, b.profile.flavor, useExpressions))
-		return false
+	if answer := b.claim(holder, "stream", strconv.FormatBool(udp), place); answer != claimWon {
+		if answer == claimLost {
+			b.refuse(r.Source.ObjectRef, fmt.Errorf("an older route has %s", place))
+		}
+		return false, false
 	}
-	return answer == claimWon
+	if b.profile.flavor == Expressions {
+		if b.shared.listeners.dualPorts[port] && mayTurnAway(rule) {
+			b.warn(r.Source.ObjectRef, fmt.Sprintf("TCP and UDP share port %d, so a client that uses one source port for both "+
+				"can get the other's route and skip this one's plugins; give them different target ports", port))
+		}
+		return true, false
+	}
+	mine := &contender{route: r, rule: rule}
+	earlier := b.contend(mine, "stream of either protocol", place)
+	if len(earlier) == 0 {
+		return true, false
+	}
+	b.refuse(r.Source.ObjectRef, fmt.Errorf("an older route has %s, and the %s router cannot tell TCP from UDP; %s",
+		place, b.profile.flavor, useExpressions))
+	return false, !earlier[0].hasGuardsOf(mine)
 }
 
 func (b partBuilder) setStreamMatch(route *routeEntity, d streamDraft) {
@@ -164,12 +240,15 @@ func (b partBuilder) setStreamMatch(route *routeEntity, d streamDraft) {
 	ls := b.shared.listeners
 	exactOnCompatible := b.profile.flavor == TraditionalCompatible && hostRank(d.names[0]) == exactHostRank
 	needsPort := d.names[0] == "" || (exactOnCompatible && (ls.wildStreams || !b.profile.since(7)))
-	if !needsPort && len(d.protocols) == 1 && !ls.manyPorts[gatewayv1.TLSProtocolType] && !ls.plainStreams {
+	if !needsPort && len(d.protocols) == 1 && !ls.needsTLSPort(d.ports[0], b.profile.flavor) {
 		d.ports = nil
 	}
 	if b.profile.flavor == Expressions {
-		route.Expression = allOf(portTerm(d.ports), hostTerm(sniField, d.names[0]), b.profile.exceptTerm(sniField, d.except))
+		route.Expression = allOf(ls.streamPortTerm(d.ports), hostTerm(sniField, d.names[0]), b.profile.exceptTerm(sniField, d.except))
 		route.Priority = 1 + hostRank(d.names[0])
+		if d.ties == winsTies {
+			route.Priority++
+		}
 		return
 	}
 	if d.names[0] != "" {

@@ -2,6 +2,7 @@ package kong
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,38 +27,30 @@ func (p profile) yields(r *konglet.Route) bool {
 	return r.Default
 }
 
-// claimHosts returns the hosts on which no earlier route has the same match.
-// The traditional routers have no order for equal routes, so only one is sent.
-func (b partBuilder) claimHosts(r *konglet.Route, hosts []virtualHost, m *matcher) []virtualHost {
-	var ports []string
-	for _, binding := range r.Bindings {
-		ports = append(ports, fmt.Sprint(binding.Protocol, binding.Port))
-	}
-	slices.Sort(ports)
-	listeners := digest(append(slices.Compact(ports), optionsOf(r).Protocols...)...)
-
-	var won []virtualHost
-	for _, s := range hosts {
-		switch b.claim(listeners, "match", s.host, string(m.path.kind), m.path.text, m.besidesPath()) {
-		case claimWon:
-			won = append(won, s)
-		case claimLost:
-			if !r.Default {
-				b.refuse(r.Source.ObjectRef, fmt.Errorf(
-					"the match on %q is left out: a route on other listeners has it too, and the %s router cannot tell them apart; %s",
-					s.host+m.path.text, b.profile.flavor, useExpressions))
-			}
-		}
-	}
-	return won
-}
-
-// besidesPath is equal for the matchers that can share a traditional route.
-func (m *matcher) besidesPath() string {
-	if len(m.methods)+len(m.snis)+len(m.headers) == 0 && m.regexPriority == 0 {
+// besidesPath is equal for the matchers that can share a route.
+func (p profile) besidesPath(m *matcher) string {
+	if len(m.methods)+len(m.snis)+len(m.headers)+len(m.query) == 0 && m.regexPriority == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d%q%q%q", m.regexPriority, m.methods, m.snis, traditionalHeaders(m.headers))
+	headers := traditionalHeaders(m.headers)
+	for _, t := range m.headers {
+		for i, value := range headers[t.name] {
+			if t.ignoreCase && !t.values[i].Regex {
+				headers[t.name][i] = strings.ToLower(value)
+			}
+		}
+		slices.Sort(headers[t.name])
+	}
+	var query []string
+	for _, q := range m.query {
+		query = append(query, fmt.Sprintf("%q %t %q", q.Name, q.Regex, q.Value))
+	}
+	regexPriority := m.regexPriority
+	if p.flavor == Expressions {
+		regexPriority = 0 // It does not count there.
+	}
+	sorted := func(values []string) []string { return slices.Sorted(slices.Values(values)) }
+	return fmt.Sprintf("%d%q%q%q%q", regexPriority, sorted(m.methods), sorted(m.snis), headers, sorted(query))
 }
 
 // prefixPriority is the regex_priority of a prefix that must be sent as a regex, or 0.
@@ -74,6 +67,9 @@ func (p profile) prefixPriority(host string, m *matcher) int64 {
 // setTraditional fills in a route's matchers.
 func (p profile) setTraditional(route *routeEntity, d *draft) {
 	route.Methods, route.RegexPriority = d.matcher.methods, d.matcher.regexPriority
+	if p.flavor == TraditionalCompatible {
+		route.RegexPriority = min(max(route.RegexPriority, 0), maxRegexPriority) // tieOrder does the rest.
+	}
 	route.Headers = traditionalHeaders(d.matcher.headers)
 	route.SNIs = d.matcher.snis
 	if len(route.SNIs) > 0 && len(route.Protocols) == 1 && !strings.HasSuffix(route.Protocols[0], "s") {
@@ -85,7 +81,7 @@ func (p profile) setTraditional(route *routeEntity, d *draft) {
 			route.Hosts = append(route.Hosts, s.host)
 		}
 	}
-	for _, path := range d.paths {
+	for _, path := range d.paths() {
 		switch whole := "~" + regexp.QuoteMeta(path.text) + "$"; path.kind {
 		case konglet.PathExact:
 			route.Paths = append(route.Paths, whole)
@@ -94,13 +90,14 @@ func (p profile) setTraditional(route *routeEntity, d *draft) {
 			if d.key.priority > 1 { // see prefixPriority
 				below, route.RegexPriority = "~"+regexp.QuoteMeta(below), int32(d.key.priority)
 			}
-			route.Paths = appendNew(route.Paths, whole, below)
+			route.Paths = append(route.Paths, whole, below)
 		case konglet.PathRegex:
-			route.Paths = appendNew(route.Paths, p.regexPath(path.text))
+			route.Paths = append(route.Paths, p.regexPath(path.text))
 		default:
-			route.Paths = appendNew(route.Paths, path.text)
+			route.Paths = append(route.Paths, path.text)
 		}
 	}
+	route.Paths = distinct(route.Paths)
 }
 
 // regexPath spells a regex so that Kong takes it for a path: it must start with
@@ -138,6 +135,8 @@ func traditionalHeaders(tests []headerTest) map[string][]string {
 const (
 	exactRegexPriority       = 0b1111_00000_1
 	grpcServiceRegexPriority = 0b1110_00000_1
+	// In traditional_compatible, higher bits than these spill into the rest of a route's rank.
+	maxRegexPriority = 0b1111_11111_1
 )
 
 // traditional_compatible gives one priority to all routes that have the same host
@@ -152,7 +151,7 @@ const (
 // It is zero if no request can meet both this match and one of those, as when they
 // all ask for different values of the same headers.
 func (b partBuilder) olderRivals(r *konglet.Route, host string, m *matcher) int {
-	if b.profile.flavor != TraditionalCompatible || len(m.headers) == 0 {
+	if b.profile.flavor != TraditionalCompatible || len(m.headers) == 0 || m.ties != 0 {
 		return 0
 	}
 	tie := []string{"tie", r.Source.String(), host, string(m.path.kind), m.path.text, fmt.Sprint(m.methods, m.snis, len(m.headers))}
@@ -169,10 +168,34 @@ func (b partBuilder) olderRivals(r *konglet.Route, host string, m *matcher) int 
 	return older
 }
 
-// splitForRivals gives a route that has older rivals one path each. Kong would
-// otherwise split it, and give the parts IDs of its own.
-func splitForRivals(route routeEntity, olderRivals int) []routeEntity {
-	if olderRivals == 0 {
+// A tie order says how a route fares against those of equal priority. It is the first 48
+// bits of the route's ID. Zero leaves the ID a hash, which is between these two, and above
+// that of a route with an older rival all but once in four billion times.
+const (
+	losesTies = 1
+	winsTies  = 1<<48 - 1
+)
+
+// tieOrder also ranks the regex priorities that are beyond traditional_compatible's range.
+func (p profile) tieOrder(m *matcher, olderRivals int) uint64 {
+	age := 0xffff - min(olderRivals, 0x7fff)
+	switch {
+	case m.ties != 0, p.flavor != TraditionalCompatible:
+		return m.ties
+	case m.regexPriority >= maxRegexPriority:
+		return uint64(m.regexPriority)<<16 | uint64(age)
+	case m.regexPriority < 0:
+		return uint64(max(age-0x8000+int(m.regexPriority), losesTies+1))
+	case olderRivals > 0:
+		return uint64(age)
+	}
+	return 0
+}
+
+// splitForTies gives a route with a tie order one path each. traditional_compatible
+// would otherwise split it, and give the parts IDs of its own.
+func (p profile) splitForTies(route routeEntity, order uint64) []routeEntity {
+	if order == 0 || p.flavor != TraditionalCompatible {
 		return []routeEntity{route}
 	}
 	parts := slices.Repeat([]routeEntity{route}, len(route.Paths))
@@ -182,11 +205,16 @@ func splitForRivals(route routeEntity, olderRivals int) []routeEntity {
 	return parts
 }
 
-// idBelowRivals keeps the ID of a route with no older rival. That is a hash, which
-// is higher than the others all but once in four billion times.
-func idBelowRivals(id string, olderRivals int) string {
-	if olderRivals == 0 {
-		return id
+// setTieOrder is for a route that has its ID. The traditional router prefers the one that
+// was created first, and Kong gives all others the time of the push.
+func (p profile) setTieOrder(route *routeEntity, order uint64) {
+	switch {
+	case order == 0:
+	case p.flavor == TraditionalCompatible:
+		route.ID = fmt.Sprintf("%08x-%04x", order>>16, order&0xffff) + route.ID[len("00000000-0000"):]
+	case p.flavor == Traditional && order == winsTies:
+		route.CreatedAt = 1
+	case p.flavor == Traditional:
+		route.CreatedAt = math.MaxUint32
 	}
-	return fmt.Sprintf("00000000-%04x", max(0xffff-olderRivals, 0)) + id[len("00000000-0000"):]
 }

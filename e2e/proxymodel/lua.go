@@ -13,7 +13,7 @@ import (
 // string, float64 (or int, on the way in) and []any.
 type table = map[string]any
 
-// runSnippets runs a function plugin's snippets for the access phase, or else
+// runSnippets runs a function plugin's snippets for the rewrite or access phase, or else
 // for header_filter. Each starts afresh, so state kept between requests is lost.
 func (x *exchange) runSnippets(snippets []string, access bool) error {
 	for _, source := range snippets {

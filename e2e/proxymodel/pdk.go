@@ -11,7 +11,7 @@ import (
 
 // servePDK answers a snippet that gets, sets or calls something in `kong` or `ngx`.
 func (x *exchange) servePDK(op, name string, args []any, access bool) (table, error) {
-	modules := []string{"kong.ctx", "kong.request", "kong.response", "kong.service", "kong.service.request", "ngx.ctx", "ngx.var"}
+	modules := []string{"kong.ctx", "kong.request", "kong.response", "kong.service", "kong.service.request", "kong.configuration", "ngx.ctx", "ngx.req", "ngx.var"}
 	readings := table{
 		"kong.request.get_scheme":           x.scheme,
 		"kong.request.get_forwarded_scheme": x.scheme, // No client is trusted by default.
@@ -26,14 +26,16 @@ func (x *exchange) servePDK(op, name string, args []any, access bool) (table, er
 		"kong.request.get_raw_query":        x.query,
 	}
 	variables := table{
-		"ngx.ctx.host_port":      x.Port,
-		"ngx.ctx.router_matches": table{"uri_captures": x.uriCaptures()},
-		"ngx.var.server_port":    strconv.Itoa(x.Port),
-		"ngx.var.scheme":         x.scheme,
-		"ngx.var.host":           x.host(),
-		"ngx.var.request_uri":    x.in.RequestURI,
-		"ngx.var.upstream_uri":   x.upstreamURI,
-		"ngx.var.upstream_host":  x.upstreamHost,
+		"ngx.ctx.host_port":                      x.Port,
+		"ngx.ctx.router_matches":                 table{"uri_captures": x.uriCaptures()},
+		"ngx.var.server_port":                    strconv.Itoa(x.Port),
+		"ngx.var.http_host":                      x.in.Host,
+		"kong.configuration.lua_max_req_headers": 100,
+		"ngx.var.scheme":                         x.scheme,
+		"ngx.var.host":                           x.host(),
+		"ngx.var.request_uri":                    x.in.RequestURI,
+		"ngx.var.upstream_uri":                   x.upstreamURI,
+		"ngx.var.upstream_host":                  x.upstreamHost,
 	}
 	const forwarded = "ngx.var.upstream_x_forwarded_"
 	for suffix, value := range x.forwarded {
@@ -50,6 +52,8 @@ func (x *exchange) servePDK(op, name string, args []any, access bool) (table, er
 	case op == "set" && variables[name] != nil && strings.HasPrefix(name, forwarded):
 		x.forwarded[name[len(forwarded):]], _ = args[0].(string)
 		return table{}, nil
+	case op == "set" && name == "ngx.ctx.cached_request_headers":
+		return table{}, nil // The model keeps no copy of them.
 	case op != "call":
 		return nil, notModelled("%s %s", op, name)
 	case function == nil:
@@ -101,19 +105,19 @@ func (x *exchange) pdkFunction(name string, args []any) func() (table, error) {
 		return first(x.header)
 	case "kong.response.get_header":
 		return first(x.responseHeader)
-	case "kong.request.get_headers":
+	case "kong.request.get_headers", "ngx.req.get_headers":
 		return all(x.header)
 	case "kong.response.get_headers":
 		return all(x.responseHeader)
 	case "kong.service.request.set_path":
 		return ofString(func(path string) (any, error) { return nil, x.setPath(path) })
-	case "kong.service.request.set_header":
+	case "kong.service.request.set_header", "ngx.req.set_header":
 		return ofHeader(x.setRequestHeader)
 	case "kong.service.request.add_header":
 		return ofHeader(func(key string, values []string) {
 			x.setRequestHeader(key, slices.Concat(tableOf(x.header).get(key), values))
 		})
-	case "kong.service.request.clear_header":
+	case "kong.service.request.clear_header", "ngx.req.clear_header":
 		return ofString(func(key string) (any, error) { x.header.Del(key); return nil, nil })
 	case "kong.response.set_header":
 		return ofHeader(func(key string, values []string) { x.responseHeader[responseKey(key)] = values })

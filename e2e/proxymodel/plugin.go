@@ -19,10 +19,12 @@ func crash(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", errCrash, fmt.Sprintf(format, args...))
 }
 
-// A handler is a plugin's behaviour. The highest priority runs first in both phases.
+// A handler is a plugin's behaviour. The highest priority runs first in every phase.
 type handler struct {
 	priority             int
 	access, headerFilter func(*exchange) error
+	// rewrite runs before the router, and only for a global plugin.
+	rewrite func(*exchange) error
 }
 
 func handlerFor(name string, config json.RawMessage) (handler, error) {
@@ -31,25 +33,25 @@ func handlerFor(name string, config json.RawMessage) (handler, error) {
 	switch name {
 	case "pre-function":
 		c := new(functions)
-		into, h = c, handler{1000000, c.access, c.headerFilter}
+		into, h = c, handler{1000000, c.access, c.headerFilter, c.rewrite}
 	case "cors":
 		c := new(cors)
-		into, h = c, handler{2000, c.access, c.headerFilter}
+		into, h = c, handler{2000, c.access, c.headerFilter, nil}
 	case "request-transformer":
 		c := new(requestTransformer)
-		into, h = c, handler{801, c.access, nil}
+		into, h = c, handler{801, c.access, nil, nil}
 	case "response-transformer":
 		c := new(responseTransformer)
-		into, h = c, handler{800, nil, c.headerFilter}
+		into, h = c, handler{800, nil, c.headerFilter, nil}
 	case "redirect":
 		c := &redirect{StatusCode: http.StatusMovedPermanently}
-		into, h = c, handler{779, c.access, nil}
+		into, h = c, handler{779, c.access, nil, nil}
 	case "request-termination":
 		c := &termination{StatusCode: http.StatusServiceUnavailable}
-		into, h = c, handler{2, c.access, nil}
+		into, h = c, handler{2, c.access, nil, nil}
 	case "post-function":
 		c := new(functions)
-		into, h = c, handler{-1000, c.access, c.headerFilter}
+		into, h = c, handler{-1000, c.access, c.headerFilter, c.rewrite}
 	default:
 		return h, ErrNotModelled
 	}
@@ -61,9 +63,12 @@ func handlerFor(name string, config json.RawMessage) (handler, error) {
 
 // functions configures pre-function and post-function.
 type functions struct {
+	Rewrite      []string `json:"rewrite"`
 	Access       []string `json:"access"`
 	HeaderFilter []string `json:"header_filter"`
 }
+
+func (c *functions) rewrite(x *exchange) error { return x.runSnippets(c.Rewrite, true) }
 
 func (c *functions) access(x *exchange) error { return x.runSnippets(c.Access, true) }
 

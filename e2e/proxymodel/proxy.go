@@ -77,10 +77,18 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// access is Kong's access phase: it routes, then runs plugins until one answers.
+// access is Kong's rewrite and access phases: it routes, then runs plugins until one answers.
 func (x *exchange) access() error {
 	if !strings.HasPrefix(x.rawPath, "/") {
 		return notModelled("a request target that is not a path")
+	}
+	for _, p := range x.globals {
+		if p.rewrite == nil {
+			continue
+		}
+		if err := p.rewrite(x); err != nil || x.answer != nil {
+			return err
+		}
 	}
 	r, err := x.route()
 	if err != nil {

@@ -103,7 +103,7 @@ func (x *exchange) upstreamURL() *url.URL {
 // upstreamHeader applies nginx's proxy_set_header lines, which come after every plugin.
 func (x *exchange) upstreamHeader() http.Header {
 	header := x.header.Clone()
-	for name := range strings.SplitSeq(x.in.Header.Get("Connection"), ",") {
+	for name := range strings.SplitSeq(x.header.Get("Connection"), ",") {
 		header.Del(strings.TrimSpace(name))
 	}
 	for _, name := range []string{"Host", "Connection", "Upgrade", "Te", "Keep-Alive", "Expect", "Proxy", "Proxy-Connection"} {

@@ -26,6 +26,7 @@ func proxyPorts() []edge.Port {
 	return []edge.Port{
 		{Protocol: "HTTP", Number: 80}, {Protocol: "HTTP", Number: 8080}, {Protocol: "HTTPS", Number: 443},
 		{Protocol: "TCP", Number: 9000}, {Protocol: "TCP", Number: 9001}, {Protocol: "UDP", Number: 9053}, {Protocol: "TLS", Number: 9443},
+		{Protocol: "TCP", Number: 9054}, {Protocol: "UDP", Number: 9054},
 	}
 }
 

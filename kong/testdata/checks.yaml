@@ -7,7 +7,8 @@
 - {kong: traditional, want: use hostnames, rules: [{matches: [{headers: [{name: Host, value: b}]}]}]}
 - {kong: expressions 3.5, want: Kong 3.6, rules: [{matches: [{headers: [{name: Host, value: b}]}]}]}
 - {kong: expressions 3.6, rules: [{matches: [{headers: [{name: Host, value: b}]}]}]}
-- {kong: traditional_compatible, want: without capitals, rules: [{matches: [{headers: [{name: a, value: '\D', regex: true}]}]}]}
+- {kong: traditional_compatible, rules: [{matches: [{headers: [{name: a, value: 'A\D[B-\x5a\W]', regex: true}]}]}]}
+- {kong: traditional_compatible, want: 'write it without \B', rules: [{matches: [{headers: [{name: a, value: 'a\B', regex: true}]}]}]}
 - {rules: [{matches: [{headers: [{name: a, value: '\D', regex: true}]}]}]}
 - {want: matched twice, options: {headers: {A: [x]}}, rules: [{matches: [{headers: [{name: a, value: b}]}]}]}
 - {kong: traditional, want: sole value, options: {headers: {a: ["~*x", z]}}}
@@ -16,7 +17,16 @@
 - {want: unexpected ), rules: [{matches: [{path: "/a)|(.*", pathType: Regex}]}]}
 - {kong: traditional, rules: [{matches: [{path: "/(?!a)", pathType: Regex}]}]}
 - {kong: traditional_compatible, want: look-around, rules: [{matches: [{path: "/(?!a)", pathType: Regex}]}]}
-- {kong: traditional_compatible, want: use 0 to 960, options: {regexPriority: 1024}, rules: [{matches: [{path: /a, pathType: Regex}]}]}
+- {want: must start a count, rules: [{matches: [{path: "/a/{id}", pathType: Regex}]}]}
+- {kong: traditional, rules: [{matches: [{path: '/a/{id}\Q(\E', pathType: Regex}]}]}
+- {want: no quoting, rules: [{matches: [{path: '/\Qa\E', pathType: Regex}]}]}
+- {want: put the hyphen last, rules: [{matches: [{path: '/[\w-.]', pathType: Regex}]}]}
+- {rules: [{matches: [{path: '(?i)/(?P<id>[\w.-]{1,64})/\p{Greek}\{[[:alpha:]\[]}$', pathType: Regex}]}]}
+- {want: 250000 points, rules: [{matches: [{path: '/\w{200}', pathType: Regex}]}]}
+- {kong: traditional, rules: [{matches: [{path: '/\w{200}', pathType: Regex}]}]}
+- {want: 250000 points, rules: [{matches: [{query: [{name: a, regex: true, value: '(?i)[ -\x{10FFFF}][!-\x{10FFFF}][#-\x{10FFFF}][$-\x{10FFFF}][%-\x{10FFFF}][&-\x{10FFFF}][a-\x{10FFFF}][b-\x{10FFFF}]'}]}]}]}
+- {want: more than 40 deep, rules: [{matches: [{path: '/(((((((((((((((((((((((((((((((((((((((((a)))))))))))))))))))))))))))))))))))))))))', pathType: Regex}]}]}
+- {kong: traditional_compatible, options: {regexPriority: 1024}, rules: [{matches: [{path: /a, pathType: Regex}]}]}
 - {want: stray %, rules: [{matches: [{path: /100%}]}]}
 - {want: dot segment, rules: [{matches: [{path: /a/%2e%2e}]}]}
 - {want: printable, rules: [{matches: [{path: /a%00}]}]}
@@ -34,6 +44,8 @@
 - {want: differs from the BackendTLSPolicy's, rules: [{rewrite: {hostname: b}, backends: [{options: {tls: {hostname: a}}}]}]}
 - {want: konghq.com/path, rules: [{backends: [{options: {path: /a//b}}]}]}
 - {want: konghq.com/host-header, rules: [{backends: [{options: {hostHeader: a b}}]}]}
+- {want: konghq.com/host-header, rules: [{backends: [{options: {hostHeader: a..b}}]}]}
+- {want: "hostname \"1.2.3.999\" is not a host name", rules: [{backends: [{options: {tls: {hostname: 1.2.3.999}}}]}]}
 - {want: path-handling, options: {pathHandling: v1}, rules: [{backends: [{options: {path: /a}}]}]}
 - {want: line break, rules: [{responseHeaders: {set: [{name: a, value: "b\r\nc: d"}]}}]}
 - {want: not a header name, rules: [{requestHeaders: {remove: ["a b"]}}]}

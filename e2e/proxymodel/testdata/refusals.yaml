@@ -1,6 +1,6 @@
 - {name: an unknown plugin, config: {plugins: [{name: key-auth}]}, refused: "key-auth: not modelled"}
 - {name: an unknown plugin field, config: {plugins: [{name: request-termination, config: {trigger: x}}]}, refused: trigger}
-- {name: an unknown phase, config: {plugins: [{name: pre-function, config: {rewrite: [return]}}]}, refused: rewrite}
+- {name: an unknown phase, config: {plugins: [{name: pre-function, config: {body_filter: [return]}}]}, refused: body_filter}
 - {name: an unknown entity, config: {consumers: []}, refused: consumers}
 - {name: a traditional route, config: {routes: [{name: r, paths: [/]}]}, refused: paths}
 - {name: another balancer, config: {upstreams: [{name: u, algorithm: latency}]}, refused: latency}

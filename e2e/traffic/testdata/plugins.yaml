@@ -98,3 +98,72 @@
     - {url: "http://shop.example/", want: {status: 200, pod: a}}
     - {url: "http://shop.example/filter", want: {status: 401}}
     - {url: "http://shop.example/service", want: {status: 401}}
+
+- name: a consumer cannot take authentication off a route, and costs only itself
+  routers: *all
+  needsKong: *consumers
+  manifests:
+    - {apiVersion: configuration.konghq.com/v1, kind: KongClusterPlugin, metadata: {name: auth}, plugin: key-auth}
+    - *open
+    - *guarded
+    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: far, namespace: other, annotations: {konghq.com/plugins: auth}}, username: far}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: near, annotations: {konghq.com/plugins: auth}}, username: near}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: broken, annotations: {konghq.com/plugins: "auth, absent"}}, username: broken}
+  refused: [KongConsumer other/far, KongConsumer default/near, KongConsumer default/broken]
+  requests: [{url: *url, want: {status: 401}}]
+
+- name: a plugin is limited to its consumers only within a namespace, and only while one is served
+  routers: *all
+  needsKong: *consumers
+  manifests:
+    - {apiVersion: configuration.konghq.com/v1, kind: KongClusterPlugin, metadata: {name: deny}, plugin: ip-restriction, config: {deny: [0.0.0.0/0]}}
+    - {kind: HTTPRoute, metadata: {name: admin, annotations: {konghq.com/plugins: deny}}, spec: *admin}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: far, namespace: other, annotations: {konghq.com/plugins: deny}}, username: far}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: near, annotations: {konghq.com/plugins: "deny, absent"}}, username: near}
+  refused: [KongConsumer default/near]
+  requests: [{url: *url, want: {status: 403}}]
+  then:
+    - manifests:
+        - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: near, annotations: {konghq.com/plugins: deny}}, username: near}
+      requests: [{url: *url, want: {status: 200, pod: a}}]
+
+- name: a route that puts a global plugin where Kong will not have it costs only itself
+  routers: *all
+  needsKong: the refusal should be Kong's own
+  manifests:
+    - apiVersion: configuration.konghq.com/v1
+      kind: KongClusterPlugin
+      metadata: {name: certificates, labels: {global: "true"}}
+      plugin: acme
+      config: {account_email: nobody@shop.example, api_uri: "http://127.0.0.1:1/", domains: [none.example]}
+    - *open
+    - {kind: HTTPRoute, metadata: {name: admin, annotations: {konghq.com/plugins: certificates}}, spec: *admin}
+  refused: [HTTPRoute default/admin]
+  requests:
+    - {url: *url, want: {status: 500}}
+    - {url: "http://shop.example/", want: {status: 200, pod: b}}
+
+- name: a server name that Kong would refuse does not cost the Secret its other names
+  routers: *all
+  manifests:
+    - {kind: Gateway, metadata: {name: edge}, spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 80}]}}
+    - apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: good}
+      spec: {tls: [{hosts: [shop.example], secretName: listener}], defaultBackend: {service: {name: a, port: {number: 80}}}}
+    - {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: bad}, spec: {tls: [{hosts: [10.0.0.256], secretName: listener}]}}
+  refused: [Ingress default/bad]
+  requests: [{url: "https://shop.example/", want: {status: 200, pod: a, certificate: listener.example}}]
+
+- name: a guard that is kept from HTTP fails its rule, and one for HTTPS alone guards HTTP too
+  routers: *all
+  needsKong: the model has no ip-restriction
+  manifests:
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: auth}, plugin: ip-restriction, protocols: [tcp], config: &nobody {deny: [0.0.0.0/0]}}
+    - *guarded
+  refused: [HTTPRoute default/admin]
+  requests: [{url: *url, want: {status: 500}}]
+  then:
+    - manifests:
+        - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: auth}, plugin: ip-restriction, protocols: [https], config: *nobody}
+      requests: [{url: *url, want: {status: 403}}]

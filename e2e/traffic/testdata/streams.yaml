@@ -82,3 +82,30 @@
     - {url: "http://x.example:9000/", want: {status: 200, pod: a}}
     - {url: "https://shop.example:9443/", want: {status: 200, pod: b, certificate: listener.example}}
     - {url: "udp://x.example:9053/ping", want: {status: OK, pod: c}}
+
+- name: a stream whose guard cannot run is closed
+  routers: *all
+  needsKong: *streams
+  manifests:
+    - kind: Gateway
+      metadata: {name: edge}
+      spec: {gatewayClassName: kong, listeners: [{name: one, protocol: TCP, port: 9000}, {name: two, protocol: TCP, port: 9001}]}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: own}, plugin: basic-auth}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: backend}, plugin: ip-restriction, protocols: [http], config: &anybody {allow: [0.0.0.0/0]}}
+    - {apiVersion: v1, kind: Service, metadata: {name: b, annotations: {konghq.com/plugins: backend}}, spec: {ports: [{name: plain, port: 80}]}}
+    - kind: TCPRoute
+      metadata: {name: one, annotations: {konghq.com/plugins: own}}
+      spec: {parentRefs: [{name: edge, port: 9000}], rules: [{backendRefs: [{name: a, port: 80}]}]}
+    - {kind: TCPRoute, metadata: {name: two}, spec: {parentRefs: [{name: edge, port: 9001}], rules: [{backendRefs: [{name: b, port: 80}]}]}}
+  refused: [TCPRoute default/one, TCPRoute default/two]
+  requests:
+    - {url: "http://x.example:9000/", want: {status: closed}}
+    - {url: "http://x.example:9001/", want: {status: closed}}
+  then:
+    # The first guards nothing, and the second runs on streams by default.
+    - manifests:
+        - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: own}, plugin: correlation-id}
+        - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: backend}, plugin: ip-restriction, config: *anybody}
+      requests:
+        - {url: "http://x.example:9000/", want: {status: 200, pod: a}}
+        - {url: "http://x.example:9001/", want: {status: 200, pod: b}}

@@ -5,7 +5,7 @@
 #   ConfigMap wrong-ca  another authority
 #
 # Kong listens for HTTP behind ports 80 and 8080, HTTPS behind 443, TCP behind 9000
-# and 9001, UDP behind 9053 and TLS behind 9443.
+# and 9001, UDP behind 9053, both behind 9054, and TLS behind 9443.
 #
 # Each endpoint is an echo server, named after its Service. It answers HTTP and
 # gRPC on every TCP port, with TLS on 8443.

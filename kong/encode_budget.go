@@ -1,0 +1,363 @@
+package kong
+
+import (
+	"fmt"
+
+	"github.com/konglet/konglet"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// A small object can call for a vast config: each plugin for each paired consumer on each
+// match on each host. So each route is priced before it is built, in time that grows only
+// with the route itself, and its price decides the form that its object is written in.
+
+const (
+	// maxObjectBytes is well below the 10 MB of config at which Kong answers 413 by default.
+	maxObjectBytes = 4 << 20
+	// maxObjectRegexCost is for all of an object's regexes, in the points of [profile.regexCost].
+	maxObjectRegexCost = 5_000_000
+	// worthCompacting is the saving for which an object gives up KIC's routes and names.
+	worthCompacting = 128 << 10
+	// maxClosedBytes is the most that a refused object's matches may cost, if they are to stay apart.
+	maxClosedBytes = 256 << 10
+
+	tooMuchConfig = "it would expand to more than the 4 MiB of config that one object may have; " +
+		"split it, or give it fewer hosts, matches, plugins or sets of weights"
+	tooMuchRegex = "its regular expressions would cost Kong more than the 5,000,000 points that one object may have; " +
+		`use fewer, or ASCII classes in place of \w and \p`
+)
+
+// These are about what each thing takes in a config, besides its own text and tags.
+const (
+	entityBytes  = 120
+	termBytes    = 40
+	targetBytes  = 130
+	snippetBytes = 1500
+	// regexPoints is what any regex costs, however short.
+	regexPoints = 200
+)
+
+// A form is the way in which an object's routes are written. The zero value is KIC's.
+type form struct {
+	// compact merges hosts and matches of equal precedence, and puts a rule's plugins on a service of its own.
+	compact bool
+	// closed, if set, says why all the object's requests fail.
+	closed string
+}
+
+// A price is about what a route costs in bytes, in each form.
+type price struct {
+	// plain and compact are for the Kong routes and their plugins.
+	plain, compact int64
+	// services can be shared with the other routes of the object. They have the backends' plugins.
+	services []servicePrice
+	regexes  int64
+	// ceiling is plain and all the services, and shares counts the backends of those.
+	ceiling, shares     int64
+	fansOut, hasPlugins bool
+}
+
+type servicePrice struct {
+	// key is equal for the services that an object needs only once.
+	key                string
+	bytes, rulePlugins int64
+	backends           []konglet.Backend
+}
+
+func (p *price) add(q *price) {
+	p.plain, p.compact, p.regexes = p.plain+q.plain, p.compact+q.compact, p.regexes+q.regexes
+	p.ceiling, p.shares, p.fansOut = p.ceiling+q.ceiling, p.shares+q.shares, p.fansOut || q.fansOut
+}
+
+// formOf is for the parts of one object.
+func (e *encoder) formOf(parts []*part) form {
+	first, isRoute := parts[0].item.(*konglet.Route)
+	if !isRoute {
+		return form{}
+	}
+	if reason, refused := e.shared.aside[first.Source.ObjectRef]; refused {
+		return form{closed: reason}
+	}
+	var total price
+	for _, p := range parts {
+		if p.price == nil {
+			p.price = e.priceOf(p.route())
+		}
+		total.add(p.price)
+		if total.regexes > maxObjectRegexCost {
+			return form{closed: tooMuchRegex}
+		} else if total.compact > maxObjectBytes {
+			return form{closed: tooMuchConfig}
+		}
+	}
+	if total.ceiling <= worthCompacting && total.ceiling+total.shares*targetsBytes(e.endpoints.most, maxTagBytes) <= maxObjectBytes {
+		return form{compact: total.fansOut} // This is the common case, which needs no closer look.
+	}
+
+	shared, rulePlugins := e.sharedBytes(parts)
+	f, size := form{}, total.plain
+	if compact := total.compact + rulePlugins; total.fansOut || size-compact > worthCompacting {
+		f.compact, size = true, compact
+	}
+	if size+shared > maxObjectBytes {
+		return form{closed: tooMuchConfig}
+	}
+	return f
+}
+
+// sharedBytes returns the cost of an object's services, upstreams and targets, and that of
+// putting its rules' plugins on those services.
+func (e *encoder) sharedBytes(parts []*part) (shared, rulePlugins int64) {
+	services, upstreams := map[string]bool{}, map[string]bool{}
+	for _, p := range parts {
+		for _, s := range p.price.services {
+			if services[s.key] {
+				continue
+			}
+			services[s.key], shared, rulePlugins = true, shared+s.bytes, rulePlugins+s.rulePlugins
+			var upstream string
+			var targets int
+			for _, b := range s.backends {
+				if b.Weight > 0 {
+					upstream += fmt.Sprint(b.Service, b.Port, b.Weight)
+					targets += len(ptr.Deref(e.endpoints.byService()[b.Service], konglet.Endpoints{}).Targets)
+				}
+			}
+			if !upstreams[upstream] {
+				upstreams[upstream], shared = true, shared+targetsBytes(targets, tagBytes(&s.backends[0].Source))
+			}
+		}
+	}
+	return shared, rulePlugins
+}
+
+func targetsBytes(targets int, tags int64) int64 {
+	if targets > maxTaggedTargets {
+		return max(int64(targets)*targetBytes, maxTaggedTargets*(targetBytes+tags))
+	}
+	return int64(targets) * (targetBytes + tags)
+}
+
+// tagBytes also allows for the object's name, which is in those of its entities.
+func tagBytes(s *konglet.Source) int64 {
+	size := 70 + 2*(len(s.Namespace)+len(s.Name)) + len(s.Kind) + len(s.Group) + len(s.UID)
+	for _, tag := range fittingTags(s) {
+		size += len(tag) + 3
+	}
+	return int64(size)
+}
+
+func pluginBytes(plugins []*konglet.Plugin, consumersOf func(*konglet.Plugin) []consumerRef) (size int64) {
+	for _, p := range plugins {
+		one := entityBytes + tagBytes(&p.Source) + int64(len(p.Config)+len(p.Ordering)+len(p.InstanceName)+10*len(p.Protocols))
+		size += one * int64(max(len(consumersOf(p)), 1))
+	}
+	return size
+}
+
+// A reach is what a route's hosts cost.
+type reach struct {
+	hosts, ranks, bytes int64
+}
+
+func (e *encoder) reachOf(r *konglet.Route) reach {
+	var names []string
+	if isStream(r) {
+		for i := range r.Bindings {
+			names = append(names, hostsOf(&r.Bindings[i], optionsOf(r).SNIs)...)
+		}
+	} else {
+		hosts, _ := e.virtualHostsOf(r, optionsOf(r).HostAliases)
+		for _, s := range hosts {
+			names = append(names, s.host)
+		}
+	}
+	var size reach
+	ranks := map[int64]bool{}
+	for _, name := range names {
+		ranks[hostRank(name)], size.bytes = true, size.bytes+int64(termBytes+len(name))
+	}
+	size.hosts, size.ranks = int64(len(names)), int64(len(ranks))
+	return size
+}
+
+func (e *encoder) priceOf(r *konglet.Route) *price {
+	p, hosts := &price{fansOut: !isStream(r) && !e.profile.mergesMatches(r) && inheritsMany(r)}, e.reachOf(r)
+	entity, options := entityBytes+termBytes+tagBytes(&r.Source), e.optionsPrice(optionsOf(r))
+	alike, plugins, groups := ruleIndex{}, map[*konglet.Rule]int64{}, map[matchGroup]bool{}
+	for i := range r.Rules {
+		rule := alike.first(&r.Rules[i])
+		if rule == &r.Rules[i] {
+			plugins[rule] = e.priceAction(p, r, rule)
+		}
+		// In the compact form, plugins stay on the routes only where there is no service for them.
+		onRoutes := plugins[rule]
+		if hasBackend(rule) {
+			onRoutes = 0
+		}
+		if isStream(r) {
+			p.plain += hosts.hosts*(entity+plugins[rule]) + hosts.bytes
+			p.compact += hosts.hosts*(entity+onRoutes) + hosts.bytes
+		}
+		for j := range r.Rules[i].Matches {
+			match := &r.Rules[i].Matches[j]
+			text := e.matchPrice(match)
+			merged := price{plain: hosts.ranks*text.plain + hosts.bytes, regexes: hosts.ranks * text.regexes}
+			merged.compact = merged.plain
+			if group, joins := e.profile.groupOf(rule, match); !joins || !groups[group] {
+				groups[group] = true
+				merged.plain += hosts.ranks * (entity + options.plain + plugins[rule])
+				merged.compact += hosts.ranks * (entity + options.plain + onRoutes)
+				merged.regexes += hosts.ranks * options.regexes
+			}
+			if !e.profile.mergesMatches(r) && !p.fansOut {
+				merged.plain = hosts.hosts*(entity+options.plain+text.plain+plugins[rule]) + hosts.bytes
+				// Each copy of a regex is compiled, and that too is worth saving.
+				merged.plain += (hosts.hosts - hosts.ranks) * (text.regexes + options.regexes) / 32
+			}
+			p.add(&merged)
+		}
+	}
+	p.ceiling += p.plain
+	return p
+}
+
+// A matchGroup is the matches of one action that are sure to have the same precedence.
+type matchGroup struct {
+	rule   *konglet.Rule
+	kind   konglet.PathType
+	length int
+}
+
+// groupOf reports false for a match that may need a route of its own.
+func (p profile) groupOf(rule *konglet.Rule, m *konglet.Match) (matchGroup, bool) {
+	if m.Method != "" || len(m.Headers)+len(m.Query) > 0 || m.GRPCMethod != nil || m.PathType == konglet.PathRegex {
+		return matchGroup{}, false
+	}
+	if p.flavor != Expressions || m.PathType == konglet.PathExact {
+		return matchGroup{rule: rule, kind: m.PathType}, true
+	}
+	return matchGroup{rule, m.PathType, len(m.Path)}, true
+}
+
+func hasBackend(rule *konglet.Rule) bool {
+	for i := range rule.Backends {
+		if b := &rule.Backends[i]; b.Weight > 0 && resolved(b) {
+			return rule.Fault == "" && rule.Redirect == nil
+		}
+	}
+	return false
+}
+
+// priceAction adds a rule's service to a price, and returns the cost of one copy of its plugins.
+func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) int64 {
+	cost := func(plugins []*konglet.Plugin, namespace string) int64 {
+		p.hasPlugins = p.hasPlugins || len(plugins) > 0
+		return pluginBytes(plugins, func(plugin *konglet.Plugin) []consumerRef { return e.pairing[pairKeyOf(plugin, namespace)] })
+	}
+	termination := entityBytes + tagBytes(&r.Source)
+	if rule.Fault != "" {
+		return termination
+	}
+	backend := firstBackend(rule)
+	for i := range rule.Backends {
+		if b := &rule.Backends[i]; b.Weight > 0 && resolved(b) {
+			backend = b
+		}
+	}
+	o := ptr.Deref(backend.Options, konglet.BackendOptions{})
+	plugins := cost(rule.Plugins, r.Source.Namespace) + e.filterBytes(r, rule, o)
+	if !hasBackend(rule) {
+		return plugins + termination
+	}
+	s := servicePrice{key: fmt.Sprintf("%p", rule), rulePlugins: plugins, backends: rule.Backends}
+	if isIngress(r) {
+		s.key = backend.Source.String() + " " + backend.Port
+	}
+	s.bytes = 2*(entityBytes+tagBytes(&backend.Source)) + int64(len(o.Path)+len(o.HostHeader)) + cost(o.Plugins, backend.Source.Namespace) +
+		int64(len(ptr.Deref(o.Upstream, konglet.UpstreamPolicy{}).Config)+termBytes*len(ptr.Deref(o.TLS, konglet.BackendTLS{}).CACertificates))
+	if r.Source.Kind == "GRPCRoute" && !p.fansOut {
+		// KIC has a service for each host, so in the plain form they count as the routes' own.
+		plugins += s.bytes
+	}
+	p.services, p.ceiling, p.shares = append(p.services, s), p.ceiling+s.bytes, p.shares+int64(len(rule.Backends))
+	return plugins
+}
+
+// filterBytes allows for a snippet for each filter, with a copy of the user's functions that it joins.
+func (e *encoder) filterBytes(r *konglet.Route, rule *konglet.Rule, o konglet.BackendOptions) int64 {
+	var size int
+	for _, filter := range []*gatewayv1.HTTPHeaderFilter{rule.RequestHeaders, rule.ResponseHeaders} {
+		if filter == nil {
+			continue
+		}
+		size += snippetBytes
+		for _, name := range headerNames(*filter) {
+			size += 4 * (len(name) + 5)
+		}
+		for _, headers := range [][]gatewayv1.HTTPHeader{filter.Set, filter.Add} {
+			for _, h := range headers {
+				size += 2 * len(h.Value)
+			}
+		}
+	}
+	if c := rule.CORS; c != nil {
+		size += 2*snippetBytes + len(fmt.Sprint(c.AllowOrigins, c.AllowMethods, c.AllowHeaders, c.ExposeHeaders))
+	}
+	if rewrite := optionsOf(r).Rewrite; rewrite != "" || rule.Rewrite != nil || rule.Redirect != nil || o.TLS != nil {
+		size += snippetBytes + len(rewrite)
+	}
+	for _, name := range []string{preFunction, postFunction} {
+		if theirs := effective(name, o.Plugins, e.shared.globals); theirs != nil && size > 0 {
+			size += len(theirs.Config)
+		}
+	}
+	return int64(size)
+}
+
+// matchPrice has the bytes of a match's own tests in plain.
+func (e *encoder) matchPrice(m *konglet.Match) (p price) {
+	if m.PathType == konglet.PathPrefix {
+		e.addTest(&p, m.Path, false) // A prefix is tested twice.
+	}
+	e.addTest(&p, m.Path, m.PathType == konglet.PathRegex)
+	if g := m.GRPCMethod; g != nil {
+		e.addTest(&p, ptr.Deref(g.Service, "")+"/"+ptr.Deref(g.Method, ""), ptr.Deref(g.Type, "") == gatewayv1.GRPCMethodMatchRegularExpression)
+	}
+	for _, values := range [][]konglet.ValueMatch{m.Headers, m.Query} {
+		for _, v := range values {
+			p.plain += int64(len(v.Name))
+			e.addTest(&p, v.Value, v.Regex)
+		}
+	}
+	return p
+}
+
+// optionsPrice is matchPrice for the tests that annotations add to each match.
+func (e *encoder) optionsPrice(o konglet.RouteOptions) (p price) {
+	for _, t := range e.profile.uncheckedHeaderTests(nil, o.Headers) {
+		for _, v := range t.values {
+			p.plain += int64(len(t.name))
+			e.addTest(&p, v.Value, v.Regex)
+		}
+	}
+	for _, values := range [][]string{o.Methods, o.SNIs} {
+		for _, value := range values {
+			e.addTest(&p, value, false)
+		}
+	}
+	return p
+}
+
+// addTest counts little for a regex that is over its own budget, which is never sent.
+func (e *encoder) addTest(p *price, text string, isRegex bool) {
+	p.plain += int64(termBytes/2 + min(len(text), 2*maxRegexLength))
+	if !isRegex || len(text) > maxRegexLength {
+		return
+	}
+	p.regexes += regexPoints
+	if cost := e.profile.regexCost(text); cost <= maxRegexCost {
+		p.regexes += cost
+	}
+}

@@ -1,0 +1,237 @@
+package kong
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math/bits"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/konglet/konglet"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// To leave a guarded match out would hand its requests to a broader route. So where
+// Kong cannot be given one as written, this file closes the nearest wider match that it
+// can be given: that has no service, answers 500, and ranks above its equals.
+
+// mayTurnAway reports whether a rule could answer a request without its backend.
+func mayTurnAway(rule *konglet.Rule) bool { return rule.Fault != "" || len(guardsOf(rule)) > 0 }
+
+// isGuarded reports whether a rule may do more than pass requests on.
+func isGuarded(r *konglet.Route, rule *konglet.Rule) bool {
+	secured := slices.ContainsFunc(rule.Backends, func(b konglet.Backend) bool {
+		o := ptr.Deref(b.Options, konglet.BackendOptions{})
+		return !resolved(&b) || o.TLS != nil || subset([]string{o.Protocol}, "https", "grpcs", "wss", "tls")
+	})
+	filtered := rule.RequestHeaders != nil || rule.ResponseHeaders != nil || rule.CORS != nil
+	return mayTurnAway(rule) || secured || filtered || len(rule.Backends) == 0 || len(optionsOf(r).Protocols) > 0
+}
+
+// closed returns the drafts that fail a match on some hosts.
+func (b partBuilder) closed(r *konglet.Route, hosts []virtualHost, m draftMatch, ties uint64) []*draft {
+	if len(hosts) == 0 {
+		return nil
+	}
+	m.matcher = new(*m.matcher)
+	m.matcher.ties = ties
+	return b.spread(r, hosts, m, b.failure(r, m.rule))
+}
+
+// loseMatch returns what takes the place of a match that cannot be served. Whoever gave
+// a rule its Fault has told of that already.
+func (b partBuilder) loseMatch(r *konglet.Route, m draftMatch, hosts []virtualHost, reason error) []*draft {
+	if !isGuarded(r, m.rule) {
+		b.refuse(r.Source.ObjectRef, fmt.Errorf("a match of rule %d is left out: %w", m.rule.Index, reason))
+		return nil
+	}
+	if m.rule.Fault == "" {
+		b.refuse(r.Source.ObjectRef, fmt.Errorf("a match of rule %d fails its requests, since the rule is guarded: %w", m.rule.Index, reason))
+	}
+	m.matcher = b.profile.widen(r, m.match, keepTestable)
+	return b.closed(r, hosts, m, winsTies)
+}
+
+// afterRefusal returns the drafts to try in place of one that Kong has refused. Kong does
+// not say which match is at fault, so each is first tried alone. A guarded one is then
+// closed, wider at each refusal, until there is no more to give up.
+func (b partBuilder) afterRefusal(r *konglet.Route, d *draft, reason error) (next []*draft) {
+	if len(d.matches) > 1 && d.matcher.width < keepNothing {
+		for _, m := range d.matches {
+			next = append(next, &draft{key: d.key, matcher: m.matcher, hosts: d.hosts, matches: []draftMatch{m}})
+		}
+		return next
+	}
+	m := d.matches[0]
+	if !isGuarded(r, m.rule) {
+		return b.loseMatch(r, m, d.hosts, reason)
+	}
+	b.refuse(r.Source.ObjectRef, fmt.Errorf("a match of rule %d fails its requests, since the rule is guarded: %w", m.rule.Index, reason))
+	if d.matcher.width == keepNothing {
+		return nil
+	}
+	m.matcher = b.profile.widen(r, m.match, max(d.matcher.width+1, keepPlain))
+	return b.closed(r, d.hosts, m, cmp.Or(d.matcher.ties, winsTies))
+}
+
+// A width says how much of a match is kept. Zero is all of it.
+type width uint8
+
+const (
+	// keepTestable keeps all that this router is thought to take.
+	keepTestable width = 1 + iota
+	// keepPlain also gives up every regex, but for the text that a path starts with.
+	keepPlain
+	// keepNothing keeps only the hosts and that text.
+	keepNothing
+)
+
+// widen returns a matcher that holds wherever a match does, with the match's own rank. The
+// traditional routers rank by the kinds of test, so a header's value gives way to its presence.
+func (p profile) widen(r *konglet.Route, match *konglet.Match, w width) *matcher {
+	o := optionsOf(r)
+	m := &matcher{width: w, methods: o.Methods, snis: o.SNIs, query: match.Query, headers: p.uncheckedHeaderTests(match.Headers, o.Headers)}
+	if match.Method != "" {
+		m.methods = []string{match.Method}
+	}
+	p.widenPath(m, match, o.RegexPriority)
+	if r.Default {
+		m.rank = 0
+	}
+	if protocols, _ := p.httpProtocols(r); w == keepNothing || (isGRPC(protocols) && p.flavor != Expressions) {
+		m.methods = nil
+	}
+	if w == keepNothing {
+		m.snis, m.headers, m.query = nil, nil, nil
+	}
+	m.query = slices.DeleteFunc(slices.Clone(m.query), func(q konglet.ValueMatch) bool {
+		return p.checkQuery([]konglet.ValueMatch{q}) != nil || (q.Regex && w > keepTestable)
+	})
+	m.headers = slices.CompactFunc(m.headers, func(a, b headerTest) bool { return a.name == b.name })
+	m.headers = slices.DeleteFunc(m.headers, func(t headerTest) bool { return p.checkHeaderName(t.name) != nil })
+	for i, t := range m.headers {
+		hasRegex := slices.ContainsFunc(t.values, func(v konglet.ValueMatch) bool { return v.Regex })
+		if (hasRegex && w > keepTestable) || p.prepareHeaderTest(t) != nil {
+			m.headers[i].values = []konglet.ValueMatch{{Value: "^", Regex: true}}
+		}
+	}
+	return m
+}
+
+// widenPath gives a matcher its path and its rank.
+func (p profile) widenPath(m *matcher, match *konglet.Match, regexPriority int32) {
+	kind, text := cmp.Or(match.PathType, konglet.PathPrefix), cmp.Or(match.Path, "/")
+	if g := match.GRPCMethod; g != nil && ptr.Deref(g.Service, "")+ptr.Deref(g.Method, "") != "" {
+		isRegex := ptr.Deref(g.Type, "") == gatewayv1.GRPCMethodMatchRegularExpression
+		if p.matchGRPCMethod(m, g) != nil || (isRegex && m.width > keepTestable) {
+			m.path = pathTest{konglet.PathRegex, "/"}
+			if service := wholeSegment(ptr.Deref(g.Service, "")); service != "" {
+				m.path.text, m.regexPriority = regexStart("/"+service[len("(?:"):len(service)-1]), grpcServiceRegexPriority
+			}
+		}
+		return
+	}
+	if p.matchPath(m, match, regexPriority) == nil && (kind != konglet.PathRegex || m.width == keepTestable) {
+		return
+	}
+	m.path = pathTest{kind, text[:min(len(text), maxPathLength)]}
+	m.rank = matchRank(m)
+	if kind == konglet.PathRegex {
+		m.path.text, m.regexPriority = regexStart(text), regexPriority
+		return
+	}
+	// Kong removes a request's empty and dot segments, so that is where those requests end up.
+	clean := path.Clean("/" + strings.NewReplacer("%2e", ".", "%2E", ".").Replace(text))
+	start := regexStart(regexp.QuoteMeta(clean))
+	if normal, err := normalPath(clean); err == nil && len(normal) <= maxPathLength && kind == konglet.PathPrefix && normal != "/" {
+		m.path.text = normal
+		return
+	}
+	m.path = pathTest{konglet.PathRegex, start}
+	if kind == konglet.PathExact {
+		m.regexPriority = exactRegexPriority
+	}
+}
+
+// closeObject fails all the requests of an object, at a cost that is small whatever the
+// object holds. If it has few matches they stay as they are, and otherwise they are pooled.
+func (b partBuilder) closeObject(parts []*part, reason string) {
+	b.refuse(parts[0].route().Source.ObjectRef, errors.New(reason))
+	b.part.form.compact = true
+	defer func() { b.part.form.compact = false }()
+	routes, total := make([]*konglet.Route, len(parts)), price{}
+	for i, p := range parts {
+		r := *p.route()
+		r.Source.Tags, r.Rules = nil, make([]konglet.Rule, len(r.Rules))
+		for j, rule := range p.route().Rules {
+			r.Rules[j] = konglet.Rule{Index: rule.Index, Matches: rule.Matches, Fault: reason}
+		}
+		routes[i] = &r
+		if total.compact <= maxClosedBytes {
+			total.add(b.priceOf(&r))
+		}
+	}
+	if !isStream(routes[0]) && (total.compact > maxClosedBytes || total.regexes > maxRegexCost) {
+		b.closePooled(routes)
+		return
+	}
+	for _, r := range routes {
+		b.route(r)
+	}
+}
+
+// closePooled has one route for all the paths of one kind and about one length, on all the
+// hosts that have any of them. Its rank is that of the highest.
+func (b partBuilder) closePooled(routes []*konglet.Route) {
+	type pool struct {
+		hosts   []virtualHost
+		matches []draftMatch
+		best    matcher
+		last    *konglet.Route
+	}
+	pools, seen := map[string]*pool{}, map[[2]string]bool{}
+	isNew := func(key, text string) bool {
+		known := seen[[2]string{key, text}]
+		seen[[2]string{key, text}] = true
+		return !known
+	}
+	for _, r := range routes {
+		for i := range r.Rules {
+			for j := range r.Rules[i].Matches {
+				m := draftMatch{&r.Rules[i], &r.Rules[i].Matches[j], b.profile.widen(r, &r.Rules[i].Matches[j], keepNothing)}
+				key := fmt.Sprintf("%s %02d", m.matcher.path.kind, bits.Len(uint(len(m.matcher.path.text))))
+				p := pools[key]
+				aliases := optionsOf(r).HostAliases
+				if p == nil {
+					p = &pool{best: *m.matcher}
+					pools[key] = p
+				} else if isIngress(r) && len(r.Bindings[0].Hostnames) > 0 {
+					aliases = nil // The pool has them already.
+				}
+				if p.last != r {
+					hosts, _ := b.virtualHostsOf(r, aliases)
+					p.hosts = append(p.hosts, slices.DeleteFunc(hosts, func(s virtualHost) bool { return !isNew(key, s.host) && isIngress(r) })...)
+				}
+				if isNew(key, "path "+m.matcher.path.text) {
+					p.matches = append(p.matches, m)
+				}
+				p.last, p.best.rank, p.best.regexPriority = r, max(p.best.rank, m.matcher.rank), max(p.best.regexPriority, m.matcher.regexPriority)
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(pools)) {
+		p := pools[key]
+		first := p.matches[0]
+		first.matcher = &p.best
+		for _, d := range b.closed(routes[0], b.withoutBadHosts(routes[0], p.hosts), first, winsTies) {
+			// A route for each path, which a tie order needs, would cost too much.
+			d.matches, d.key.ties = p.matches, 0
+			b.httpRoute(routes[0], d, nil)
+		}
+	}
+}

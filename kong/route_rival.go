@@ -1,0 +1,167 @@
+package kong
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/konglet/konglet"
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// This file settles identical matches. The older one gets the requests, and the
+// other's author is told unless it makes no difference.
+
+// A contender is a rule that asks for one match on one host.
+type contender struct {
+	route       *konglet.Route
+	rule        *konglet.Rule
+	entryPoints []entryPoint
+}
+
+// contest returns the hosts on which a match is sent to Kong, and those on which it must be closed.
+func (b partBuilder) contest(r *konglet.Route, m draftMatch, hosts []virtualHost) (sent, exposed []virtualHost) {
+	// Only expressions have a rank, by which a default backend is no rival of a path.
+	rank, others := "", b.profile.besidesPath(m.matcher)
+	if b.profile.flavor == Expressions {
+		rank = strconv.FormatInt(m.matcher.rank, 10)
+	}
+	for _, s := range hosts {
+		mine := &contender{r, m.rule, s.entryPoints}
+		earlier := b.contend(mine, "match", s.host, string(m.matcher.path.kind), m.matcher.path.text, others, rank)
+		place := s.host + m.matcher.path.text
+		switch {
+		case len(earlier) == 0:
+			sent = append(sent, s)
+		case b.profile.flavor == Expressions:
+			sent = append(sent, s) // Its priority is lower, and it may have listeners of its own.
+			if i := slices.IndexFunc(earlier, mine.meets); i >= 0 {
+				b.reportLoss(earlier[i], mine, place)
+			}
+		case b.loseOutright(earlier[0], mine, place):
+			exposed = append(exposed, s)
+		}
+	}
+	return sent, exposed
+}
+
+// loseOutright is for the traditional routers, which have no order for equal routes and do not
+// see listeners. It reports whether the winner would get requests that the loser is to guard.
+func (b partBuilder) loseOutright(winner, loser *contender, place string) (exposed bool) {
+	if loser.route.Default && !winner.route.Default {
+		return false
+	}
+	if winner.hasListenersOf(loser) {
+		if !b.profile.yields(loser.route) || loser.route.Default {
+			b.reportLoss(winner, loser, place)
+		}
+		return false
+	}
+	exposed = !winner.hasGuardsOf(loser)
+	outcome := "is left out"
+	if exposed {
+		outcome = "fails its requests, since it is guarded"
+	}
+	b.refuse(loser.route.Source.ObjectRef, fmt.Errorf(
+		"the match on %q %s: a route on other listeners has it too, and the %s router cannot tell them apart; %s",
+		place, outcome, b.profile.flavor, useExpressions))
+	return exposed
+}
+
+func (b partBuilder) reportLoss(winner, loser *contender, place string) {
+	// A redirect that takes only the plain requests sends them back to the loser.
+	redirects := winner.rule.Redirect != nil && ptr.Deref(winner.rule.Redirect.Scheme, "") == "https" && !winner.takes(gatewayv1.HTTPSProtocolType)
+	if loser.rule.Fault != "" || (redirects && loser.takes(gatewayv1.HTTPSProtocolType)) || winner.treatsLike(loser) {
+		return
+	}
+	by := "the older " + winner.route.Source.String()
+	if winner.route.Source.ObjectRef == loser.route.Source.ObjectRef {
+		by = "an earlier rule"
+	}
+	b.refuse(loser.route.Source.ObjectRef, fmt.Errorf("rule %d loses its match on %q to %s, which has the same one; remove or narrow one of them",
+		loser.rule.Index, place, by))
+}
+
+// treatsLike reports whether it makes no difference which of the two gets a request.
+func (c *contender) treatsLike(other *contender) bool {
+	treatment := func(r *konglet.Route) konglet.RouteOptions {
+		o := optionsOf(r)
+		o.Methods, o.HostAliases, o.SNIs, o.Headers, o.RegexPriority = nil, nil, nil, nil, 0
+		return o
+	}
+	// One backend may be named by its port's number or by its name.
+	byNumber := func(rule konglet.Rule) *konglet.Rule {
+		rule.Backends = slices.Clone(rule.Backends)
+		for i := range rule.Backends {
+			rule.Backends[i].Port = ""
+		}
+		return &rule
+	}
+	return c.rule == other.rule ||
+		(sameAction(byNumber(*c.rule), byNumber(*other.rule)) && reflect.DeepEqual(treatment(c.route), treatment(other.route)))
+}
+
+// hasGuardsOf reports whether c turns away all that the other's plugins would.
+func (c *contender) hasGuardsOf(other *contender) bool {
+	switch {
+	case c.rule.Fault != "":
+		return true
+	case other.rule.Fault != "":
+		return c.route.Source.ObjectRef == other.route.Source.ObjectRef && c.rule.Index == other.rule.Index
+	}
+	mine := map[konglet.ObjectRef]bool{}
+	for _, p := range guardsOf(c.rule) {
+		mine[p.Source.ObjectRef] = true
+	}
+	return !slices.ContainsFunc(guardsOf(other.rule), func(p *konglet.Plugin) bool { return !mine[p.Source.ObjectRef] })
+}
+
+// takes reports whether a contender serves the requests of a scheme.
+func (c *contender) takes(scheme gatewayv1.ProtocolType) bool {
+	asked := optionsOf(c.route).Protocols
+	isOfScheme := func(protocol string) bool {
+		return subset([]string{protocol}, "https", "grpcs", "wss") == (scheme == gatewayv1.HTTPSProtocolType)
+	}
+	return (len(asked) == 0 || slices.ContainsFunc(asked, isOfScheme)) &&
+		slices.ContainsFunc(c.entryPoints, func(d entryPoint) bool { return d.protocol == "" || d.protocol == scheme })
+}
+
+var httpSchemes = [...]gatewayv1.ProtocolType{gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType}
+
+// meets reports whether the expressions router could give one request to either.
+func (c *contender) meets(other *contender) bool {
+	for _, scheme := range httpSchemes {
+		mine, anyOfMine := c.portsFor(scheme)
+		theirs, anyOfTheirs := other.portsFor(scheme)
+		overlap := anyOfMine || anyOfTheirs || slices.ContainsFunc(mine, func(port int32) bool { return slices.Contains(theirs, port) })
+		if overlap && c.takes(scheme) && other.takes(scheme) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *contender) portsFor(scheme gatewayv1.ProtocolType) (ports []int32, all bool) {
+	for _, d := range c.entryPoints {
+		if d.protocol == "" || d.protocol == scheme {
+			ports, all = append(ports, d.ports...), all || len(d.ports) == 0
+		}
+	}
+	return ports, all
+}
+
+// hasListenersOf reports whether c is on every port that the other is on, so that as
+// written it takes all of the other's requests.
+func (c *contender) hasListenersOf(other *contender) bool {
+	for _, scheme := range httpSchemes {
+		mine, all := c.portsFor(scheme)
+		theirs, allTheirs := other.portsFor(scheme)
+		lacksOne := allTheirs || slices.ContainsFunc(theirs, func(port int32) bool { return !slices.Contains(mine, port) })
+		if other.takes(scheme) && (!c.takes(scheme) || (!all && lacksOne)) {
+			return false
+		}
+	}
+	return true
+}
