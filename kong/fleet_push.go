@@ -34,10 +34,11 @@ func (n *node) bridgeTo(ctx context.Context, to *document) *bridge {
 	switch from := cmp.Or(n.bridge, n.held); {
 	case from != nil:
 		return bridgeBetween(from.document, to, flavor)
-	case n.seenHash == emptyHash:
-		return bridgeBetween(&document{}, to, flavor)
 	case flavor == Traditional:
 		return nil // It swaps its routes and its plugins together.
+	case n.seenHash == emptyHash:
+		// Kong turns ready on its first config, so that has all routes, if only closed.
+		return bridgeFromUnknown(nil, to)
 	default:
 		return bridgeFromUnknown(n.admin.ids(ctx, routeList, pluginList), to)
 	}
