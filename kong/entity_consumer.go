@@ -109,6 +109,14 @@ func (e *encoder) checkGroups(c *konglet.Consumer, served func(name string) bool
 			return fmt.Errorf("it would escape the plugins of its group %q, which is refused", name)
 		}
 	}
+	// An acl group counts in any Kong that has the plugin: without it, a consumer passes a deny list.
+	for i := range c.Credentials {
+		if credential := &c.Credentials[i]; credential.Type == "acl" && e.profile.hasPlugin("acl") {
+			if _, err := e.credentialFields(credential); err != nil {
+				return fmt.Errorf("it would lose its acl group, since %s is refused: %w", credential.Source.ObjectRef, err)
+			}
+		}
+	}
 	return nil
 }
 
@@ -144,16 +152,9 @@ func (b partBuilder) credential(c *konglet.Credential, consumer string) error {
 	case !b.profile.hasPlugin(c.Type):
 		return fmt.Errorf("the credential needs plugin %q, which is not installed in Kong; add it to Kong's plugins setting", c.Type)
 	}
-	fields, err := fieldsOf(c.Config)
-	err = cmp.Or(b.setAside(c.Source.ObjectRef), err)
+	fields, err := b.credentialFields(c)
 	if err != nil {
 		return err
-	}
-	for _, raw := range fields {
-		var text string
-		if json.Unmarshal(raw, &text) == nil && strings.HasPrefix(text, vaultPrefix) {
-			return errVault
-		}
 	}
 	// The ID lasts, like the consumer's. Two Secrets may name the same ACL group.
 	key := c.Source.String()
@@ -166,4 +167,20 @@ func (b partBuilder) credential(c *konglet.Credential, consumer string) error {
 		b.add(l, &c.Source, fields)
 	}
 	return nil
+}
+
+// credentialFields returns a credential's fields, or why Kong must not be given them.
+func (e *encoder) credentialFields(c *konglet.Credential) (map[string]json.RawMessage, error) {
+	fields, err := fieldsOf(c.Config)
+	err = cmp.Or(e.setAside(c.Source.ObjectRef), err)
+	if err != nil {
+		return nil, err
+	}
+	for _, raw := range fields {
+		var text string
+		if json.Unmarshal(raw, &text) == nil && strings.HasPrefix(text, vaultPrefix) {
+			return nil, errVault
+		}
+	}
+	return fields, nil
 }

@@ -115,7 +115,11 @@
   then:
     - delete: [Secret banned]
       refused: [KongConsumer default/eve]
-      requests: [{url: *url, headers: {Apikey: one}, want: {status: 401}}]
+      requests: &lockedOut [{url: *url, headers: {Apikey: one}, want: {status: 401}}]
+    - manifests:
+        - {apiVersion: v1, kind: Secret, metadata: {name: banned, labels: {konghq.com/credential: acl}}, stringData: {group: "{vault://env/group}"}}
+      refused: [KongConsumer default/eve]
+      requests: *lockedOut
 
 - name: a BackendTLSPolicy in the group core covers an Ingress, and one for no port fails it
   routers: *all
