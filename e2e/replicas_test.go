@@ -40,8 +40,7 @@ func TestReplicasReachOneConfigAndOnlyOneWrites(t *testing.T) {
 	s.hold(quietPeriod, "starting replicas downgrade nothing", unwritten)
 	followers[1].kong.resume()
 	s.await("every Kong has the whole config", followers[0].Ready, followers[1].Ready, sameConfig(leader, followers[0], followers[1]))
-	// The open routes wait for the second push, or they might get the failing one's requests.
-	s.expect("nothing was written, and each got a bridge and the config", unwritten, followers[0].kong.pushed(2), followers[1].kong.pushed(2))
+	s.expect("nothing was written, and each got one push", unwritten, followers[0].kong.pushed(1), followers[1].kong.pushed(1))
 
 	before := len(leader.link.Writes())
 	s.Apply(t, routeTo("more", "edge"))

@@ -1,9 +1,11 @@
 package kong
 
 import (
+	"bytes"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/utils/ptr"
 )
@@ -42,6 +44,8 @@ type bridgePlan struct {
 	fresh, dropped map[pluginScope]pluginsByKey
 	// shields have the matches to shield, and closed the old routes that lose their service.
 	shields, closed []*outlineRoute
+	// newFields are those that the router must know before it gets the new routes.
+	newFields []string
 	// reroutes says that some request may get another route or backend.
 	reroutes bool
 }
@@ -61,7 +65,8 @@ func bridgeBetween(from, to *document, flavor RouterFlavor) *bridge {
 	}
 	plan.guardMatches()
 	earlyRoutes := pluginsChange && plan.reroutes
-	if !earlyCredentials && !earlyRoutes && len(plan.shields)+len(plan.closed) == 0 {
+	plan.newFields = newNegatedFields(from, after)
+	if !earlyCredentials && !earlyRoutes && len(plan.shields)+len(plan.closed)+len(plan.newFields) == 0 {
 		return nil
 	}
 	return plan.build(from, to, flavor)
@@ -122,6 +127,19 @@ func losingTheirCertificate(before *outline, to *document) (routes []*outlineRou
 		}
 	}
 	return routes
+}
+
+// newNegatedFields returns the fields by which new routes keep off other listeners' requests,
+// if no old route mentions them. Until the router knows a field, every negation of it holds.
+func newNegatedFields(from *document, after *outline) (fields []string) {
+	for _, field := range []string{hostField, markField} {
+		mentions := func(e entity) bool { return bytes.Contains(e.json, []byte(field)) }
+		negates := func(r *outlineRoute) bool { return strings.Contains(r.Expression, "!(") && mentions(r.entity) }
+		if slices.ContainsFunc(after.sortedRoutes(), negates) && !slices.ContainsFunc(from.of(routeList), mentions) {
+			fields = append(fields, field)
+		}
+	}
+	return fields
 }
 
 // relaxes reports whether the bridge changes or overrides one of the old config's plugins in
@@ -270,7 +288,7 @@ func pluginNames(plugins map[pluginScope]pluginsByKey, scopes []pluginScope) nam
 }
 
 // bridgeFromUnknown is for a Kong whose config this process did not push, and of which it
-// knows only the IDs of routes and plugins. No old route can be kept, so the bridge is the
+// knows only the IDs of routes and plugins, or nil if it is empty. No old route can be kept, so the bridge is the
 // new config with the routes closed whose plugins Kong lacks. It returns nil if there are none.
 func bridgeFromUnknown(ids names, to *document) *bridge {
 	_, after := outlines(&document{}, to)
@@ -293,7 +311,8 @@ func bridgeFromUnknown(ids names, to *document) *bridge {
 	for _, r := range routes {
 		// A route that Kong has is no worse off for a moment more without a new global plugin.
 		unguarded := slices.ContainsFunc(r.scopes(), func(at pluginScope) bool { return lacks[at] && (at != pluginScope{} || !ids[r.ID]) })
-		early := !ids[r.ID] && arriving.rivals(r, after.guards(r))
+		// An empty router knows no field, and so matches nothing until it has all its routes.
+		early := ids != nil && !ids[r.ID] && arriving.rivals(r, after.guards(r))
 		if r.service != nil && (unguarded || early) {
 			b.close(r)
 		}

@@ -84,6 +84,10 @@ func (p *bridgePlan) build(from, to *document, flavor RouterFlavor) *bridge {
 			}
 		}
 	}
+	for _, field := range p.newFields {
+		id := entityID(routeList.String(), stubPrefix+field)
+		b.add(routeList, id, routeEntity{ID: id, Name: stubPrefix + id, Expression: predicate(field, "==", nowhere)}, nil)
+	}
 	for _, plugins := range p.dropped {
 		for _, plugin := range plugins {
 			b.omitted[string(plugin.entity.json)] = true

@@ -128,3 +128,16 @@
     - manifests: [{kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: *edge, rules: [*private, *public]}}]
       meanwhile: [*keyless, {url: "http://shop.example/{n}", only: [200 a, 200 b]}]
       requests: *tillIsGuarded
+
+- name: an open route keeps to its own port while the first config with two ports is loaded
+  routers: [expressions]
+  ballast: 300
+  requests: *nothing
+  then:
+    - manifests:
+        - kind: Gateway
+          metadata: {name: edge}
+          spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 80}, {name: inner, protocol: HTTP, port: 8080}]}
+        - {kind: HTTPRoute, metadata: {name: inner}, spec: {parentRefs: [{name: edge, sectionName: inner}], rules: [{backendRefs: *toA}]}}
+      meanwhile: [{url: "http://shop.example/{n}", only: [404]}]
+      requests: [{url: "http://shop.example:8080/", want: {status: 200, pod: a}}]
