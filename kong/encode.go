@@ -37,6 +37,7 @@ type encoder struct {
 	lists     [listCount][]entity
 	document  *document
 	trusts    []trust
+	splits    splitTally
 	endpoints endpointIndex
 	buf       bytes.Buffer
 	json      *json.Encoder
@@ -126,7 +127,7 @@ func (e *encoder) reset(s *konglet.Snapshot, aside map[konglet.ObjectRef]string)
 		e.lists[l] = slices.Delete(e.lists[l], 0, len(e.lists[l]))
 	}
 	e.document = &document{refused: maps.Collect(maps.All(aside)), warnings: map[konglet.ObjectRef]string{}, pieces: map[uint64]bool{}}
-	e.trusts = nil
+	e.trusts, e.splits = nil, splitTally{map[string]int{}, map[[2]string]bool{}}
 	e.endpoints = indexEndpoints(s.Endpoints)
 }
 

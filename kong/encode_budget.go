@@ -17,6 +17,9 @@ const (
 	maxObjectBytes = 4 << 20
 	// maxObjectRegexCost is for all of an object's regexes, in the points of [profile.regexCost].
 	maxObjectRegexCost = 5_000_000
+	// maxSplitTargets is for the rules of one namespace that have several backends. Each set
+	// of weights needs an upstream that lists all their pods again.
+	maxSplitTargets = 25_000
 	// worthCompacting is the saving for which an object gives up KIC's routes and names.
 	worthCompacting = 128 << 10
 	// maxClosedBytes is the most that a refused object's matches may cost, if they are to stay apart.
@@ -24,6 +27,8 @@ const (
 
 	tooMuchConfig = "it would expand to more than the 4 MiB of config that one object may have; " +
 		"split it, or give it fewer hosts, matches, plugins or sets of weights"
+	tooManySplits = "with it, the rules of its namespace that have several backends would need more than the 25,000 targets allowed; " +
+		"use fewer different sets of backends and weights"
 	tooMuchRegex = "its regular expressions would cost Kong more than the 5,000,000 points that one object may have; " +
 		`use fewer, or ASCII classes in place of \w and \p`
 )
@@ -59,10 +64,10 @@ type price struct {
 }
 
 type servicePrice struct {
-	// key is equal for the services that an object needs only once.
-	key                string
+	// key is equal for the services that an object needs only once, and upstream for their upstreams.
+	key, upstream      string
 	bytes, rulePlugins int64
-	backends           []konglet.Backend
+	backends           []*konglet.Backend
 }
 
 func (p *price) add(q *price) {
@@ -70,7 +75,7 @@ func (p *price) add(q *price) {
 	p.ceiling, p.shares, p.fansOut = p.ceiling+q.ceiling, p.shares+q.shares, p.fansOut || q.fansOut
 }
 
-// formOf is for the parts of one object.
+// formOf is for the parts of one object. It is called for each object in turn, from the oldest.
 func (e *encoder) formOf(parts []*part) form {
 	first, isRoute := parts[0].item.(*konglet.Route)
 	if !isRoute {
@@ -79,6 +84,53 @@ func (e *encoder) formOf(parts []*part) form {
 	if reason, refused := e.shared.aside[first.Source.ObjectRef]; refused {
 		return form{closed: reason}
 	}
+	f := e.formAlone(parts)
+	if f.closed == "" && !e.splits.admit(first.Source.Namespace, parts, e.endpoints) {
+		return form{closed: tooManySplits}
+	}
+	return f
+}
+
+// splitTally counts the targets of the upstreams that have several backends.
+type splitTally struct {
+	byNamespace map[string]int
+	// counted has a namespace and an upstream in each key.
+	counted map[[2]string]bool
+}
+
+// admit counts an object's upstreams, unless that takes its namespace past the budget.
+func (t splitTally) admit(namespace string, parts []*part, endpoints endpointIndex) bool {
+	var fresh [][2]string
+	var targets int
+	for _, p := range parts {
+		for _, s := range p.price.services {
+			if key := [2]string{namespace, s.upstream}; len(s.backends) > 1 && !t.counted[key] {
+				t.counted[key], fresh, targets = true, append(fresh, key), targets+s.targets(endpoints)
+			}
+		}
+	}
+	if targets == 0 {
+		return true
+	}
+	if t.byNamespace[namespace]+targets > maxSplitTargets {
+		for _, key := range fresh {
+			delete(t.counted, key)
+		}
+		return false
+	}
+	t.byNamespace[namespace] += targets
+	return true
+}
+
+func (s *servicePrice) targets(endpoints endpointIndex) (n int) {
+	for _, b := range s.backends {
+		n += len(ptr.Deref(endpoints.byService()[b.Service], konglet.Endpoints{}).Targets)
+	}
+	return n
+}
+
+// formAlone returns the form that an object's own price calls for.
+func (e *encoder) formAlone(parts []*part) form {
 	var total price
 	for _, p := range parts {
 		if p.price == nil {
@@ -116,16 +168,8 @@ func (e *encoder) sharedBytes(parts []*part) (shared, rulePlugins int64) {
 				continue
 			}
 			services[s.key], shared, rulePlugins = true, shared+s.bytes, rulePlugins+s.rulePlugins
-			var upstream string
-			var targets int
-			for _, b := range s.backends {
-				if b.Weight > 0 {
-					upstream += fmt.Sprint(b.Service, b.Port, b.Weight)
-					targets += len(ptr.Deref(e.endpoints.byService()[b.Service], konglet.Endpoints{}).Targets)
-				}
-			}
-			if !upstreams[upstream] {
-				upstreams[upstream], shared = true, shared+targetsBytes(targets, tagBytes(&s.backends[0].Source))
+			if !upstreams[s.upstream] {
+				upstreams[s.upstream], shared = true, shared+targetsBytes(s.targets(e.endpoints), tagBytes(&s.backends[0].Source))
 			}
 		}
 	}
@@ -271,7 +315,12 @@ func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) in
 	if !hasBackend(rule) {
 		return plugins + termination
 	}
-	s := servicePrice{key: fmt.Sprintf("%p", rule), rulePlugins: plugins, backends: rule.Backends}
+	s := servicePrice{key: fmt.Sprintf("%p", rule), rulePlugins: plugins}
+	for i := range rule.Backends {
+		if b := &rule.Backends[i]; b.Weight > 0 {
+			s.backends, s.upstream = append(s.backends, b), s.upstream+fmt.Sprintln(b.Service, b.Port, b.Weight)
+		}
+	}
 	if isIngress(r) {
 		s.key = backend.Source.String() + " " + backend.Port
 	}

@@ -43,7 +43,8 @@ type encodeCase struct {
 }
 
 // profileOf reads a flavor and then any of: a version, "enterprise", "nolua",
-// "-plugin" for one that is not installed, and "public:own" for port_maps.
+// "-plugin" for one that is not installed, "public:own" for port_maps, and "@port"
+// for one that Kong listens for HTTP on.
 func profileOf(description string) profile {
 	words := strings.Fields(description)
 	p := profile{flavor: RouterFlavor(words[0]), major: 3, minor: 9, portMaps: map[int32]int32{}, plugins: strings.Fields(
@@ -55,6 +56,8 @@ func profileOf(description string) profile {
 			p.enterprise, p.plugins = true, nil
 		} else if n, _ := fmt.Sscanf(word, "%d:%d", &public, &own); n == 2 {
 			p.portMaps[own] = public
+		} else if n, _ := fmt.Sscanf(word, "@%d", &own); n == 1 {
+			p.ports = append(p.ports, konglet.ProxyPort{Protocol: "HTTP", Port: own})
 		} else if word[0] == '3' {
 			_, _ = fmt.Sscanf(word, "3.%d", &p.minor)
 		}
@@ -87,7 +90,9 @@ func fillSource(s *konglet.Source, kind, name string) {
 
 func fillPlugins(plugins []*konglet.Plugin) {
 	for _, p := range plugins {
-		fillSource(&p.Source, "KongPlugin", p.Name)
+		if p.Source.Kind != "KongClusterPlugin" {
+			fillSource(&p.Source, "KongPlugin", p.Name)
+		}
 	}
 }
 
@@ -244,7 +249,7 @@ func describeDocument(w io.Writer, d *document, showTags bool) {
 	snippets := []string{" || " + mentionPort, " <mentions the port>"}
 	for name, source := range map[string]string{
 		"request": requestLua, "response": responseLua, "redirect": redirectLua, "preflight": preflightLua, "cors": corsLua,
-		"hold": holdLua, "listener": listenerLua,
+		"trust": trustLua, "hold": holdLua, "listener": listenerLua,
 	} {
 		code := newEncoder(profile{}).marshal(compactLua(source))
 		snippets = append(snippets, string(code[1:len(code)-1]), "<"+name+".lua>")

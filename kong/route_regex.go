@@ -204,6 +204,8 @@ func (p profile) tokenCost(t regexToken) int64 {
 	case p.flavor == Traditional:
 	case isProperty, name == `\w`:
 		return 1600
+	case t.text == `\D`:
+		return 500
 	case name == `\d`:
 		return 240
 	case name == `\s`:

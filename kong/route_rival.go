@@ -56,6 +56,9 @@ func (b partBuilder) loseOutright(winner, loser *contender, place string) (expos
 	if winner.hasListenersOf(loser) {
 		if !b.profile.yields(loser.route) || loser.route.Default {
 			b.reportLoss(winner, loser, place)
+		} else if !winner.treatsLike(loser) {
+			b.warn(loser.route.Source.ObjectRef, fmt.Sprintf("Its redirect on %q gives way to %s, which has the same match; "+
+				"give that konghq.com/https-redirect-status-code", place, winner.route.Source.ObjectRef))
 		}
 		return false
 	}

@@ -49,7 +49,7 @@ func TestKongTakesEveryRegexThatKongletDoes(t *testing.T) {
 			must(t, err)
 			t.Cleanup(k.Close)
 			// The first few are just within the budget for one regex.
-			regexes := []string{`\w{155}`, `\pL{155}`, `(?i)\w{150}`, `\d{1000}`, `\D{1000}`, `\W{155}`,
+			regexes := []string{`\w{155}`, `\pL{155}`, `(?i)\w{150}`, `\d{1000}`, `\D{495}`, `\W{155}`,
 				strings.Repeat(`.{1000}`, 5), strings.Repeat(`[^a]{1000}`, 5), strings.Repeat(`\S{1000}`, 3)}
 			fixed, random := len(regexes), rand.New(rand.NewPCG(12, 1))
 			for range 1500 {

@@ -32,7 +32,7 @@ func routers() []kong.RouterFlavor {
 }
 
 func TestTables(t *testing.T) {
-	rows := append(readTables(t), randomHeaderValues())
+	rows := append(readTables(t), randomHeaderValues(), largeObjects())
 	var tally tally
 	defer func() { summary = tally.String() }()
 	for _, flavor := range routers() {

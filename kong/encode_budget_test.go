@@ -1,0 +1,290 @@
+package kong
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/konglet/konglet"
+)
+
+var allFlavors = []string{"expressions", "traditional_compatible", "traditional"}
+
+// A shape is a kind of input that could expand to far more than its own size.
+type shape struct {
+	name string
+	// at returns it at n times its base size.
+	at func(n int) *konglet.Snapshot
+}
+
+func times[T any](n int, item func(i int) T) []T {
+	items := make([]T, n)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return items
+}
+
+func sourceOf(kind, name string) konglet.Source {
+	return konglet.Source{ObjectRef: konglet.ObjectRef{Kind: kind, Name: name}, Version: "v1", UID: "0b5a1d3e-7c1f-4a52-9d0e-3f6b8c2a4e71"}
+}
+
+func pluginOfSize(size int) *konglet.Plugin {
+	return &konglet.Plugin{Name: "request-termination", Config: json.RawMessage(`{"body":"` + strings.Repeat("x", size) + `"}`)}
+}
+
+func pathsUnder(prefix string, n int) []konglet.Match {
+	return times(n, func(i int) konglet.Match { return konglet.Match{Path: fmt.Sprint(prefix, i)} })
+}
+
+func podsOf(service string, n int) *konglet.Endpoints {
+	return &konglet.Endpoints{
+		Service: konglet.ServicePort{Namespace: "ns", Name: service, Port: 80},
+		Targets: times(n, func(i int) konglet.Target {
+			return konglet.Target{Host: fmt.Sprintf("2001:db8::%x:%x", len(service), i), Port: 80}
+		}),
+	}
+}
+
+func filled(s *konglet.Snapshot) *konglet.Snapshot {
+	listeners := s.Listeners
+	if fillIn(s); listeners != nil {
+		s.Listeners = listeners
+	}
+	return s
+}
+
+func wideIngress(backends int) *konglet.Snapshot {
+	r := &konglet.Route{Source: sourceOf("Ingress", "wide"), Rules: times(backends, func(i int) konglet.Rule {
+		return konglet.Rule{Matches: pathsUnder(fmt.Sprint("/", i, "/"), 1), Backends: []konglet.Backend{{Source: sourceOf("Service", fmt.Sprint("s", i))}}}
+	})}
+	return filled(&konglet.Snapshot{Routes: []*konglet.Route{r}})
+}
+
+// wideRoute has 16 hosts, and 128 matches in two rules.
+func wideRoute(plugins ...*konglet.Plugin) *konglet.Snapshot {
+	hosts := times(16, func(i int) string { return fmt.Sprintf("host-%d.example", i) })
+	return filled(&konglet.Snapshot{Routes: []*konglet.Route{{
+		Source:   sourceOf("HTTPRoute", "wide"),
+		Bindings: []konglet.Binding{{Listener: konglet.Listener{Protocol: "HTTP", Port: 80}, Hostnames: hosts}},
+		Rules:    []konglet.Rule{{Matches: pathsUnder("/a/", 64), Plugins: plugins}, {Matches: pathsUnder("/bb/", 64), Plugins: plugins}},
+	}}})
+}
+
+// namedListeners has routes without a hostname on the listener that has none, or else on all.
+func namedListeners(n int, onAll bool) *konglet.Snapshot {
+	s := &konglet.Snapshot{Listeners: times(6*n+1, func(i int) *konglet.Listener {
+		return &konglet.Listener{Protocol: "HTTP", Port: 80, Hostname: fmt.Sprintf("tenant-%d.example", i)}
+	})}
+	s.Listeners[0].Hostname = ""
+	s.Routes = times(20*n, func(i int) *konglet.Route {
+		r := &konglet.Route{Source: sourceOf("HTTPRoute", fmt.Sprint("r", i)), Rules: []konglet.Rule{{Matches: pathsUnder(fmt.Sprint("/", i, "/"), 1)}}}
+		for _, l := range s.Listeners {
+			if onAll || l.Hostname == "" {
+				r.Bindings = append(r.Bindings, konglet.Binding{Listener: *l})
+			}
+		}
+		return r
+	})
+	return filled(s)
+}
+
+func splitRules(rules, pods int, differ bool) *konglet.Snapshot {
+	return filled(&konglet.Snapshot{
+		Endpoints: []*konglet.Endpoints{podsOf("old", pods), podsOf("newer", pods)},
+		Routes: times(rules, func(i int) *konglet.Route {
+			backends := []konglet.Backend{{Source: sourceOf("Service", "old")}, {Source: sourceOf("Service", "newer")}}
+			if differ {
+				backends[0].Weight = int32(i + 1)
+			}
+			return &konglet.Route{
+				Source: sourceOf("HTTPRoute", fmt.Sprint("r", i)),
+				Rules:  []konglet.Rule{{Matches: pathsUnder(fmt.Sprint("/", i, "/"), 1), Backends: backends}},
+			}
+		}),
+	})
+}
+
+func regexIngress(n int, re string) *konglet.Snapshot {
+	matches := times(n, func(i int) konglet.Match {
+		return konglet.Match{PathType: konglet.PathRegex, Path: fmt.Sprint("/", i, "/", re)}
+	})
+	rule := konglet.Rule{Matches: matches, Plugins: []*konglet.Plugin{{Name: "key-auth"}}}
+	return filled(&konglet.Snapshot{Routes: []*konglet.Route{{Source: sourceOf("Ingress", "wide"), Rules: []konglet.Rule{rule}}}})
+}
+
+func pairedRoute(consumers int) *konglet.Snapshot {
+	p := pluginOfSize(5000)
+	s := wideRoute(p)
+	s.Consumers = times(consumers, func(i int) *konglet.Consumer {
+		return &konglet.Consumer{Username: fmt.Sprint("c", i), Plugins: []*konglet.Plugin{p}}
+	})
+	return filled(s)
+}
+
+func shapes() []shape {
+	return []shape{
+		{"backends", func(n int) *konglet.Snapshot { return wideIngress(300 * n) }},
+		{"plugin", func(n int) *konglet.Snapshot { return wideRoute(pluginOfSize(5000 * n)) }},
+		{"paired consumers", func(n int) *konglet.Snapshot { return pairedRoute(20 * n) }},
+		{"one listener of many", func(n int) *konglet.Snapshot { return namedListeners(n, false) }},
+		{"all listeners", func(n int) *konglet.Snapshot { return namedListeners(n, true) }},
+		{"equal weights", func(n int) *konglet.Snapshot { return splitRules(30*n, 10*n, false) }},
+		{"differing weights", func(n int) *konglet.Snapshot { return splitRules(30*n, 10*n, true) }},
+		{"folded regexes", func(n int) *konglet.Snapshot { return regexIngress(3*n, "(?i)"+strings.Repeat(`[B-\x{1E942}]`, 300)) }},
+	}
+}
+
+func encodeFor(t *testing.T, description string, s *konglet.Snapshot) *document {
+	t.Helper()
+	d, err := newEncoder(profileOf(description)).encode(s, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestConfigGrowsInStepWithItsInput(t *testing.T) {
+	for _, c := range shapes() {
+		for _, flavor := range allFlavors {
+			t.Run(c.name+"/"+flavor, func(t *testing.T) {
+				small, large := encodeFor(t, flavor, c.at(1)), encodeFor(t, flavor, c.at(10))
+				limit := 12 * len(small.text())
+				switch {
+				case c.name == "differing weights":
+					limit = maxObjectBytes // These meet a budget instead.
+				case c.name == "all listeners" && flavor != "expressions":
+					limit += 60 * 200 * len(`"tenant-00.example",`) // These routers must be given each host.
+				case c.name != "folded regexes" && len(large.refused) > 0:
+					t.Errorf("some are refused: %v", large.refused)
+				}
+				if size := len(large.text()); size > limit {
+					t.Errorf("%d bytes grew to %d, want at most %d", len(small.text()), size, limit)
+				}
+			})
+		}
+	}
+}
+
+func TestAWideRouteCostsAboutItsOwnSize(t *testing.T) {
+	for _, flavor := range allFlavors {
+		d := encodeFor(t, flavor, wideRoute(pluginOfSize(5000)))
+		if size := len(d.text()); size > 25_000 || len(d.refused) > 0 {
+			t.Errorf("%s: %d bytes, and refused: %v", flavor, size, d.refused)
+		}
+		requireKongTakes(t, profileOf(flavor), d)
+	}
+}
+
+func TestAnObjectPastItsBudgetIsRefusedAndClosed(t *testing.T) {
+	manyHosts := &konglet.Snapshot{Routes: times(5000, func(i int) *konglet.Route {
+		return &konglet.Route{
+			Source: sourceOf("Ingress", "wide"), Bindings: []konglet.Binding{{Hostnames: []string{fmt.Sprintf("h%d.example", i)}}},
+			Options: &konglet.RouteOptions{HostAliases: times(50, func(i int) string { return fmt.Sprintf("alias-%d.example", i) })},
+		}
+	})}
+	manyPods := wideRoute()
+	manyPods.Endpoints = []*konglet.Endpoints{podsOf("web", 40_000)}
+	for _, c := range []struct {
+		name, reason string
+		s            *konglet.Snapshot
+	}{
+		{"paired consumers", tooMuchConfig, pairedRoute(1000)},
+		{"backends", tooMuchConfig, wideIngress(10_000)},
+		{"hosts", tooMuchConfig, filled(manyHosts)},
+		{"pods", tooMuchConfig, manyPods},
+		{"regexes", tooMuchRegex, regexIngress(40, `\w{100}`)},
+	} {
+		for _, flavor := range allFlavors[:2] {
+			t.Run(c.name+"/"+flavor, func(t *testing.T) {
+				// It shares the plugin and the listener, and none of the blame.
+				victim := &konglet.Route{Rules: []konglet.Rule{{Plugins: []*konglet.Plugin{{Name: "key-auth"}}, Backends: []konglet.Backend{{Source: sourceOf("Service", "own")}}}}}
+				victim.Source.Namespace = "victim"
+				s := *c.s
+				s.Routes = append(slices.Clone(s.Routes), filled(&konglet.Snapshot{Routes: []*konglet.Route{victim}}).Routes...)
+				d, culprit := encodeFor(t, flavor, &s), s.Routes[0].Source.ObjectRef
+				if len(d.refused) != 1 || d.refused[culprit] != c.reason {
+					t.Errorf("refused: %v", d.refused)
+				}
+				var size, routes int
+				for _, e := range d.entities {
+					if *e.owner != culprit {
+						continue
+					}
+					size += len(e.json)
+					if e.list == routeList {
+						routes++
+					}
+					if strings.Contains(string(e.json), `"service":`) {
+						t.Errorf("this has a service: %.200s", e.json)
+					}
+				}
+				if routes == 0 || size > 800_000 {
+					t.Errorf("%d routes of %d bytes close it", routes, size)
+				}
+			})
+		}
+	}
+}
+
+func TestANamespaceWithTooManySplitTargetsLosesOnlyItsYoungest(t *testing.T) {
+	s := splitRules(130, 100, true)
+	s.Routes[129].Source.Namespace = "other"
+	d := encodeFor(t, "expressions", s)
+	for i, r := range s.Routes {
+		if reason, past := d.refused[r.Source.ObjectRef], i >= 125 && i < 129; (reason == tooManySplits) != past {
+			t.Errorf("route %d is refused for %q", i, reason)
+		}
+	}
+}
+
+// An object changes form with its pods and consumers, which are no part of it.
+func TestAFormDoesNotOutlastItsCause(t *testing.T) {
+	s, warm := pairedRoute(1000), newEncoder(profileOf("expressions"))
+	all := s.Consumers
+	for i, change := range []func(){
+		func() {},
+		func() { s.Consumers = all[:2] },
+		func() { s.Endpoints = []*konglet.Endpoints{podsOf("web", 40_000)} },
+		func() { s.Endpoints = nil },
+		func() { s.Consumers = all },
+	} {
+		change()
+		got, _ := warm.encode(s, nil)
+		if want := encodeFor(t, "expressions", s); string(got.text()) != string(want.text()) || len(got.refused) != (i+1)%2 {
+			t.Errorf("step %d: %d bytes, want %d; refused: %v", i, len(got.text()), len(want.text()), got.refused)
+		}
+	}
+}
+
+func TestTagsPastTheirBudgetAreLeftOutWithAWarning(t *testing.T) {
+	s := wideRoute()
+	source := &s.Routes[0].Source
+	source.Tags = times(100, func(i int) string { return fmt.Sprintf("%0100d", i) })
+	d := encodeFor(t, "traditional", s)
+	if text := string(d.text()); !strings.Contains(text, source.Tags[18]) || strings.Contains(text, source.Tags[19]) ||
+		!strings.Contains(d.warnings[source.ObjectRef], "first 19") {
+		t.Errorf("warnings: %v", d.warnings)
+	}
+}
+
+func BenchmarkShapes(b *testing.B) {
+	for _, c := range shapes() {
+		for _, flavor := range allFlavors[:2] {
+			for _, n := range []int{1, 10} {
+				b.Run(fmt.Sprintf("%s/%s/x%d", c.name, flavor, n), func(b *testing.B) {
+					b.ReportAllocs()
+					s, p := c.at(n), profileOf(flavor)
+					var d *document
+					for b.Loop() {
+						d, _ = newEncoder(p).encode(s, nil)
+					}
+					b.ReportMetric(float64(len(d.text()))/1e3, "kB/config")
+					b.ReportMetric(float64(len(d.refused)), "refused")
+				})
+			}
+		}
+	}
+}
