@@ -15,6 +15,9 @@ import (
 const (
 	// maxObjectBytes is well below the 10 MB of config at which Kong answers 413 by default.
 	maxObjectBytes = 4 << 20
+	// maxObjectWork is for the plugins and policies of an Ingress, which are read again for
+	// each of its hosts, even where Kong gets one copy.
+	maxObjectWork = 16 * maxObjectBytes
 	// maxObjectRegexCost is for all of an object's regexes, in the points of [profile.regexCost].
 	maxObjectRegexCost = 5_000_000
 	// maxSplitTargets is for the rules of one namespace that have several backends. Each set
@@ -25,7 +28,7 @@ const (
 	// maxClosedBytes is the most that a refused object's matches may cost, if they are to stay apart.
 	maxClosedBytes = 256 << 10
 
-	tooMuchConfig = "it would expand to more than the 4 MiB of config that one object may have; " +
+	tooMuchConfig = "it would expand to more than one object may have, which is 4 MiB of config, or 64 MiB before its plugins are shared; " +
 		"split it, or give it fewer hosts, matches, plugins or sets of weights"
 	tooManySplits = "with it, the rules of its namespace that have several backends would need more than the 25,000 targets allowed; " +
 		"use fewer different sets of backends and weights"
@@ -57,7 +60,8 @@ type price struct {
 	plain, compact int64
 	// services can be shared with the other routes of the object. They have the backends' plugins.
 	services []servicePrice
-	regexes  int64
+	// work is the bytes of all the services and rules' plugins, shared or not.
+	regexes, work int64
 	// ceiling is plain and all the services, and shares counts the backends of those.
 	ceiling, shares     int64
 	fansOut, hasPlugins bool
@@ -72,6 +76,7 @@ type servicePrice struct {
 
 func (p *price) add(q *price) {
 	p.plain, p.compact, p.regexes = p.plain+q.plain, p.compact+q.compact, p.regexes+q.regexes
+	p.work += q.work
 	p.ceiling, p.shares, p.fansOut = p.ceiling+q.ceiling, p.shares+q.shares, p.fansOut || q.fansOut
 }
 
@@ -139,7 +144,7 @@ func (e *encoder) formAlone(parts []*part) form {
 		total.add(p.price)
 		if total.regexes > maxObjectRegexCost {
 			return form{closed: tooMuchRegex}
-		} else if total.compact > maxObjectBytes {
+		} else if total.compact > maxObjectBytes || total.work > maxObjectWork {
 			return form{closed: tooMuchConfig}
 		}
 	}
@@ -326,6 +331,7 @@ func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) in
 	}
 	s.bytes = 2*(entityBytes+tagBytes(&backend.Source)) + int64(len(o.Path)+len(o.HostHeader)) + cost(o.Plugins, backend.Source.Namespace) +
 		int64(len(ptr.Deref(o.Upstream, konglet.UpstreamPolicy{}).Config)+termBytes*len(ptr.Deref(o.TLS, konglet.BackendTLS{}).CACertificates))
+	p.work += s.bytes + s.rulePlugins
 	if r.Source.Kind == "GRPCRoute" && !p.fansOut {
 		// KIC has a service for each host, so in the plain form they count as the routes' own.
 		plugins += s.bytes

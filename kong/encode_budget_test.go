@@ -185,6 +185,11 @@ func TestAnObjectPastItsBudgetIsRefusedAndClosed(t *testing.T) {
 			Options: &konglet.RouteOptions{HostAliases: times(50, func(i int) string { return fmt.Sprintf("alias-%d.example", i) })},
 		}
 	})}
+	large := []*konglet.Plugin{pluginOfSize(1 << 20)}
+	manyReadings := &konglet.Snapshot{Routes: times(100, func(i int) *konglet.Route {
+		bindings := []konglet.Binding{{Hostnames: []string{fmt.Sprintf("h%d.example", i)}}}
+		return &konglet.Route{Source: sourceOf("Ingress", "wide"), Bindings: bindings, Rules: []konglet.Rule{{Plugins: large}}}
+	})}
 	manyPods := wideRoute()
 	manyPods.Endpoints = []*konglet.Endpoints{podsOf("web", 40_000)}
 	for _, c := range []struct {
@@ -194,6 +199,7 @@ func TestAnObjectPastItsBudgetIsRefusedAndClosed(t *testing.T) {
 		{"paired consumers", tooMuchConfig, pairedRoute(1000)},
 		{"backends", tooMuchConfig, wideIngress(10_000)},
 		{"hosts", tooMuchConfig, filled(manyHosts)},
+		{"a large plugin on many hosts", tooMuchConfig, filled(manyReadings)},
 		{"pods", tooMuchConfig, manyPods},
 		{"regexes", tooMuchRegex, regexIngress(40, `\w{100}`)},
 	} {

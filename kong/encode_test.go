@@ -246,7 +246,7 @@ func describeDocument(w io.Writer, d *document, showTags bool) {
 	// Nothing refers to these IDs, and TestIDsFollowMeaning is about them. One that ranks a route is kept.
 	ids := regexp.MustCompile(`"id":"(?:[1-9a-e]|0{1,2}[1-9a-f]|f{1,3}[0-9a-e])[^"]*",`)
 	pems := regexp.MustCompile(`-----BEGIN [^"]*`)
-	snippets := []string{" || " + mentionPort, " <mentions the port>"}
+	var snippets []string
 	for name, source := range map[string]string{
 		"request": requestLua, "response": responseLua, "redirect": redirectLua, "preflight": preflightLua, "cors": corsLua,
 		"trust": trustLua, "hold": holdLua, "listener": listenerLua,

@@ -84,7 +84,9 @@ func (b partBuilder) heldPlugins(s *konglet.Snapshot) (held map[pairKey]*konglet
 	held, ofConsumer = map[pairKey]*konglet.Plugin{}, map[pairKey]bool{}
 	add := func(plugins []*konglet.Plugin, namespace string, on holder) {
 		for _, p := range plugins {
-			if _, err := b.checkHolder(p, on); err == nil {
+			// This runs for every Snapshot, so a config is digested only once Kong has refused something.
+			refused := len(b.shared.pieces) > 0 && b.refusedPiece(pluginPiece(p, on)) != nil
+			if !refused && traitsOf(p.Name)&takesNoConsumer == 0 {
 				held[pairKeyOf(p, namespace)] = p
 			}
 		}

@@ -158,9 +158,17 @@ type entryPoint struct {
 // virtualHostsOf returns a route's hosts, and those that other listeners take from it altogether.
 func (e *encoder) virtualHostsOf(r *konglet.Route, aliases []string) (hosts, taken []virtualHost) {
 	ls, places, inherits := e.shared.listeners, map[string]int{}, inheritsMany(r)
+	aliased := map[listenerSite]bool{}
 	for i := range r.Bindings {
-		b := &r.Bindings[i]
-		for _, host := range hostsOf(b, aliases) {
+		b, extra := &r.Bindings[i], aliases
+		// All of a site's listeners with an exact hostname reach an alias in the same way.
+		if at := siteOf(b.Listener); len(aliases) > 0 && hostRank(b.Hostname) == exactHostRank {
+			if aliased[at] {
+				extra = nil
+			}
+			aliased[at] = true
+		}
+		for _, host := range hostsOf(b, extra) {
 			if ls.isTaken(b.Listener, host) {
 				taken = append(taken, virtualHost{host: host})
 				continue

@@ -55,9 +55,10 @@ func (p profile) indexPorts(s *konglet.Snapshot) portIndex {
 
 	udp, tcp := map[int32]bool{}, map[int32]bool{}
 	note := func(protocol gatewayv1.ProtocolType, port int32) {
-		if protocol == gatewayv1.UDPProtocolType {
+		switch protocol {
+		case gatewayv1.UDPProtocolType:
 			udp[p.mapped(port)] = true
-		} else if protocol == gatewayv1.TCPProtocolType || protocol == gatewayv1.TLSProtocolType {
+		case gatewayv1.TCPProtocolType, gatewayv1.TLSProtocolType:
 			tcp[p.mapped(port)] = true
 		}
 	}
