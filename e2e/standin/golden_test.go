@@ -71,7 +71,7 @@ func goldenConfig(t *testing.T, lines []string) string {
 	t.Helper()
 	lists := map[string][]json.RawMessage{}
 	for _, line := range lines {
-		if strings.HasPrefix(line, "refused ") {
+		if strings.HasPrefix(line, "refused ") || strings.HasPrefix(line, "warned ") {
 			continue
 		}
 		parts := goldenEntity.FindStringSubmatch(line)
