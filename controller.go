@@ -242,7 +242,7 @@ func (c *Controller) AdmissionWebhooks(checkPlugin func(context.Context, *Plugin
 // Config configures a [Controller]. Only REST is required.
 type Config struct {
 	// REST says how to reach the API server. Unless it sets QPS, requests are not
-	// rate-limited.
+	// rate-limited. Its Timeout is ignored, since time limits follow the link's latency.
 	REST *rest.Config
 	// DataPlane receives what should be served. Without one, statuses are still
 	// written, and nothing is ever called Programmed.
