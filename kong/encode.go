@@ -38,6 +38,7 @@ type encoder struct {
 	document  *document
 	trusts    []trust
 	splits    splitTally
+	copies    copyTally
 	endpoints endpointIndex
 	buf       bytes.Buffer
 	json      *json.Encoder
@@ -87,6 +88,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 		listeners: e.profile.indexListeners(s), globals: s.Plugins,
 	}
 	e.setAsideImpostors(s.Consumers)
+	e.setAsideCopies(s.Consumers)
 	err := common.globalPlugins(s.Plugins)
 	e.shared.authorities = common.authorities(s.CACertificates)
 	e.pairing, e.shared.consumerWide = common.pair(s)
@@ -128,7 +130,7 @@ func (e *encoder) reset(s *konglet.Snapshot, aside map[konglet.ObjectRef]string)
 	}
 	e.document = &document{refused: maps.Collect(maps.All(aside)), warnings: map[konglet.ObjectRef]string{}, pieces: map[uint64]bool{}}
 	e.trusts, e.splits = nil, splitTally{map[string]int{}, map[[2]string]bool{}}
-	e.endpoints = indexEndpoints(s.Endpoints)
+	e.copies, e.endpoints = copyTally{}, indexEndpoints(s.Endpoints)
 }
 
 // itemsOf lists what gets a part, in the order in which the parts compete.

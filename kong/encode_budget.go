@@ -2,6 +2,7 @@ package kong
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/konglet/konglet"
 	"k8s.io/utils/ptr"
@@ -23,6 +24,9 @@ const (
 	// maxSplitTargets is for the rules of one namespace that have several backends. Each set
 	// of weights needs an upstream that lists all their pods again.
 	maxSplitTargets = 25_000
+	// A plugin or a policy is copied for each object that names it, so one large one could fill
+	// a config. The objects of a namespace that have such a thing share maxObjectBytes.
+	largeConfig = 16 << 10
 	// worthCompacting is the saving for which an object gives up KIC's routes and names.
 	worthCompacting = 128 << 10
 	// maxClosedBytes is the most that a refused object's matches may cost, if they are to stay apart.
@@ -32,6 +36,8 @@ const (
 		"split it, or give it fewer hosts, matches, plugins or sets of weights"
 	tooManySplits = "with it, the rules of its namespace that have several backends would need more than the 25,000 targets allowed; " +
 		"use fewer different sets of backends and weights"
+	tooManyCopies = "with it, the objects of its namespace that have a plugin or a policy of over 16 KiB would expand to more than " +
+		"the 4 MiB of config allowed; make that smaller, or name it in fewer places"
 	tooMuchRegex = "its regular expressions would cost Kong more than the 5,000,000 points that one object may have; " +
 		`use fewer, or ASCII classes in place of \w and \p`
 )
@@ -65,6 +71,8 @@ type price struct {
 	// ceiling is plain and all the services, and shares counts the backends of those.
 	ceiling, shares     int64
 	fansOut, hasPlugins bool
+	// large says that it has a plugin or a policy of more than largeConfig.
+	large bool
 }
 
 type servicePrice struct {
@@ -89,11 +97,40 @@ func (e *encoder) formOf(parts []*part) form {
 	if reason, refused := e.shared.aside[first.Source.ObjectRef]; refused {
 		return form{closed: reason}
 	}
-	f := e.formAlone(parts)
-	if f.closed == "" && !e.splits.admit(first.Source.Namespace, parts, e.endpoints) {
+	f, size := e.formAlone(parts)
+	switch namespace := first.Source.Namespace; {
+	case f.closed != "":
+	case slices.ContainsFunc(parts, func(p *part) bool { return p.price.large }) && !e.copies.admit(namespace, size):
+		return form{closed: tooManyCopies}
+	case !e.splits.admit(namespace, parts, e.endpoints):
 		return form{closed: tooManySplits}
 	}
 	return f
+}
+
+// A copyTally has, for each namespace, the bytes of the objects with a large plugin or policy.
+type copyTally map[string]int64
+
+// admit counts an object, unless that takes its namespace past the budget.
+func (t copyTally) admit(namespace string, size int64) bool {
+	if t[namespace]+size > maxObjectBytes {
+		return false
+	}
+	t[namespace] += size
+	return true
+}
+
+func isLarge(p *konglet.Plugin) bool { return len(p.Config)+len(p.Ordering) > largeConfig }
+
+// setAsideCopies refuses the youngest consumers of a namespace that has too many with a
+// large plugin. They have a tally of their own, so that they cost no route its place.
+func (e *encoder) setAsideCopies(consumers []*konglet.Consumer) {
+	copies := copyTally{}
+	for _, c := range consumers {
+		if slices.ContainsFunc(c.Plugins, isLarge) && !copies.admit(c.Source.Namespace, pluginBytes(c.Plugins, everybody)) {
+			e.shared.aside[c.Source.ObjectRef] = tooManyCopies
+		}
+	}
 }
 
 // splitTally counts the targets of the upstreams that have several backends.
@@ -134,8 +171,8 @@ func (s *servicePrice) targets(endpoints endpointIndex) (n int) {
 	return n
 }
 
-// formAlone returns the form that an object's own price calls for.
-func (e *encoder) formAlone(parts []*part) form {
+// formAlone returns the form that an object's own price calls for, and about its size in that form.
+func (e *encoder) formAlone(parts []*part) (form, int64) {
 	var total price
 	for _, p := range parts {
 		if p.price == nil {
@@ -143,13 +180,13 @@ func (e *encoder) formAlone(parts []*part) form {
 		}
 		total.add(p.price)
 		if total.regexes > maxObjectRegexCost {
-			return form{closed: tooMuchRegex}
+			return form{closed: tooMuchRegex}, 0
 		} else if total.compact > maxObjectBytes || total.work > maxObjectWork {
-			return form{closed: tooMuchConfig}
+			return form{closed: tooMuchConfig}, 0
 		}
 	}
 	if total.ceiling <= worthCompacting && total.ceiling+total.shares*targetsBytes(e.endpoints.most, maxTagBytes) <= maxObjectBytes {
-		return form{compact: total.fansOut} // This is the common case, which needs no closer look.
+		return form{compact: total.fansOut}, total.ceiling // This is the common case, which needs no closer look.
 	}
 
 	shared, rulePlugins := e.sharedBytes(parts)
@@ -158,9 +195,9 @@ func (e *encoder) formAlone(parts []*part) form {
 		f.compact, size = true, compact
 	}
 	if size+shared > maxObjectBytes {
-		return form{closed: tooMuchConfig}
+		return form{closed: tooMuchConfig}, 0
 	}
-	return f
+	return f, size + shared
 }
 
 // sharedBytes returns the cost of an object's services, upstreams and targets, and that of
@@ -302,7 +339,7 @@ func hasBackend(rule *konglet.Rule) bool {
 // priceAction adds a rule's service to a price, and returns the cost of one copy of its plugins.
 func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) int64 {
 	cost := func(plugins []*konglet.Plugin, namespace string) int64 {
-		p.hasPlugins = p.hasPlugins || len(plugins) > 0
+		p.hasPlugins, p.large = p.hasPlugins || len(plugins) > 0, p.large || slices.ContainsFunc(plugins, isLarge)
 		return pluginBytes(plugins, func(plugin *konglet.Plugin) []consumerRef { return e.pairing[pairKeyOf(plugin, namespace)] })
 	}
 	termination := entityBytes + tagBytes(&r.Source)
@@ -332,6 +369,7 @@ func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) in
 	s.bytes = 2*(entityBytes+tagBytes(&backend.Source)) + int64(len(o.Path)+len(o.HostHeader)) + cost(o.Plugins, backend.Source.Namespace) +
 		int64(len(ptr.Deref(o.Upstream, konglet.UpstreamPolicy{}).Config)+termBytes*len(ptr.Deref(o.TLS, konglet.BackendTLS{}).CACertificates))
 	p.work += s.bytes + s.rulePlugins
+	p.large = p.large || len(ptr.Deref(o.Upstream, konglet.UpstreamPolicy{}).Config) > largeConfig
 	if r.Source.Kind == "GRPCRoute" && !p.fansOut {
 		// KIC has a service for each host, so in the plain form they count as the routes' own.
 		plugins += s.bytes

@@ -247,6 +247,26 @@ func TestANamespaceWithTooManySplitTargetsLosesOnlyItsYoungest(t *testing.T) {
 }
 
 // An object changes form with its pods and consumers, which are no part of it.
+func TestALargePluginThatManyObjectsNameCostsOnlyItsNamespace(t *testing.T) {
+	large := []*konglet.Plugin{pluginOfSize(900_000)}
+	route := func(i int) *konglet.Route {
+		return &konglet.Route{Source: sourceOf("HTTPRoute", fmt.Sprint("r", i)), Rules: []konglet.Rule{{Matches: pathsUnder(fmt.Sprint("/", i, "/"), 1), Plugins: large}}}
+	}
+	consumer := func(i int) *konglet.Consumer { return &konglet.Consumer{Username: fmt.Sprint("c", i), Plugins: large} }
+	for name, s := range map[string]*konglet.Snapshot{"routes": {Routes: times(200, route)}, "consumers": {Consumers: times(200, consumer)}} {
+		t.Run(name, func(t *testing.T) {
+			bystander := route(1000)
+			bystander.Source.Namespace, bystander.Rules[0].Plugins = "other", []*konglet.Plugin{pluginOfSize(900_000)}
+			bystander.Rules[0].Plugins[0].Source.Namespace = "other"
+			s.Routes = append(s.Routes, bystander)
+			d := encodeFor(t, "expressions", filled(s))
+			if _, refused := d.refused[bystander.Source.ObjectRef]; refused || len(d.refused) != 196 || len(d.text()) > maxObjectBytes+1_000_000 {
+				t.Errorf("%d objects are refused, the bystander too: %t; the config has %d bytes", len(d.refused), refused, len(d.text()))
+			}
+		})
+	}
+}
+
 func TestAFormDoesNotOutlastItsCause(t *testing.T) {
 	s, warm := pairedRoute(1000), newEncoder(profileOf("expressions"))
 	all := s.Consumers

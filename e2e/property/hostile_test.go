@@ -25,6 +25,7 @@ func (h hostile) shapes() []shape {
 		{"a plugin that Kong refuses", h.refusedPlugin},
 		{"a wide route with a large plugin", h.wideRoute},
 		{"a plugin paired with many consumers", h.pairedPlugin},
+		{"a large plugin on many routes", h.popularPlugin},
 		{"many named listeners and routes for any host", h.listeners},
 		{"rules that share many pods", h.sharedPods},
 		{"a long Ingress", h.longIngress},
@@ -139,6 +140,14 @@ func (h hostile) pairedPlugin() []object {
 	objects := []object{h.manyMatches(plugins("plugin")), h.largePlugin()}
 	for i := range h.upTo(200) {
 		objects = append(objects, newObject("KongConsumer", fmt.Sprint("tenant/c", i), plugins("plugin"), fmt.Sprint("username: c", i)))
+	}
+	return objects
+}
+
+func (h hostile) popularPlugin() []object {
+	objects := []object{h.largePlugin()}
+	for i := range h.upTo(100) {
+		objects = append(objects, ingress(fmt.Sprint("tenant/route", i), plugins("plugin"), ingressRule(fmt.Sprintf("h%d.tenant.example", i), "Prefix", "/", "web", 80)))
 	}
 	return objects
 }
