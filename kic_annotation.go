@@ -24,6 +24,7 @@ const (
 	annotationMethods          = "konghq.com/methods"
 	annotationHostAliases      = "konghq.com/host-aliases"
 	annotationSNIs             = "konghq.com/snis"
+	annotationRegexPriority    = "konghq.com/regex-priority"
 	annotationRegexPrefix      = "konghq.com/regex-prefix"
 	annotationRewrite          = "konghq.com/rewrite"
 	annotationHeaderPrefix     = "konghq.com/headers."
@@ -87,7 +88,7 @@ func (a *annotations) routeOptions(row *kindRow, mayRewrite bool) *RouteOptions 
 		RequestBuffering:        parsed(a, "konghq.com/request-buffering", harmless, parseBool),
 		ResponseBuffering:       parsed(a, "konghq.com/response-buffering", harmless, parseBool),
 		HTTPSRedirectStatusCode: parsed(a, "konghq.com/https-redirect-status-code", harmless, parseRedirectCode),
-		RegexPriority:           ptr.Deref(parsed(a, "konghq.com/regex-priority", harmless, between(math.MinInt32, math.MaxInt32)), 0),
+		RegexPriority:           ptr.Deref(parsed(a, annotationRegexPriority, harmless, between(math.MinInt32, math.MaxInt32)), 0),
 		PathHandling:            parsed(a, "konghq.com/path-handling", harmless, oneOf("v0", "v1")),
 	}
 	speaksHTTP := slices.ContainsFunc(row.protocols, isHTTP)
@@ -157,6 +158,8 @@ func (a *annotations) salvage(options *RouteOptions) (_ *RouteOptions, namesInDo
 		case err.key == annotationMethods:
 			standard := []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "CONNECT"}
 			o.Methods = distinct(append(standard, fragments(a.values[err.key], parseMethod)...))
+		case err.key == annotationRegexPriority:
+			o.RegexPriority = math.MaxInt32
 		case err.key == annotationHostAliases:
 			o.HostAliases, namesInDoubt = fragments(a.values[err.key], parseHostPattern), true
 		case err.key == annotationSNIs:

@@ -161,8 +161,8 @@ const (
 	// guardsAnyRoute is the default. New routes wait for as long as the kind is behind.
 	guardsAnyRoute guardScope = iota
 	// guardsOwnRequests is for routes. A guarded one keeps its requests from a broader one
-	// of another kind, so new routes wait while the kind catches up. They do not wait while
-	// the server refuses it, just as they do not at the start.
+	// of another kind, so new routes wait while the kind catches up or its lists fail. They
+	// do not wait while it is forbidden, just as they do not at the start.
 	guardsOwnRequests
 	// guardsNothing is never waited for after the first config.
 	guardsNothing
@@ -177,7 +177,8 @@ const (
 func (s *loopSet) behind(awaited []*runner) []string {
 	return describeWaits(awaited, func(l *runner) string {
 		now := l.lag()
-		if (l.guards == guardsAnyRoute && now.extent != level) || (l.guards == guardsOwnRequests && now.extent == passing) {
+		failing := now.extent == lasting && errors.As(now.cause, new(*apierrors.StatusError)) && !apierrors.IsForbidden(now.cause)
+		if (l.guards == guardsAnyRoute && now.extent != level) || (l.guards == guardsOwnRequests && (now.extent == passing || failing)) {
 			return now.String()
 		}
 		return ""

@@ -112,8 +112,8 @@ func (b *routeBuilder) applyTLSPolicy(options *BackendOptions, service *corev1.S
 	to := refOf(kindService, service)
 	policies := b.tlsPoliciesOf(to)
 	b.use(policies.all...)
-	// Where no Gateway can be seen either, Gateway API is not in use here, and Ingresses are served.
-	if b.hidden(kindBackendTLSPolicy) && b.countUsers(ObjectRef{Kind: groupGateways}) > 0 {
+	// Where no Gateway can be seen, or none can be ours, Gateway API is not in use here, and Ingresses are served.
+	if b.hidden(kindBackendTLSPolicy) && !b.hidden(kindGatewayClass) && b.countUsers(ObjectRef{Kind: groupGateways}) > 0 {
 		b.res.report(fmt.Sprintf("Requests to %s fail, because BackendTLSPolicies cannot be listed", to))
 		return false
 	}

@@ -120,6 +120,7 @@ func (g *gateway) addListeners(v *view, object *gatewayv1.Gateway, owner Source,
 	for i, spec := range specs {
 		added[i] = resolveListener(v, object, owner, spec, refusal)
 		added[i].markConflict(taken.rivalsOf(added[i]))
+		added[i].displaced = isTrue(added[i].conflicted)
 	}
 	g.listeners, g.byOwner[owner.ObjectRef] = append(g.listeners, added...), added
 	if refusal != nil {

@@ -160,7 +160,9 @@ func (b *routeBuilder) refuse(err error) {
 }
 
 func (b *routeBuilder) loseAnnotation(err annotationError) {
-	if err.severity == harmless {
+	// At the default priority, a guarded regex could lose its requests to an open one.
+	ranksAGuard := err.key == annotationRegexPriority && (b.common.Fault != "" || anyEnabled(b.common.Plugins))
+	if err.severity == harmless && !ranksAGuard {
 		b.res.report(err.Error())
 	} else {
 		b.failRoute(err.Error())
@@ -314,9 +316,9 @@ func (b *routeBuilder) withoutNames(route *Route) *Route {
 
 // keptPlace returns what a listener holds on to, or nil. Even one that is not served keeps
 // its requests from less specific listeners, and has its guarded routes closed there. One
-// that has lost a conflict keeps nothing, as the place is another's.
+// that is displaced keeps nothing, as the place is another's.
 func (l *listener) keptPlace() *Listener {
-	if isTrue(l.conflicted) || (!l.served && l.Port < 1) {
+	if l.displaced || (!l.served && l.Port < 1) {
 		return nil
 	}
 	return l.place

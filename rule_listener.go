@@ -37,6 +37,8 @@ type listener struct {
 	place *Listener
 	// checksClients says that the Gateway asks for clients' certificates on its port.
 	checksClients bool
+	// displaced says that it conflicts with a listener that has won, and not with one that is refused too.
+	displaced bool
 	// served means that both the listener and its Gateway are valid.
 	served bool
 }

@@ -123,6 +123,12 @@ cases:
   objects: [*ingress]
   want: [ingress Prefix / served]
 
+- name: or while Gateways can be listed, and none can be ours
+  hidden: [BackendTLSPolicy, GatewayClass]
+  without: [GatewayClass]
+  objects: [*ingress]
+  want: [ingress Prefix / served]
+
 # Certificates
 
 - name: a listener serves the certificate that it has, and reports the other
@@ -349,6 +355,15 @@ cases:
   - {kind: Gateway, metadata: {name: other}, spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 80}], addresses: 7}}
   - {kind: HTTPRoute, metadata: {name: admin, annotations: *guarded}, spec: {parentRefs: [{name: other}, {name: edge}], rules: *admin}}
   want: [admin HTTP Prefix /admin served]
+
+- name: listeners of one object that conflict keep their guarded routes closed
+  ports: [{protocol: HTTP, port: 80}]
+  objects:
+  - *auth
+  - {kind: Gateway, metadata: {name: other}, spec: {gatewayClassName: kong, listeners: [*named, {name: db, protocol: TCP, port: 80}]}}
+  - *onOther
+  - *openOnOther
+  want: *closedOnNamed
 
 - name: a listener that has lost a conflict takes nothing
   objects:

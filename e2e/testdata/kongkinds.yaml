@@ -11,7 +11,7 @@ spec:
     - host: shop.example.com
       http:
         paths:
-          - path: /cart
+          - path: /basket
             pathType: Prefix
             backend:
               resource: {apiGroup: incubator.ingress-controller.konghq.com, kind: KongServiceFacade, name: cart}

@@ -149,11 +149,11 @@
       behind: ["waiting for KongClusterPlugin (forbidden: missing permission to list kongclusterplugins"]
     - {allow: [KongClusterPlugin], wait: 4s}
 
-- name: a kind of route that keeps failing costs only itself
+- name: a kind of route that keeps failing holds new routes, and has no other kind listed again
   steps:
     - {}
-    - {fail: [httproutes], watches: {httproutes: reset}, wait: 5s}
-    - {mostLists: 30}
+    - {fail: [httproutes], watches: {httproutes: reset}, wait: 5s, behind: ["HTTPRoute ("]}
+    - {mostLists: 30, behind: ["HTTPRoute ("]}
 
 - name: the first config waits for a kind that may just have been granted
   steps:

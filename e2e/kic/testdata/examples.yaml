@@ -87,8 +87,8 @@ gateway-grpcroute-via-http:
 gateway-httproute:
   config:
   - routes name=httproute.default.httproute-testing.0.0 paths=[~/httproute-testing$ /httproute-testing/] protocols=[https] service=httproute.default.httproute-testing.0
-  - services host=httproute.default.httproute-testing.0 name=httproute.default.httproute-testing.0
-  - upstreams name=httproute.default.httproute-testing.0
+  - services host=backends-b6ea83cae48597f6.svc name=httproute.default.httproute-testing.0
+  - upstreams name=backends-b6ea83cae48597f6.svc
   statuses:
   - Gateway kong Accepted Programmed 192.0.2.1
   - GatewayClass kong Accepted SupportedVersion
@@ -100,8 +100,8 @@ gateway-httproute-broken-plugin-fallback:
   - plugins config=map[status_code:500] name=request-termination route=httproute.default.httproute-testing2.0.0
   - routes name=httproute.default.httproute-testing.0.0 paths=[~/httproute-testing$ /httproute-testing/] protocols=[https] service=httproute.default.httproute-testing.0
   - routes name=httproute.default.httproute-testing2.0.0 paths=[~/for-auth-users$ /for-auth-users/] protocols=[https]
-  - services host=httproute.default.httproute-testing.0 name=httproute.default.httproute-testing.0
-  - upstreams name=httproute.default.httproute-testing.0
+  - services host=backends-b6ea83cae48597f6.svc name=httproute.default.httproute-testing.0
+  - upstreams name=backends-b6ea83cae48597f6.svc
   statuses:
   - Gateway kong Accepted Programmed 192.0.2.1
   - GatewayClass kong Accepted SupportedVersion

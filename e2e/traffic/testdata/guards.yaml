@@ -152,3 +152,20 @@
     - {kind: HTTPRoute, metadata: *guarded, spec: *adminSpec}
   refused: [HTTPRoute default/admin, KongPlugin default/auth]
   requests: [*closed, *stillOpen]
+
+- name: a guarded regex whose priority is malformed does not fall to an open one
+  routers: [traditional_compatible, traditional]
+  manifests:
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: auth}, plugin: key-auth}
+    - apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: open, annotations: {konghq.com/regex-priority: "50"}}
+      spec: {rules: [{http: {paths: [{path: /~/api/.*, pathType: ImplementationSpecific, backend: {service: {name: a, port: {number: 80}}}}]}}]}
+    - apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: admin, annotations: {konghq.com/regex-priority: 1OO, konghq.com/plugins: auth}}
+      spec: {rules: [{http: {paths: [{path: /~/api/admin.*, pathType: ImplementationSpecific, backend: {service: {name: b, port: {number: 80}}}}]}}]}
+  refused: [Ingress default/admin]
+  requests:
+    - {url: "http://shop.example/api/admin", want: {status: 500}}
+    - {url: "http://shop.example/api/other", want: {status: 200, pod: a}}
