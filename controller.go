@@ -98,6 +98,7 @@ func connect(config Config, client *api) *Controller {
 		availability: func(kind string) availability { return loops[kind].availability() },
 		changed:      changed,
 		resolver:     resolver,
+		guards:       guardsOn,
 		fetch:        fetch,
 		dataPlane:    config.DataPlane,
 		onApply:      config.OnApply,

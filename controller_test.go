@@ -45,6 +45,8 @@ type step struct {
 	Reads map[string]string
 	// Hanging makes that many consumers in one namespace, whose Secrets are never answered.
 	Hanging int
+	// Patched makes the KongPlugin "patched", which reads that many Secrets at half a second each.
+	Patched int
 	// Proxies has a mood for each Controller's proxy. See recordingProxy.
 	Proxies []string
 	// For is the time that passes, half a minute by default.

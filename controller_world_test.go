@@ -155,6 +155,9 @@ metadata: {namespace: noisy, name: %[1]s, annotations: {kubernetes.io/ingress.cl
 username: %[1]s
 credentials: [%[1]s]`, name)))
 	}
+	if s.Patched > 0 {
+		w.addPatchedPlugin(s.Patched)
+	}
 	for _, name := range s.Delete {
 		w.must(w.server.Delete(parseRef(name)))
 	}
@@ -179,6 +182,18 @@ credentials: [%[1]s]`, name)))
 	default:
 		w.endTerm()
 	}
+}
+
+func (w *world) addPatchedPlugin(secrets int) {
+	plugin := "apiVersion: configuration.konghq.com/v1\nkind: KongPlugin\nmetadata: {name: patched}\nplugin: acl\nconfigPatches:\n"
+	for i := range secrets {
+		name := fmt.Sprint("patch-", i)
+		w.reads.Store(name, "500ms")
+		w.must(w.server.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s}, data: {value: MQ==}}", name)))
+		plugin += fmt.Sprintf("- {path: /p, valueFrom: {secretKeyRef: {name: %s, key: value}}}\n", name)
+	}
+	time.Sleep(time.Millisecond) // The plugin is to find all its Secrets in the cache.
+	w.must(w.server.Apply(plugin))
 }
 
 func (w *world) observe(s step) outcome {

@@ -56,7 +56,7 @@ func BenchmarkManyHosts(b *testing.B) {
 		})
 		b.Run(fmt.Sprint("hold/", hosts), func(b *testing.B) {
 			for b.Loop() {
-				holdBack(&Snapshot{Routes: old}, &Snapshot{Routes: grown}, false)
+				holdBack(&Snapshot{Routes: old}, &Snapshot{Routes: grown}, false, guardsOn)
 			}
 		})
 	}

@@ -2,41 +2,58 @@ package konglet
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 )
 
 // This file decides what is served while a guard may be missing from the newest Snapshot.
 
-// faultHeld is the Fault of a match that is gone, and whose replacement may be waiting.
-const faultHeld = "It is gone, and what replaces it may be waiting"
+const (
+	faultGone    = "It is gone, and what replaces it may be waiting"
+	faultWaiting = "It is guarded, and is waiting to be served"
+)
 
-// holdBack returns a Snapshot that has all of newest, except what could let in a request
-// that base turns away or sends elsewhere:
+// A guardTest reports whether a rule of a route may turn a request away or secure it.
+type guardTest func(*Route, Rule) bool
+
+// A hold is what can be served in place of the newest Snapshot.
+type hold struct {
+	// omitting leaves out the entrances that wait. In closing the guarded ones among them
+	// answer 500, so that a broader route does not take their requests. Where that makes no
+	// difference, closing is the same pointer. If nothing is held, both are the newest.
+	omitting, closing *Snapshot
+	// waiting lists the objects whose routes differ from the newest.
+	waiting []ObjectRef
+}
+
+// holdBack keeps all of newest, except what could let in a request that base turns away
+// or sends elsewhere:
 //
 //   - An object whose routes grow keeps those that it has in base, if any.
 //   - A global plugin that is gone stays.
 //   - While any route waits, a match that is gone answers 500, and a listener that is gone
 //     keeps its hostname. Their requests would otherwise fall to a broader route.
 //
-// With unseen, a route counts as waiting even if newest shows none. waiting lists the
-// objects whose routes differ from newest. If nothing differs, held is newest itself.
-func holdBack(base, newest *Snapshot, unseen bool) (held *Snapshot, waiting []ObjectRef) {
+// With unseen, a route counts as waiting even if newest shows none.
+func holdBack(base, newest *Snapshot, unseen bool, guards guardTest) hold {
 	s := *newest
 	s.Routes, s.Plugins = nil, keepGuards(base.Plugins, newest.Plugins)
 	_, oldRoutes := routesByObject(base.Routes)
 	newObjects, newRoutes := routesByObject(newest.Routes)
+	var withClosed []*Route
+	var waiting []ObjectRef
 	kept := map[ObjectRef]bool{}
 	for _, ref := range newObjects {
 		routes := newRoutes[ref]
-		if !slices.Equal(oldRoutes[ref], routes) && reachOf(routes).exceeds(reachOf(oldRoutes[ref])) {
-			routes = withNewGuards(oldRoutes[ref], routes)
-			adopt(routes, oldRoutes[ref], routeIdentity)
-			kept[ref], waiting = true, append(waiting, ref)
+		var closed []*Route
+		if !slices.Equal(oldRoutes[ref], routes) {
+			if had := reachOf(oldRoutes[ref]); reachOf(routes).exceeds(had) {
+				routes, closed = withNewGuards(oldRoutes[ref], routes), failOutside(routes, had, faultWaiting, guards)
+				adopt(routes, oldRoutes[ref], routeIdentity)
+				kept[ref], waiting = true, append(waiting, ref)
+			}
 		}
-		s.Routes = append(s.Routes, routes...)
+		s.Routes, withClosed = append(s.Routes, routes...), append(append(withClosed, routes...), closed...)
 	}
 	if unseen || len(waiting) > 0 {
 		s.Listeners = keepListeners(base.Listeners, newest.Listeners)
@@ -45,16 +62,22 @@ func holdBack(base, newest *Snapshot, unseen bool) (held *Snapshot, waiting []Ob
 				continue
 			}
 			// These go last, so that an equal match of a live route wins.
-			if failing := failDropped(oldRoutes[ref], reachOf(newRoutes[ref])); len(failing) > 0 {
+			failing := failOutside(oldRoutes[ref], reachOf(newRoutes[ref]), faultGone, func(*Route, Rule) bool { return true })
+			if len(failing) > 0 {
 				adopt(failing, oldRoutes[ref], routeIdentity)
-				s.Routes, waiting = append(s.Routes, failing...), append(waiting, ref)
+				s.Routes, withClosed, waiting = append(s.Routes, failing...), append(withClosed, failing...), append(waiting, ref)
 			}
 		}
 	}
 	if len(waiting) == 0 && slices.Equal(s.Plugins, newest.Plugins) && slices.Equal(s.Listeners, newest.Listeners) {
-		return newest, nil
+		return hold{newest, newest, nil}
 	}
-	return &s, waiting
+	if len(withClosed) == len(s.Routes) {
+		return hold{&s, &s, waiting}
+	}
+	closing := s
+	closing.Routes = withClosed
+	return hold{&s, &closing, waiting}
 }
 
 // nextBase returns what to compare with after held. That is held itself, except that an
@@ -92,79 +115,9 @@ func routesByObject(routes []*Route) (objects []ObjectRef, byObject map[ObjectRe
 	return objects, byObject
 }
 
-// A place is where requests meet a route, and an entrance is one of its matches there.
-type place struct {
-	Listener
-	hostname  string
-	isDefault bool
-	// options are those that decide which requests the route gets, as JSON.
-	options string
-}
-
-type entrance struct {
-	place
-	match string
-}
-
-func placesOf(route *Route) (places []place) {
-	o := cmp.Or(route.Options, &RouteOptions{})
-	options := textOf(RouteOptions{
-		Protocols: o.Protocols, Methods: o.Methods, HostAliases: o.HostAliases, SNIs: o.SNIs, Headers: o.Headers, RegexPriority: o.RegexPriority,
-	})
-	for _, binding := range route.Bindings {
-		if len(binding.Hostnames) == 0 {
-			places = append(places, place{binding.Listener, "", route.Default, options})
-		}
-		for _, hostname := range binding.Hostnames {
-			places = append(places, place{binding.Listener, hostname, route.Default, options})
-		}
-	}
-	return places
-}
-
-// matchesOf spells out a rule's matches, without their positions. A stream's rule, which
-// takes every connection, gets one that is empty.
-func matchesOf(rule *Rule) []string {
-	matches := make([]string, max(1, len(rule.Matches)))
-	for i, match := range rule.Matches {
-		match.Index = 0
-		matches[i] = textOf(match)
-	}
-	return matches
-}
-
-// textOf makes a map key of a value that has lists in it.
-func textOf[T Match | RouteOptions](value T) string {
-	text, _ := json.Marshal(value) // Both types are plain data.
-	return string(text)
-}
-
-// A reach says which of an object's rules takes the requests at each entrance.
-type reach map[entrance]*Rule
-
-func reachOf(routes []*Route) reach {
-	r := reach{}
-	for _, route := range routes {
-		places := placesOf(route)
-		for i := range route.Rules {
-			for _, match := range matchesOf(&route.Rules[i]) {
-				for _, at := range places {
-					r[entrance{at, match}] = cmp.Or(r[entrance{at, match}], &route.Rules[i])
-				}
-			}
-		}
-	}
-	return r
-}
-
 // exceeds reports whether r has an entrance that old lacks, or lets more through one.
 func (r reach) exceeds(old reach) bool {
-	for at, rule := range r {
-		if before := old[at]; before == nil || letsMoreIn(rule, before) {
-			return true
-		}
-	}
-	return false
+	return r.anyEntrance(old, func(rule, before *Rule) bool { return before == nil || letsMoreIn(rule, before) })
 }
 
 // failsMore reports whether r fails requests at an entrance where old failed none.
@@ -172,12 +125,7 @@ func (r reach) failsMore(old reach) bool {
 	fails := func(rule *Rule) bool {
 		return rule.Fault != "" || slices.ContainsFunc(rule.Backends, func(b Backend) bool { return b.Service == ServicePort{} && b.Weight > 0 })
 	}
-	for at, rule := range r {
-		if before := old[at]; before != nil && fails(rule) && !fails(before) {
-			return true
-		}
-	}
-	return false
+	return r.anyEntrance(old, func(rule, before *Rule) bool { return before != nil && fails(rule) && !fails(before) })
 }
 
 // letsMoreIn reports whether a rule leads to a backend that it did not lead to before, or
@@ -254,13 +202,12 @@ func withNewGuards(old, newest []*Route) (routes []*Route) {
 			}
 		}
 	}
-	for _, route := range old {
-		route := *route
+	for n, places := range placesOf(old) {
+		route, tables := *old[n], successors.tablesAt(places)
 		route.Rules = slices.Clone(route.Rules)
-		places := placesOf(&route)
 		for i := range route.Rules {
 			rule := &route.Rules[i]
-			heirs := successors.at(places, matchesOf(rule))
+			heirs := rulesTaking(tables, matchesOf(rule))
 			if len(heirs) == 0 {
 				// Its matches were most likely edited in place. Failing that, any rule
 				// has the plugins that the object's annotation names.
@@ -281,11 +228,10 @@ func withNewGuards(old, newest []*Route) (routes []*Route) {
 	return routes
 }
 
-// at returns the rules that take some matches in some places.
-func (r reach) at(places []place, matches []string) (rules []*Rule) {
+func rulesTaking(tables []*matchTable, matches []string) (rules []*Rule) {
 	for _, match := range matches {
-		for _, at := range places {
-			if rule := r[entrance{at, match}]; rule != nil && !slices.Contains(rules, rule) {
+		for _, table := range tables {
+			if rule := table.rule(match); rule != nil && !slices.Contains(rules, rule) {
 				rules = append(rules, rule)
 			}
 		}
@@ -303,61 +249,4 @@ func withNewOptions(old, newest Backend) Backend {
 		old.Options = &options
 	}
 	return old
-}
-
-// failDropped returns routes that answer 500 at the entrances that an object has lost.
-// Places that have lost the same matches share a route.
-func failDropped(old []*Route, left reach) (routes []*Route) {
-	for _, route := range old {
-		matches := make([][]string, len(route.Rules))
-		for i := range route.Rules {
-			matches[i] = matchesOf(&route.Rules[i])
-		}
-		byLoss := map[string]*Route{}
-		for _, at := range placesOf(route) {
-			rules, loss := failDroppedAt(at, route.Rules, matches, left)
-			if len(rules) == 0 {
-				continue
-			}
-			if byLoss[loss] == nil {
-				failing := *route
-				failing.Bindings, failing.Rules = nil, rules
-				byLoss[loss], routes = &failing, append(routes, &failing)
-			}
-			byLoss[loss].bindAt(at)
-		}
-	}
-	return routes
-}
-
-// failDroppedAt returns the failing rules for one place, and a text that tells them from
-// those of another. matches has what matchesOf says of each rule.
-func failDroppedAt(at place, rules []Rule, matches [][]string, left reach) (failing []Rule, loss string) {
-	var positions []byte
-	for i, rule := range rules {
-		failed, before := Rule{Index: rule.Index, Name: rule.Name, Fault: faultHeld}, len(positions)
-		for j, match := range matches[i] {
-			if left[entrance{at, match}] != nil {
-				continue
-			}
-			positions = fmt.Appendf(positions, "%d.%d ", i, j)
-			if len(rule.Matches) > 0 {
-				failed.Matches = append(failed.Matches, rule.Matches[j])
-			}
-		}
-		if len(positions) > before {
-			failing = append(failing, failed)
-		}
-	}
-	return failing, string(positions)
-}
-
-// bindAt adds a place to a route that is being built. Those of one listener come together.
-func (r *Route) bindAt(at place) {
-	if len(r.Bindings) == 0 || r.Bindings[len(r.Bindings)-1].Listener != at.Listener {
-		r.Bindings = append(r.Bindings, Binding{Listener: at.Listener})
-	}
-	if last := &r.Bindings[len(r.Bindings)-1]; at.hostname != "" {
-		last.Hostnames = append(last.Hostnames, at.hostname)
-	}
 }

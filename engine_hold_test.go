@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"fmt"
 	"path/filepath"
 	"reflect"
 	"testing"
@@ -32,21 +33,57 @@ func TestHeldSnapshotLetsNothingNewIn(t *testing.T) {
 
 func checkHold(t *testing.T, change string, base, newest *Snapshot) {
 	t.Helper()
-	held, _ := holdBack(base, newest, true)
+	held := holdBack(base, newest, true, guardsOn)
 	_, before := routesByObject(base.Routes)
-	_, after := routesByObject(held.Routes)
-	for ref, routes := range after {
-		if reachOf(routes).exceeds(reachOf(before[ref])) {
+	_, wanted := routesByObject(newest.Routes)
+	_, omitting := routesByObject(held.omitting.Routes)
+	_, closing := routesByObject(held.closing.Routes)
+	for ref, routes := range closing {
+		if reachOf(omitting[ref]).exceeds(reachOf(before[ref])) {
 			t.Errorf("%s, %s lets more in", change, ref)
+		}
+		if reachOf(routes).anyEntrance(reachOf(omitting[ref]), func(rule, open *Rule) bool { return rule != open && rule.Fault == "" }) {
+			t.Errorf("%s, %s serves what it was to close", change, ref)
 		}
 	}
 	for ref, routes := range before {
-		if len(reachOf(routes)) != len(reachOf(after[ref])) {
+		if reachOf(routes).anyEntrance(reachOf(omitting[ref]), func(_, kept *Rule) bool { return kept == nil }) {
 			t.Errorf("%s, some requests of %s fall to other routes", change, ref)
 		}
 	}
-	again, _ := holdBack(nextBase(base, held), newest, true)
-	if !reflect.DeepEqual(again.Routes, held.Routes) {
+	for ref, routes := range wanted {
+		if reachOf(routes).anyEntrance(reachOf(closing[ref]), func(rule, kept *Rule) bool { return isGuarded(*rule) && kept == nil }) {
+			t.Errorf("%s, some guarded requests of %s fall to other routes", change, ref)
+		}
+	}
+	again := holdBack(nextBase(base, held.omitting), newest, true, guardsOn)
+	if !reflect.DeepEqual(again.closing.Routes, held.closing.Routes) {
 		t.Errorf("%s, holding a second time gives other routes", change)
+	}
+}
+
+// BenchmarkHoldOfAWideRoute shows that places, matches and options are not multiplied out.
+func BenchmarkHoldOfAWideRoute(b *testing.B) {
+	for _, size := range []int{100, 1000} {
+		wide := func(firstPath string) *Snapshot {
+			route := &Route{Options: &RouteOptions{}, Rules: []Rule{{Matches: []Match{{Path: firstPath}}}}}
+			for i := range size {
+				host := fmt.Sprintf("h%d.example.com", i)
+				route.Options.HostAliases = append(route.Options.HostAliases, host)
+				route.Bindings = append(route.Bindings, Binding{Hostnames: []string{host}})
+				route.Rules[0].Matches = append(route.Rules[0].Matches, Match{Path: fmt.Sprint("/", i)})
+			}
+			routes := hostRoutes(make([]int, size)...)
+			for _, each := range routes {
+				each.Options = route.Options
+			}
+			return &Snapshot{Routes: append(routes, route)}
+		}
+		base, newest := wide("/old"), wide("/new")
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				holdBack(base, newest, false, guardsOn)
+			}
+		})
 	}
 }

@@ -20,7 +20,13 @@ type gaps struct {
 	behind, broken []string
 	// fetching says that a guard lacks a Secret that is on its way.
 	fetching bool
+	// lasting says that something has waited for more than a moment.
+	lasting bool
 }
+
+// closes reports whether the guarded entrances that wait should answer 500. A moment's
+// wait is no worse than the lag of a watch, and is not worth failing a request for.
+func (g gaps) closes() bool { return len(g.broken) > 0 || (g.lasting && g.unseen()) }
 
 // unseen reports whether there may be routes that the newest Snapshot does not show.
 func (g gaps) unseen() bool { return len(g.behind) > 0 || g.fetching }
@@ -60,6 +66,7 @@ type offer struct {
 
 // An offerHistory is what the choice of an offer depends on, besides the newest Snapshot.
 type offerHistory struct {
+	guards guardTest
 	// accepted is the last Snapshot that the data plane took. base is the newest that is
 	// known to lack no guard, which the data plane may have yet to take.
 	accepted, base *Snapshot
@@ -68,10 +75,10 @@ type offerHistory struct {
 
 	// refusedGlobals has the global plugins that the data plane refuses, with its reasons.
 	refusedGlobals map[*Plugin]string
-	// rejected is a Snapshot that it refused for good with no such plugin to blame.
-	// rejectedToo is set if it then refused the reduced form of that.
-	rejected, rejectedToo *Snapshot
-	rejection             error
+	// rejected has a Snapshot that it refused for good with no such plugin to blame, and
+	// then the reduced forms of that one which it refused too.
+	rejected  []*Snapshot
+	rejection error
 	// refusals counts those of either sort in a row, and retryAt is when what was refused
 	// is offered again. A refusal can be mended on the proxy's side, with no sign of that.
 	refusals int
@@ -82,24 +89,26 @@ type offerHistory struct {
 
 // A holdCall is what holdBack was given, and what came of it.
 type holdCall struct {
-	newest, held, nextBase *Snapshot
-	unseen                 bool
-	waiting                []ObjectRef
+	newest *Snapshot
+	unseen bool
+	hold
+	nextBase *Snapshot
 }
 
-// hold applies holdBack to an offer. It repeats its last answer if only endpoints have
-// changed since, so that a large object which waits does not slow them down.
-func (h *offerHistory) hold(o offer, unseen bool) offer {
+// hold returns the two offers that holdBack makes of one. It repeats its last answer if only
+// endpoints have changed since, so that a large object which waits does not slow them down.
+func (h *offerHistory) hold(o offer, unseen bool) (omitting, closing offer) {
 	last := &h.lastHold
 	if last.nextBase != h.base || last.unseen != unseen || !sameButForEndpoints(o.snapshot, last.newest) {
-		held, waiting := holdBack(h.base, o.snapshot, unseen)
-		*last = holdCall{o.snapshot, held, nextBase(h.base, held), unseen, waiting}
+		held := holdBack(h.base, o.snapshot, unseen, h.guards)
+		*last = holdCall{o.snapshot, unseen, held, nextBase(h.base, held.omitting)}
 	}
-	if last.held != last.newest {
-		o.snapshot, o.waiting = last.held, slices.Concat(o.waiting, last.waiting)
+	o.base, o.waiting = last.nextBase, last.waiting
+	omitting, closing = o, o
+	if last.omitting != last.newest {
+		omitting.snapshot, closing.snapshot = last.omitting, last.closing
 	}
-	o.base = last.nextBase
-	return o
+	return omitting, closing
 }
 
 // refusing reports whether the data plane serves less than it was last asked to.
@@ -124,17 +133,26 @@ func (h *offerHistory) choose(newest *Snapshot, g gaps, now time.Time) offer {
 		without.Plugins = slices.DeleteFunc(slices.Clone(newest.Plugins), func(p *Plugin) bool { return h.refusedGlobals[p] != "" })
 		o.snapshot, g = &without, h.withRefused(g)
 	}
-	if g.any() {
-		o = h.hold(o, g.unseen())
-	}
-	if !o.retry && sameButForEndpoints(o.snapshot, h.rejected) {
-		// Most often a new route is the cause. Without it, guards and revocations still flow.
-		reduced := h.hold(o, g.unseen())
-		if sameButForEndpoints(reduced.snapshot, h.rejected) || sameButForEndpoints(reduced.snapshot, h.rejectedToo) {
+	if g.any() || h.wasRejected(o) {
+		omitting, closing := h.hold(o, g.unseen())
+		switch {
+		case g.closes():
+			o = closing
+		case g.any():
+			o = omitting
+		}
+		// Most often a new route is the cause of a rejection. Without it, guards and
+		// revocations still flow.
+		switch {
+		case !h.wasRejected(o):
+		case !h.wasRejected(closing):
+			o = closing
+			o.reduced = true
+		case !h.wasRejected(omitting):
+			o = omitting
+			o.reduced = true
+		default:
 			o.snapshot, o.base, o.fallback = h.accepted, h.acceptedBase, true
-		} else {
-			reduced.reduced = true
-			o = reduced
 		}
 	}
 	h.base, o.altered = o.base, o.snapshot != newest
@@ -142,6 +160,11 @@ func (h *offerHistory) choose(newest *Snapshot, g gaps, now time.Time) offer {
 		h.lastHold = holdCall{} // It would keep old Snapshots in memory.
 	}
 	return o
+}
+
+// wasRejected is false of an offer whose turn to be tried again has come.
+func (h *offerHistory) wasRejected(o offer) bool {
+	return !o.retry && slices.ContainsFunc(h.rejected, func(s *Snapshot) bool { return sameButForEndpoints(o.snapshot, s) })
 }
 
 // sameButForEndpoints is false if b is nil.
@@ -163,7 +186,7 @@ func (h *offerHistory) answer(o offer, report Report, err error, took time.Durat
 			h.refusedGlobals = nil
 		}
 		if !o.fallback && !o.reduced {
-			h.rejected, h.rejectedToo, h.rejection = nil, nil, nil
+			h.rejected, h.rejection = nil, nil
 		}
 		if !h.refusing() {
 			h.refusals = 0
@@ -177,16 +200,21 @@ func (h *offerHistory) answer(o offer, report Report, err error, took time.Durat
 		return false
 	}
 	if o.reduced {
-		h.rejectedToo = o.snapshot
+		h.rejected = append(h.rejected, o.snapshot)
 		return true
 	}
 	if !h.blameGlobals(o.snapshot, report) {
-		h.rejected, h.rejectedToo, h.rejection = o.snapshot, nil, err
+		h.rejected, h.rejection = []*Snapshot{o.snapshot}, err
 	}
-	// Endpoints wait while a refusal is found out, so that may take only a small part of the time.
 	h.refusals++
-	h.retryAt = now.Add(max(Backoff{Base: 2 * time.Second, Cap: 2 * time.Minute}.after(h.refusals), 4*took))
+	h.retryAt = now.Add(pauseAfterRefusals(h.refusals, took))
 	return true
+}
+
+// pauseAfterRefusals is how long a refused config rests. Endpoints wait while a refusal is
+// found out, so that may take only a small part of the time.
+func pauseAfterRefusals(count int, took time.Duration) time.Duration {
+	return max(Backoff{Base: 2 * time.Second, Cap: 2 * time.Minute}.after(count), 4*took)
 }
 
 // blameGlobals records the global plugins that a Report names, and reports whether it

@@ -14,6 +14,7 @@ import (
 // pipelineParts are what a pipeline is connected to.
 type pipelineParts struct {
 	resolver *resolver
+	guards   guardTest
 	// dataPlane and onApply may be nil.
 	dataPlane DataPlane
 	onApply   func(ApplyStats)
@@ -96,6 +97,7 @@ func newPipeline(parts pipelineParts) *pipeline {
 		queries:       make(chan func()),
 		inbox:         map[ObjectRef]Object{},
 		tracker:       newApplyTracker(),
+		history:       offerHistory{guards: parts.guards},
 	}
 	p.fetcher = newFetcher(p.fetch, p.resolver, p.wake, p.log)
 	p.resolver.onChange = p.tracker.note
@@ -312,7 +314,7 @@ func (p *pipeline) finish(ctx context.Context, end applied) {
 	} else {
 		p.tracker.answer(end.version, p.history.completeReport(end.report), err == nil)
 	}
-	p.scheduleRetry(err)
+	p.scheduleRetry(end)
 
 	// A refused global plugin is shown as a hold, and not as a failure at each retry.
 	shown := cmp.Or(err, p.history.rejection)
@@ -334,15 +336,20 @@ func (p *pipeline) finish(ctx context.Context, end applied) {
 	}
 }
 
-// scheduleRetry makes another Apply due after a failure, unless it was permanent.
-// If one is due already, there is something new to try, and that does not wait.
-func (p *pipeline) scheduleRetry(err error) {
+// scheduleRetry makes another Apply due after a failure. If one is due already, there is
+// something new to try, and that does not wait.
+func (p *pipeline) scheduleRetry(end applied) {
+	err := end.stats.Err
 	if err == nil {
 		p.failures = 0
 		return
 	}
 	p.failures++
 	wait := Backoff{Base: 100 * time.Millisecond, Cap: time.Second}.Delay(Attempt{Err: err, Failures: p.failures})
+	// A refusal can be mended on the proxy's side, with no sign of that.
+	if IsPermanent(err) && end.offer.snapshot != nil {
+		wait = pauseAfterRefusals(p.failures, end.took)
+	}
 	if wait > 0 && !p.due {
 		p.due, p.retryAt = true, time.Now().Add(wait)
 	}

@@ -10,9 +10,13 @@ import (
 // This file has the pipeline's part in a hold: when one starts and ends, keeping the
 // endpoints of held routes current, and saying who waits for what.
 
-// briefWait is how long a wait may last before it is shown, and how long a fetch may keep
-// other objects' routes waiting.
-const briefWait = 2 * time.Second
+const (
+	// briefWait is how long a wait may last before it is shown, and how long fetches that
+	// make no progress may keep other objects' routes waiting.
+	briefWait = 2 * time.Second
+	// longestFetchWait is that limit while fetches succeed, and are merely many.
+	longestFetchWait = 10 * time.Second
+)
 
 // holding is what the pipeline knows of the present hold.
 type holding struct {
@@ -40,7 +44,7 @@ func (p *pipeline) noteBehind(behind []string) {
 	p.holding.gaps.behind = behind
 }
 
-// reviewHold brings the gaps up to date, and makes an Apply due if that could end a hold.
+// reviewHold brings the gaps up to date, and makes an Apply due if that changes what is held.
 func (p *pipeline) reviewHold() {
 	h := &p.holding
 	_, fetching := p.resolver.fetching()
@@ -49,7 +53,7 @@ func (p *pipeline) reviewHold() {
 	}
 	// A slow fetch is waited for as long as nothing else has to wait with it.
 	others := !h.alteredSince.IsZero() || p.history.base == nil
-	if fetching && others && len(h.gaps.behind)+len(h.gaps.broken) == 0 && p.clock.passed(h.fetchingSince.Add(briefWait)) {
+	if fetching && others && len(h.gaps.behind)+len(h.gaps.broken) == 0 && p.fetchesOverdue() {
 		p.resolver.stopWaiting(true)
 		_, fetching = p.resolver.fetching()
 	}
@@ -57,15 +61,24 @@ func (p *pipeline) reviewHold() {
 		h.fetchingSince = time.Time{}
 	}
 	h.gaps.fetching, h.gaps.broken = fetching, p.resolver.brokenGlobals()
+	h.gaps.lasting = !h.alteredSince.IsZero() && p.clock.passed(h.alteredSince.Add(briefWait))
 
+	mustClose := h.gaps.closes() && !h.offeredIn.closes() && p.history.lastHold.closing != p.history.lastHold.omitting
 	eased := (h.offeredIn.any() && !h.gaps.any()) || (h.offeredIn.unseen() && !h.gaps.unseen())
 	failedFirst := p.history.accepted == nil && !slices.Equal(h.offeredIn.broken, h.gaps.broken)
-	if (eased && !h.alteredSince.IsZero()) || failedFirst {
+	if (eased && !h.alteredSince.IsZero()) || failedFirst || mustClose {
 		p.due = true
 	}
 	if p.history.accepted == nil {
 		h.offeredIn.broken = h.gaps.broken
 	}
+}
+
+// fetchesOverdue reports whether the fetches that guards wait for have had their time.
+func (p *pipeline) fetchesOverdue() bool {
+	since := p.holding.fetchingSince
+	stopped := p.clock.passed(since.Add(briefWait)) && p.clock.passed(p.fetcher.progressed.Add(briefWait))
+	return stopped || p.clock.passed(since.Add(longestFetchWait))
 }
 
 // makeOffer chooses the Snapshot to apply, gives it the newest endpoints, and opens a

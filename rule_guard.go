@@ -135,14 +135,15 @@ func isSecure(protocol string) bool {
 	return slices.Contains([]string{"https", "grpcs", "wss", "tls", "tls_passthrough"}, protocol)
 }
 
-// guards is isGuarded, with what the route adds to each of its rules: taking nothing
-// but TLS, or being on a listener that checks clients' certificates.
-func (b *routeBuilder) guards(rule Rule) bool {
-	if o := b.route.Options; o != nil && len(o.Protocols) > 0 && !slices.ContainsFunc(o.Protocols, func(p string) bool { return !isSecure(p) }) {
-		return true
-	}
-	return b.guardedByListeners || isGuarded(rule)
+// guardsOn is isGuarded, and is also true on a route that takes nothing but TLS.
+func guardsOn(route *Route, rule Rule) bool {
+	o := route.Options
+	onlyTLS := o != nil && len(o.Protocols) > 0 && !slices.ContainsFunc(o.Protocols, func(p string) bool { return !isSecure(p) })
+	return onlyTLS || isGuarded(rule)
 }
+
+// guards is guardsOn, and is also true on a listener that checks clients' certificates.
+func (b *routeBuilder) guards(rule Rule) bool { return b.guardedByListeners || guardsOn(b.route, rule) }
 
 // failRoute closes every rule of the route.
 func (b *routeBuilder) failRoute(message string) {

@@ -45,7 +45,7 @@
       spec: {ingressClassName: kong, rules: [{http: {paths: [{path: /c, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]}
     - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
     want:
-      served: [a / 192.0.2.2]
+      served: [a / 192.0.2.2, b /b 500]
       meanwhile: [a / 192.0.2.1]
       status:
         HTTPRoute default/a: *served
@@ -98,19 +98,19 @@
     - {<<: *route, metadata: {name: a, annotations: {konghq.com/plugins: auth}}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /}}], backendRefs: [{name: web, port: 80}]}]}}
     - {<<: *route, metadata: {name: b, annotations: {konghq.com/plugins: auth}}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /b}}, {path: {value: /more}}], backendRefs: [{name: web, port: 80}]}]}}
     want:
-      served: [a / auth 192.0.2.1, b /b auth 192.0.2.1]
+      served: [a / auth 192.0.2.1, b /b auth 192.0.2.1, b /more 500]
       meanwhile: [a / 192.0.2.1, b /b 192.0.2.1, 'ann {"key":"k"}']
       status: {HTTPRoute default/a: *served, HTTPRoute default/b: *waiting}
   - apply:
     - &limitedWeb {apiVersion: v1, kind: Service, metadata: {name: web, annotations: {konghq.com/plugins: limit}}, spec: {ports: [{port: 80}]}}
-    want: {served: [a / auth limit 192.0.2.1, b /b auth limit 192.0.2.1]}
+    want: {served: [a / auth limit 192.0.2.1, b /b auth limit 192.0.2.1, b /more 500]}
   - apply:
     - {<<: *limit, config: {hour: 1}}
-    want: {served: ['a / auth limit{"hour":1} 192.0.2.1', 'b /b auth limit{"hour":1} 192.0.2.1']}
+    want: {served: ['a / auth limit{"hour":1} 192.0.2.1', 'b /b auth limit{"hour":1} 192.0.2.1', b /more 500]}
   - delete: [KongPlugin default/auth]
-    want: {served: [a / 500, b /b 500]}
+    want: {served: [a / 500, b /b 500, b /more 500]}
   - apply: [*auth]
-    want: {served: ['a / auth limit{"hour":1} 192.0.2.1', 'b /b auth limit{"hour":1} 192.0.2.1'], status: {HTTPRoute default/a: *served}}
+    want: {served: ['a / auth limit{"hour":1} 192.0.2.1', 'b /b auth limit{"hour":1} 192.0.2.1', b /more 500], status: {HTTPRoute default/a: *served}}
 
 - name: a route that failed before the hold is not mended during it
   steps:
@@ -231,13 +231,52 @@
     - {<<: *slice, endpoints: [{addresses: [192.0.2.4]}]}
     for: 1ms
     want: {served: [b /b 192.0.2.4], meanwhile: [b /b 192.0.2.2, b /b 192.0.2.3], refusals: 1, writes: 0}
-  - apply:
+  - inTurn: true
+    apply:
     - *auth
     - {<<: *route, metadata: {name: b, annotations: {konghq.com/plugins: auth}}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /b}}], backendRefs: [{name: web, port: 80}]}]}}
     want: {served: [b /b auth 192.0.2.4], status: {HTTPRoute default/b: *served, HTTPRoute default/huge: *waiting}}
   - delete: [HTTPRoute default/huge]
     for: 1s
     want: {held: false, routes: [b]}
+
+- name: after such a refusal, a new guarded route answers 500 if the proxy takes that much
+  steps:
+  - proxies: [refuses huge]
+  - apply:
+    - {<<: *route, metadata: {name: huge}, spec: &hugeSpec {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /huge}}], backendRefs: [{name: web, port: 80}]}]}}
+  - apply:
+    - *auth
+    - &admin {<<: *route, metadata: {name: admin, annotations: {konghq.com/plugins: auth}}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /admin}}], backendRefs: [{name: web, port: 80}]}]}}
+    want: {served: [a / 192.0.2.1, admin /admin 500], status: {HTTPRoute default/admin: *waiting}}
+  - inTurn: true
+    apply:
+    - {<<: *route, metadata: {name: huge, annotations: {konghq.com/plugins: auth}}, spec: *hugeSpec}
+    - {<<: *route, metadata: {name: a, annotations: {konghq.com/plugins: auth}}}
+    - {<<: *slice, endpoints: [{addresses: [192.0.2.2]}]}
+    want: {served: [a / auth 192.0.2.2], meanwhile: [a / 192.0.2.1, a / auth 192.0.2.1]}
+
+- name: a first config that is refused is offered again, though nothing changes
+  steps:
+  - proxies: [refuses a]
+    for: 10m
+    want: {ready: false, applies: 0, refusals: 13}
+  - proxies: [""]
+    for: 2m
+    want: {ready: true, held: false, served: [a / 192.0.2.1]}
+
+- name: a guarded route that waits for more than a moment answers 500, and an open one stays out
+  steps:
+  - apply: [*auth]
+  - offline: true
+  - apply: [*admin, *ingress]
+    reads: {kongclusterplugins: 8s}
+    offline: false
+    for: 1500ms
+    want: {served: [a / 192.0.2.1]}
+  - for: 4s
+    want: {served: [a / 192.0.2.1, admin /admin 500]}
+  - want: {served: [a / 192.0.2.1, admin /admin auth 192.0.2.1, c /c 192.0.2.1], meanwhile: [admin /admin 500]}
 
 - name: if that is refused too, endpoints reach the last accepted config
   steps:
@@ -294,7 +333,7 @@
     want:
       held: false
       served: &allGuarded [a / wall limit tls 192.0.2.1, b /b wall limit tls 192.0.2.1]
-      meanwhile: [a / 192.0.2.1, a / limit 192.0.2.1, a / limit tls 192.0.2.1]
+      meanwhile: [a / 192.0.2.1, a / limit 192.0.2.1, a / limit tls 192.0.2.1, b /b 500]
       status: {HTTPRoute default/b: *served}
 
 - name: what was known before an outage reaches a proxy that starts during it
@@ -333,7 +372,7 @@
     - *brokenGlobal
     - *route
     - {<<: *route, metadata: {name: b}, spec: {parentRefs: [{name: edge}], rules: [{matches: [{path: {value: /b}}], backendRefs: [{name: web, port: 80}]}]}}
-    want: {held: false, served: *allGuarded}
+    want: {held: false, served: *allGuarded, meanwhile: [a / 500, b /b 500]}
 
 - name: when Gateway API is granted late, a route waits for its policy
   steps:
@@ -342,10 +381,10 @@
     want: {ready: true, served: []}
   - allow: [GatewayClass, Gateway, HTTPRoute]
     for: 2m
-    want: {held: true, detail: BackendTLSPolicy, served: [], status: {HTTPRoute default/a: *waiting}}
+    want: {held: true, detail: BackendTLSPolicy, served: [a / 500], status: {HTTPRoute default/a: *waiting}}
   - allow: [BackendTLSPolicy]
     for: 2m
-    want: {held: false, served: [a / tls 192.0.2.1], status: {HTTPRoute default/a: *served}}
+    want: {held: false, served: [a / tls 192.0.2.1], meanwhile: [a / 500], status: {HTTPRoute default/a: *served}}
 
 - name: new routes wait while KongClusterPlugins are forbidden
   steps:

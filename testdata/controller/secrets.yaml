@@ -93,6 +93,24 @@
     for: 2s
     want: {served: [a / 192.0.2.1, admin /admin 500, b /b 192.0.2.1], status: {HTTPRoute default/b: *served}}
 
+- name: fetches that are merely many cause no 500
+  steps:
+  - {}
+  - patched: 100
+    inTurn: true
+    apply: [&patchedRoute {<<: *route, metadata: {name: a, annotations: {konghq.com/plugins: patched}}}, *b]
+    want: {served: ['a / patched{"p":1} 192.0.2.1', b /b 192.0.2.1], meanwhile: [a / 192.0.2.1]}
+
+- name: but they keep other routes waiting for no more than ten seconds
+  steps:
+  - {}
+  - patched: 250
+    inTurn: true
+    apply: [*patchedRoute, *b]
+    for: 11s
+    want: {served: [a / 500, b /b 192.0.2.1], meanwhile: [a / 192.0.2.1]}
+  - want: {served: ['a / patched{"p":1} 192.0.2.1', b /b 192.0.2.1], meanwhile: [a / 500]}
+
 - name: data that was read before stays in use while a newer version cannot be
   steps:
   - apply: [*settings, *auth, *admin]

@@ -98,8 +98,8 @@
     # Without the watch of CRDs, only a poll can find the plugins. The routes' list fails
     # until just after a poll, and so comes before the next.
     - {forbid: [CustomResourceDefinition]}
-    - {install: [gateway-api], fail: [httproutes]}
-    - {delay: {"*": 2s, resources: 0s}, wait: 10s}
+    - {install: [gateway-api], fail: [httproutes], behind: ["HTTPRoute ("]}
+    - {delay: {"*": 2s, resources: 0s}, wait: 10s, behind: ["HTTPRoute ("]}
     - {install: [plugins], apply: [*global, *route], fail: []}
 
 - name: a CRD that is installed during an outage

@@ -46,6 +46,6 @@
     - fail: [services, secrets, configmaps, ingresses, httproutes, kongplugins]
       watches: {resources: reset}
       wait: 5s
-      behind: ["Service, Secret, ConfigMap, KongPlugin"]
+      behind: ["Service, Secret, ConfigMap, HTTPRoute, Ingress, KongPlugin"]
     - {wait: 1m, mostLists: 60, behind: [Service]}
     - {fail: [], wait: 3s}

@@ -1,6 +1,6 @@
 kind: Settings
 include: [class.yaml]
-ports: [{protocol: HTTP, port: 8000}, {protocol: TCP, port: 9000}, {protocol: UDP, port: 9000}]
+ports: [{protocol: HTTP, port: 80}, {protocol: HTTP, port: 81}, {protocol: TCP, port: 9000}, {protocol: UDP, port: 9000}]
 ---
 kind: Gateway
 metadata: {name: edge}

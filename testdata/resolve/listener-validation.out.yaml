@@ -3,6 +3,20 @@ Config:
   - Port: 80
     Protocol: HTTP
     TargetPort: 80
+  - Port: 80
+    Protocol: HTTP
+    TargetPort: 80
+  - Hostname: a.test
+    Port: 80
+    Protocol: HTTP
+    TargetPort: 80
+  - Hostname: a.test
+    Port: 80
+    Protocol: HTTP
+    TargetPort: 80
+  - Port: 81
+    Protocol: HTTP
+    TargetPort: 81
   - Port: 9000
     Protocol: TCP
     TargetPort: 9000
