@@ -20,14 +20,14 @@ import (
 func layers() map[string][]string {
 	return map[string][]string{
 		".": {
-			"object.go snapshot.go errors.go signal.go",
+			"object.go snapshot* errors.go signal.go",
 			"kube_*",
 			"crdgate.go reconcile.go loop_*",
 			"webhook*",
 			"engine_*",
 			"status_*",
 			"gatewayclass.go rule_* kic_*",
-			"kinds.go translate.go controller.go doc.go",
+			"kinds.go translate.go extension* controller* doc.go",
 		},
 		"kong": {
 			"config.go profile.go",

@@ -143,6 +143,7 @@ type runner struct {
 	queue atomic.Pointer[workqueue.TypedDelayingInterface[Key]]
 	// overdue holds the timeout that the first list has overrun, or zero.
 	overdue atomic.Int64
+	stats   loopStats
 }
 
 func (l *runner) informers() []*informer { return append([]*informer{l.own}, l.others...) }
@@ -212,7 +213,9 @@ func (l *runner) attempt(ctx context.Context, key Key, failures *failureCounts) 
 		}
 	}()
 	log := l.options.ObjectLogger(l.log, key)
+	end := l.stats.begin()
 	result, err := l.call(logr.NewContext(ctx, log), key, func(e Event) { l.events.record(l.reference(key), e) })
+	end(err)
 	if ctx.Err() != nil {
 		return 0
 	}
