@@ -47,6 +47,25 @@ func (s *store) metadataOnly() bool {
 	return s.goType == reflect.TypeFor[*metav1.PartialObjectMetadata]()
 }
 
+// checkObjectType refuses a Go type that objects cannot be decoded into. Without its JSON
+// tag an ObjectMeta stays empty, and all objects would have the same name.
+func checkObjectType(goType reflect.Type) (err error) {
+	if goType.Kind() != reflect.Pointer || goType.Elem().Kind() != reflect.Struct {
+		return fmt.Errorf("%s is not a pointer to a struct", goType)
+	}
+	nameless := fmt.Errorf("%s does not decode an object's name; its ObjectMeta needs the tag `json:\"metadata\"`", goType)
+	defer func() {
+		if recover() != nil {
+			err = nameless // It embeds a pointer, which has stayed nil.
+		}
+	}()
+	sample, err := (&store{goType: goType}).decodeWhole([]byte(`{"metadata": {"name": "sample"}}`), "v1")
+	if err == nil && sample.GetName() != "sample" {
+		return nameless
+	}
+	return nil // A type with a decoder of its own may need more than the sample has.
+}
+
 // decode turns an object's JSON into what the store keeps. If the JSON does not
 // fit the store's Go type, that is an *undecodable with the object's metadata and
 // the error.

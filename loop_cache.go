@@ -120,8 +120,8 @@ func sorted[T Object](found []any) []T {
 
 func (s *store) validate() error {
 	errs := []error{s.kind.validate(), validateNamespaces(s.namespaces)}
-	if s.goType.Kind() != reflect.Pointer || s.goType.Elem().Kind() != reflect.Struct {
-		errs = append(errs, fmt.Errorf("the cache of %s holds %s, which is not a pointer to a struct", s.kind.Name, s.goType))
+	if err := checkObjectType(s.goType); err != nil {
+		errs = append(errs, fmt.Errorf("the cache of %s: %w", s.kind.Name, err))
 	}
 	for name, index := range s.indexer.GetIndexers() {
 		if index == nil {
