@@ -1,28 +1,33 @@
 package konglettest
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"strings"
+	"slices"
 	"sync"
 
 	"github.com/konglet/konglet"
-	goyaml "go.yaml.in/yaml/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 )
 
 // A Server is an API server in memory. Its methods play the cluster's other users,
 // and are safe to call at any time.
+//
+// They name a kind as manifests do. Where two groups have a kind of one name, add the
+// group: "CronJob.batch", or "Service.core".
 type Server struct {
-	mu sync.Mutex // Guards what follows, and every resource.
-	// resources are by kind, which must be unique across groups.
-	resources map[string]*resource
+	mu        sync.Mutex // Guards what follows, and every resource.
+	resources []*resource
+	// definitions has the last CRD of each kind that ever had one.
+	definitions map[schema.GroupKind]*object
 	// version is the last resource version given out.
 	version int
+	// removed has every object that is gone, so that its dependents go even if its CRD went too.
+	removed        map[types.UID]bool
+	mayHaveGarbage bool
 	// changed is closed, and replaced, whenever a watch may have something to do.
 	changed chan struct{}
 	offline bool
@@ -31,98 +36,61 @@ type Server struct {
 	writes  int
 }
 
-// NewServer returns a Server with no objects.
+// NewServer returns a Server with no objects and no CRDs.
 func NewServer() *Server {
-	s := &Server{resources: map[string]*resource{}, version: 1, changed: make(chan struct{})}
-	for _, r := range builtIn() {
-		s.resources[r.Name] = r
+	return &Server{
+		resources: builtIn(), definitions: map[schema.GroupKind]*object{}, removed: map[types.UID]bool{},
+		version: 1, changed: make(chan struct{}),
 	}
-	return s
 }
 
-// REST returns the way to the Server, for [konglet.Config] or any client of client-go.
+// REST returns the way to the Server, for [konglet.Config] or any client of client-go
+// that speaks JSON.
 func (s *Server) REST() *rest.Config {
 	return &rest.Config{Host: "http://konglettest.invalid", Transport: transport{s}, QPS: -1}
 }
 
-// Apply creates or replaces the objects in some YAML or JSON documents, with ---
-// between them. The default namespace is "default". An object that is given no status
-// keeps the one it has.
-func (s *Server) Apply(manifests string) error {
-	if err := checkSyntax(manifests); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests))
-	for {
-		var document runtime.RawExtension
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if len(document.Raw) == 0 {
-			continue
-		}
-		obj := &unstructured.Unstructured{}
-		if err := obj.UnmarshalJSON(document.Raw); err != nil {
-			return err
-		}
-		if err := s.apply(obj); err != nil {
-			return fmt.Errorf("%s %s: %w", obj.GetKind(), obj.GetName(), err)
-		}
-	}
-}
-
-// checkSyntax refuses what Kubernetes' decoder would pass over in silence: a second
-// object in one document, whether it follows the first or repeats its keys.
-func checkSyntax(manifests string) error {
-	decoder := goyaml.NewDecoder(strings.NewReader(manifests))
-	decoder.SetStrict(true)
-	for {
-		if err := decoder.Decode(new(any)); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
-func (s *Server) apply(obj *unstructured.Unstructured) error {
-	r := s.resources[obj.GetKind()]
-	if r == nil || !r.serves(obj.GroupVersionKind().GroupVersion()) {
-		return fmt.Errorf("the kind is not served at %s; apply its CRD first", obj.GetAPIVersion())
-	}
-	obj.SetNamespace(r.namespaceFor(obj.GetNamespace()))
-	if old := r.objects[keyOf(obj)]; old != nil && obj.Object["status"] == nil {
-		copyStatus(obj, old)
-	}
-	return s.put(r, obj)
-}
-
-// Delete removes an object, by default from the namespace "default". With a
-// CustomResourceDefinition go all objects of its kind.
+// Delete deletes an object, by default from the namespace "default". One that has
+// finalizers stays until they are gone. With an object go those that it owns, and with a
+// CustomResourceDefinition all objects of its kind.
 func (s *Server) Delete(ref konglet.ObjectRef) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := s.resources[ref.Kind]
-	if r == nil {
-		return fmt.Errorf("the kind %s is not served", ref.Kind)
+	found, err := s.locate(ref)
+	if err != nil {
+		return err
 	}
-	key := konglet.Key{Namespace: r.namespaceFor(ref.Namespace), Name: ref.Name}
-	if r.objects[key] == nil {
-		return fmt.Errorf("there is no %s", ref)
-	}
-	s.remove(r, key)
+	s.delete(found.resource, found.object, metav1.DeletePropagationBackground)
+	s.collect()
 	return nil
+}
+
+// locate finds the one object that ref names.
+func (s *Server) locate(ref konglet.ObjectRef) (located, error) {
+	resources := s.named(ref.Kind)
+	if len(resources) == 0 {
+		return located{}, fmt.Errorf("the kind %s is not served", ref.Kind)
+	}
+	var found []located
+	for _, r := range resources {
+		if obj := r.objects[konglet.Key{Namespace: r.namespaceFor(ref.Namespace), Name: ref.Name}]; obj != nil {
+			found = append(found, located{r, obj})
+		}
+	}
+	switch len(found) {
+	case 0:
+		return located{}, fmt.Errorf("there is no %s", ref)
+	case 1:
+		return found[0], nil
+	}
+	return located{}, fmt.Errorf("%s is in several groups; write its kind as in %s", ref, found[1].resource.groupKind())
 }
 
 // List returns copies of the objects of a kind, in order of namespace and name.
 func (s *Server) List(kind string) (objects []*unstructured.Unstructured) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r := s.resources[kind]; r != nil {
+	for _, r := range s.named(kind) {
 		for _, obj := range r.sorted() {
 			objects = append(objects, obj.DeepCopy())
 		}
@@ -157,15 +125,33 @@ func (s *Server) SetOffline(offline bool) {
 func (s *Server) SetForbidden(kind string, forbidden bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := s.resources[kind]
-	if r == nil {
+	resources := s.named(kind)
+	if len(resources) == 0 {
 		return fmt.Errorf("the kind %s is not served", kind)
 	}
-	r.forbidden = forbidden
+	for _, r := range resources {
+		r.forbidden = forbidden
+	}
 	return nil
 }
 
 func (s *Server) wakeWatches() {
 	close(s.changed)
 	s.changed = make(chan struct{})
+}
+
+// find returns the first resource that passes a test, or nil.
+func (s *Server) find(test func(*resource) bool) *resource {
+	if i := slices.IndexFunc(s.resources, test); i >= 0 {
+		return s.resources[i]
+	}
+	return nil
+}
+
+func (s *Server) resourceOf(kind schema.GroupKind) *resource {
+	return s.find(func(r *resource) bool { return r.groupKind() == kind })
+}
+
+func (s *Server) named(kind string) []*resource {
+	return slices.DeleteFunc(slices.Clone(s.resources), func(r *resource) bool { return !names(kind, r.groupKind()) })
 }

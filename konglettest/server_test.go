@@ -64,10 +64,12 @@ func TestChangesAreStoredAndWatched(t *testing.T) {
 			return errorOf(p.client.Update(ctx, p.edited, metav1.UpdateOptions{}))
 		}, metav1.StatusReasonConflict, ""},
 		{"a name that is taken", func(p parts) error {
+			p.edited.SetResourceVersion("")
 			return errorOf(p.client.Create(ctx, p.edited, metav1.CreateOptions{}))
 		}, metav1.StatusReasonAlreadyExists, ""},
 		{"a create drops the status", func(p parts) error {
 			p.edited.SetName("b")
+			p.edited.SetResourceVersion("")
 			return errorOf(p.client.Create(ctx, p.edited, metav1.CreateOptions{}))
 		}, "", "ADDED 1 new <nil>, DELETED 1 old old, DELETED 1 new <nil>"},
 		{"a dry run", func(p parts) error {
@@ -123,7 +125,7 @@ func TestApplyNamesWhatItCannotTake(t *testing.T) {
 		{"kind: Secret\nkind: ConfigMap", `key "kind" already set`},
 		{"{apiVersion: v1, kind: Secret}", "metadata.name is required"},
 		{strings.Replace(widgets, "plural: widgets", "plural: gadgets", 1), "its name must be"},
-		{strings.ReplaceAll(widgets, "example.com", "example.org"), "its kind is already that of widgets.example.com"},
+		{strings.ReplaceAll(widgets, "widgets", "gadgets"), "its kind is already that of widgets.example.com"},
 	} {
 		server := konglettest.NewServer()
 		must(t, server.Apply(widgets))
