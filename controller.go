@@ -46,7 +46,7 @@ func New(config Config) (*Controller, error) {
 	if err := errors.Join(err, config.validate()); err != nil {
 		return nil, err
 	}
-	return connect(config.withDefaults(), client), nil
+	return connect(config.withOwnClass().withDefaults(), client), nil
 }
 
 // connect makes the parts of a Controller and joins them, in the order in which data

@@ -30,7 +30,9 @@ type Config struct {
 	Logger logr.Logger
 
 	// ControllerName picks our GatewayClasses, and IngressClass our Ingresses and
-	// Kong objects. See [DefaultControllerName].
+	// Kong objects. See [DefaultControllerName]. A Controller that has a name of its own
+	// and no DataPlane takes that name for its default class, and so leaves the objects of
+	// class "kong" to the controller that serves them.
 	ControllerName, IngressClass string
 	// Namespaces are those to watch. None means all.
 	Namespaces []string
@@ -47,7 +49,7 @@ type Config struct {
 	// that need one of them go with it.
 	Disabled []string
 	// HostLoopsOnly switches off all of Konglet's kinds, for a host that wants
-	// only the loops that it registers. [Controller.Ready] then waits for those.
+	// only the loops that it registers.
 	HostLoopsOnly bool
 	// GatewayAlpha allows kinds that the cluster serves only at an alpha version.
 	// RewriteURIs allows the konghq.com/rewrite annotation, and KongServiceFacade
@@ -69,6 +71,10 @@ type Config struct {
 	// CacheSyncTimeout is how long a first list may take before that is reported
 	// as an error. It is tried for ever. The default is two minutes.
 	CacheSyncTimeout time.Duration
+	// GracePeriod is how long [Controller.Run] gives the reconciles in flight to finish, and
+	// their Events to be written, once its context has ended. No more start meanwhile, and
+	// the Lease is kept. With zero, their contexts end with that of Run.
+	GracePeriod time.Duration
 	// OnApply is told how each Snapshot fared, for metrics. It must not block.
 	OnApply func(ApplyStats)
 }
@@ -81,6 +87,14 @@ const (
 )
 
 const defaultCacheSyncTimeout = 2 * time.Minute
+
+// withOwnClass is for a Config that is to be run. Elsewhere a missing DataPlane means nothing.
+func (c Config) withOwnClass() Config {
+	if c.IngressClass == "" && c.DataPlane == nil && c.ControllerName != DefaultControllerName {
+		c.IngressClass = c.ControllerName
+	}
+	return c
+}
 
 func (c Config) withDefaults() Config {
 	c.ControllerName = cmp.Or(c.ControllerName, DefaultControllerName)
@@ -133,6 +147,9 @@ func (c Config) validate() error {
 	}
 	if c.CacheSyncTimeout < 0 {
 		check("CacheSyncTimeout", errors.New("it is negative"))
+	}
+	if c.GracePeriod < 0 {
+		check("GracePeriod", errors.New("it is negative"))
 	}
 	var names []string
 	for _, row := range kindTable() {

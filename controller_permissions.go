@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,22 +18,13 @@ type Permission struct {
 }
 
 // Permissions returns the least that Konglet's own kinds need under this
-// Config, which may lack REST. A host's loops add list and watch for each of
-// their Caches.
+// Config, which may lack REST. [Controller.Permissions] adds those of a host's loops.
 func (c Config) Permissions() ([]Permission, error) {
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
 	c = c.withDefaults()
-	var all []Permission
-	grant := func(namespaces []string, group, resource string, verbs ...string) {
-		if len(namespaces) == 0 {
-			namespaces = []string{metav1.NamespaceAll}
-		}
-		for _, namespace := range namespaces {
-			all = append(all, Permission{Namespace: namespace, Group: group, Resource: resource, Verbs: verbs})
-		}
-	}
+	var all permissions
 	eventNamespaces := slices.Clone(c.Namespaces)
 	for _, row := range c.kinds().enabled {
 		namespaces := row.namespaces(&c)
@@ -40,10 +32,10 @@ func (c Config) Permissions() ([]Permission, error) {
 			namespaces = nil
 		}
 		if !row.writesStatus || c.NoStatus {
-			grant(namespaces, row.Group, row.Resource, "list", "watch")
+			all.grant(namespaces, row.Group, row.Resource, "list", "watch")
 		} else {
-			grant(namespaces, row.Group, row.Resource, "get", "list", "watch")
-			grant(namespaces, row.Group, row.Resource+"/status", "update")
+			all.grant(namespaces, row.Group, row.Resource, "get", "list", "watch")
+			all.grant(namespaces, row.Group, row.Resource+"/status", "update")
 		}
 		hasRules := slices.ContainsFunc(row.rules[:], func(r rule) bool { return r.resolve != nil })
 		// Events about cluster-scoped objects go to the default namespace.
@@ -56,13 +48,73 @@ func (c Config) Permissions() ([]Permission, error) {
 			eventNamespaces = append(eventNamespaces, c.Pod.Namespace)
 		}
 		slices.Sort(eventNamespaces)
-		grant(slices.Compact(eventNamespaces), "", "events", "create", "patch")
+		all.grant(slices.Compact(eventNamespaces), "", "events", "create", "patch")
 	}
 	if c.Lease != (Key{}) {
 		// RBAC cannot restrict a create to one name.
-		grant([]string{c.Lease.Namespace}, "coordination.k8s.io", "leases", "create")
-		grant([]string{c.Lease.Namespace}, "coordination.k8s.io", "leases", "get", "update")
+		all.grant([]string{c.Lease.Namespace}, "coordination.k8s.io", "leases", "create")
+		all.grant([]string{c.Lease.Namespace}, "coordination.k8s.io", "leases", "get", "update")
 		all[len(all)-1].Name = c.leaseKey().Name
 	}
 	return all, nil
+}
+
+// Permissions returns the least that the Controller needs, with the loops that have been
+// registered so far. It knows of their writes from [CacheOptions]. It does not contact the
+// API server, so the Config's REST may be empty.
+func (c *Controller) Permissions() []Permission {
+	own, _ := c.config.Permissions() // New has checked the Config.
+	all := permissions(own)
+	for _, l := range c.loops.all() {
+		if !l.ofHost {
+			continue
+		}
+		for _, s := range l.stores() {
+			all.grantStore(l.Loop, s, c.loops.namespacesOf(s))
+		}
+	}
+	return all
+}
+
+type permissions []Permission
+
+// grant adds a rule for each namespace, or with none a cluster-wide one. It skips repeats.
+func (all *permissions) grant(namespaces []string, group, resource string, verbs ...string) {
+	if len(namespaces) == 0 {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	for _, namespace := range namespaces {
+		rule := Permission{Namespace: namespace, Group: group, Resource: resource, Verbs: verbs}
+		if !slices.ContainsFunc(*all, func(had Permission) bool { return reflect.DeepEqual(had, rule) }) {
+			*all = append(*all, rule)
+		}
+	}
+}
+
+// grantStore adds what a host's loop needs for one of its Caches.
+func (all *permissions) grantStore(l *Loop, s *store, namespaces []string) {
+	eventNamespaces := namespaces
+	if s.clusterScoped {
+		namespaces, eventNamespaces = nil, []string{metav1.NamespaceDefault}
+	}
+	verbs := append([]string{"list", "watch"}, s.verbs...)
+	if s == l.store && l.options.Finalizer.Name != "" {
+		verbs = append(verbs, "patch")
+	}
+	if s.writesStatus || slices.Contains(verbs, "patch") || slices.Contains(verbs, "delete") {
+		verbs = append(verbs, "get")
+	}
+	slices.Sort(verbs)
+	all.grant(namespaces, s.kind.Group, s.kind.Resource, slices.Compact(verbs)...)
+	if s.writesStatus {
+		all.grant(namespaces, s.kind.Group, s.kind.Resource+"/status", "update")
+	}
+	if s != l.store {
+		return
+	}
+	all.grant(eventNamespaces, "", "events", "create", "patch")
+	// Some clusters ask for this of whoever sets an owner reference that blocks deletion.
+	if slices.ContainsFunc(l.options.Triggers, func(t Trigger) bool { return t.owned }) {
+		all.grant(namespaces, s.kind.Group, s.kind.Resource+"/finalizers", "update")
+	}
 }

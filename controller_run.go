@@ -13,9 +13,9 @@ import (
 func (c *Controller) connectLoops(changed *signal) {
 	log := c.config.Logger
 	c.gate = newCRDGate(c.api, changed, log)
-	c.events = newRecorder(c.api, "konglet", log)
+	c.events = newRecorder(c.api, log)
 	c.loops = &loopSet{
-		gate: c.gate, leadership: new(leadership), events: c.events, log: log,
+		gate: c.gate, leadership: new(leadership), events: c.events, shutdown: newShutdown(), log: log,
 		namespaces: c.config.Namespaces, syncTimeout: c.config.CacheSyncTimeout,
 	}
 }
@@ -25,7 +25,7 @@ func (c *Controller) connectLoops(changed *signal) {
 func (c *Controller) Register(loops ...*Loop) error { return c.loops.register(loops) }
 
 // Run blocks until ctx ends and all that it started has stopped, and then
-// returns nil. It outlasts any outage of the API server or the proxy. A
+// returns nil. See [Config.GracePeriod]. It outlasts any outage of the API server or the proxy. A
 // Controller runs once.
 func (c *Controller) Run(ctx context.Context) error {
 	if first := c.loops.close(); !first {
@@ -34,6 +34,16 @@ func (c *Controller) Run(ctx context.Context) error {
 	c.config.Logger.Info("Starting", "controllerName", c.config.ControllerName, "ingressClass", c.config.IngressClass)
 	ctx = logr.NewContext(ctx, c.config.Logger)
 	var running sync.WaitGroup
+	if c.config.GracePeriod > 0 {
+		told := ctx
+		var stop context.CancelFunc
+		ctx, stop = context.WithCancel(context.WithoutCancel(told))
+		running.Go(func() {
+			defer stop()
+			<-told.Done()
+			c.finishWork(ctx)
+		})
+	}
 	for _, part := range []func(context.Context){c.gate.run, c.loops.logStates, c.pipeline.run, c.campaign.run, c.events.run, c.recordPodEvents} {
 		running.Go(func() { part(ctx) })
 	}
@@ -42,8 +52,23 @@ func (c *Controller) Run(ctx context.Context) error {
 	return nil
 }
 
+// finishWork waits for the reconciles in flight and then for their Events, within the
+// grace period. The informers and the Lease are still needed for that.
+func (c *Controller) finishWork(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, c.config.GracePeriod)
+	defer cancel()
+	if !c.loops.shutdown.drain(ctx) || !c.events.flush(ctx) {
+		c.config.Logger.Info("The grace period is over; stopping what is left", "gracePeriod", c.config.GracePeriod.String())
+	}
+}
+
+// Leading reports whether this replica's loops may write now. With no election that is for
+// as long as it runs. To run something only on the leader, use [NewTask].
+func (c *Controller) Leading() bool { return c.loops.leadership.leads() }
+
 // Ready reports whether the proxy has a config to serve or, without a
-// DataPlane, whether every kind is synced or absent. Once true it stays true.
+// DataPlane, whether every kind is synced or absent. Both wait for the Caches of the
+// host's loops. Once true it stays true.
 // detail says what is being waited for, or what is amiss all the same.
 func (c *Controller) Ready() (ready bool, detail string) {
 	return c.pipeline.progress().describe(waitingFor(c.awaited()))
@@ -60,12 +85,7 @@ func (c *Controller) Kinds() []KindState {
 }
 
 // awaited returns the loops whose kinds must be known before anything is ready.
-func (c *Controller) awaited() []*runner {
-	if c.config.HostLoopsOnly {
-		return c.loops.all()
-	}
-	return c.own
-}
+func (c *Controller) awaited() []*runner { return c.loops.all() }
 
 // guarding returns the loops whose kinds new routes may have to wait for.
 func (c *Controller) guarding() []*runner { return c.own }

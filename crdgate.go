@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -62,17 +63,43 @@ type gatedInformer struct {
 type gatedTask struct {
 	needs     []*gatedKind
 	informers []*informer
-	run       func(context.Context)
+	// optional informers are those of kinds that may be absent. The task starts afresh
+	// when one of them comes or goes.
+	optional []gatedInformer
+	run      func(context.Context)
 
 	installation *installation
+	// stopping is the last installation that was ended, if there is one.
+	stopping *installation
+}
+
+// wants returns the informers that the task would read, and whether it may run.
+func (t *gatedTask) wants() (informers []*informer, mayRun bool) {
+	if slices.ContainsFunc(t.needs, func(k *gatedKind) bool { return k.current().presence != present }) {
+		return nil, false
+	}
+	return withInstalled(t.informers, t.optional), true
+}
+
+// withInstalled adds to some informers those optional ones whose kinds are not known to be absent.
+func withInstalled(informers []*informer, optional []gatedInformer) []*informer {
+	informers = slices.Clone(informers)
+	for _, in := range optional {
+		if in.gated.current().presence != absent {
+			informers = append(informers, in.informer)
+		}
+	}
+	return informers
 }
 
 // An installation is a task's life from the arrival of its CRDs to the removal
 // of one. Each has a fresh Once, so a CRD that comes back starts the task again.
 // Whatever can fail is retried inside the task: the Once has no error to swallow.
 type installation struct {
-	once   sync.Once
-	cancel context.CancelFunc
+	once      sync.Once
+	cancel    context.CancelFunc
+	informers []*informer
+	returned  atomic.Bool
 }
 
 func newCRDGate(client *api, changed *signal, log logr.Logger) *crdGate {
@@ -117,12 +144,13 @@ func (g *crdGate) addStore(s *store, namespaces []string) gatedInformer {
 	namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
 	gated := g.addKind(s.kind, namespaces)
 	i := slices.IndexFunc(g.informers, func(in gatedInformer) bool {
-		return in.gated == gated && slices.Equal(in.namespaces, namespaces) && in.stores[0].metadataOnly() == s.metadataOnly()
+		return in.gated == gated && slices.Equal(in.namespaces, namespaces) &&
+			in.selector == s.selector && in.stores[0].metadataOnly() == s.metadataOnly()
 	})
 	if i < 0 {
 		i = len(g.informers)
 		g.informers = append(g.informers, gatedInformer{gated: gated, informer: &informer{
-			kind: gated.kind, namespaces: namespaces, api: g.api, log: g.log.WithValues("kind", s.kind.Name),
+			kind: gated.kind, namespaces: namespaces, selector: s.selector, api: g.api, log: g.log.WithValues("kind", s.kind.Name),
 			changed: g.changed, pollNow: g.pollNow.send,
 		}})
 	}
@@ -133,8 +161,9 @@ func (g *crdGate) addStore(s *store, namespaces []string) gatedInformer {
 	return in
 }
 
-func (g *crdGate) addTask(needs []*gatedKind, informers []*informer, run func(context.Context)) {
-	g.tasks = append(g.tasks, &gatedTask{needs: needs, informers: informers, run: run, installation: &installation{}})
+func (g *crdGate) addTask(task gatedTask) {
+	task.installation = &installation{}
+	g.tasks = append(g.tasks, &task)
 }
 
 // run polls discovery until ctx ends, and returns once all that it started has stopped.
@@ -254,29 +283,43 @@ func builtIntoServer(group string) bool {
 func (g *crdGate) startAndStop(ctx context.Context) {
 	wanted := map[*informer]bool{}
 	for _, task := range g.tasks {
-		if slices.ContainsFunc(task.needs, func(k *gatedKind) bool { return k.current().presence != present }) {
-			if task.installation.cancel != nil {
-				task.installation.cancel()
-				task.installation = &installation{}
-			}
-			continue
-		}
-		task.installation.once.Do(func() {
-			taskCtx, cancel := context.WithCancel(ctx)
-			task.installation.cancel = cancel
-			g.running.Go(func() { task.run(taskCtx) })
-		})
-		for _, in := range task.informers {
+		for _, in := range g.startOrStop(ctx, task) {
 			wanted[in] = true
 		}
 	}
 	for _, in := range g.informers {
-		if wanted[in.informer] {
-			in.start(ctx, in.gated.current().served)
+		if now := in.gated.current(); wanted[in.informer] && now.presence == present {
+			in.start(ctx, now.served)
 		} else {
-			in.clear()
+			in.clear(now.presence == absent)
 		}
 	}
+}
+
+// startOrStop returns the informers that must run for a task. Those of one that is stopping
+// run until it has returned, or a reconcile in flight would find its objects gone.
+func (g *crdGate) startOrStop(ctx context.Context, task *gatedTask) []*informer {
+	informers, mayRun := task.wants()
+	if now := task.installation; now.cancel != nil && (!mayRun || !slices.Equal(informers, now.informers)) {
+		now.cancel()
+		task.stopping, task.installation = now, &installation{}
+	}
+	if now := task.installation; mayRun {
+		now.once.Do(func() {
+			var taskCtx context.Context
+			taskCtx, now.cancel = context.WithCancel(ctx)
+			now.informers = informers
+			g.running.Go(func() {
+				task.run(taskCtx)
+				now.returned.Store(true)
+				g.pollNow.send()
+			})
+		})
+	}
+	if task.stopping != nil && !task.stopping.returned.Load() {
+		return slices.Concat(informers, task.stopping.informers)
+	}
+	return informers
 }
 
 // presence is what has been proved about a kind. A poll that proves nothing

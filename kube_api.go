@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 )
@@ -26,7 +27,9 @@ const requestTimeout = 10 * time.Second
 // builds itself, since client-go's typed clientset would add 12 MB to every host.
 type api struct {
 	rest rest.Interface
-	link *link
+	// dynamic is for hosts' writes. It shares the connections and the rate limit.
+	dynamic dynamic.Interface
+	link    *link
 }
 
 func newAPI(config *rest.Config) (*api, error) {
@@ -54,11 +57,17 @@ func newAPI(config *rest.Config) (*api, error) {
 	metav1.AddToGroupVersion(statuses, schema.GroupVersion{Version: "v1"})
 	config.NegotiatedSerializer = serializer.NewCodecFactory(statuses).WithoutConversion()
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
-	raw, err := rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: linkTransport{link, next}})
+	client := &http.Client{Transport: linkTransport{link, next}}
+	raw, err := rest.UnversionedRESTClientForConfigAndClient(config, client)
 	if err != nil {
 		return nil, err
 	}
-	return &api{rest: raw, link: link}, nil
+	config.RateLimiter = raw.GetRateLimiter()
+	writer, err := dynamic.NewForConfigAndClient(config, client)
+	if err != nil {
+		return nil, err
+	}
+	return &api{rest: raw, dynamic: writer, link: link}, nil
 }
 
 // call sends in, unless it is nil, and decodes the reply into out, unless that
@@ -129,11 +138,11 @@ func (e forbiddenError) Unwrap() error { return e.cause }
 // watch on Secrets, but not get.
 func (a *api) listByName(ctx context.Context, kind Kind, key Key) (json.RawMessage, error) {
 	from := collection{api: a, resource: kind.groupResource().WithVersion(kind.Versions[0]), namespace: key.Namespace}
-	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", key.Name).String()}
+	from.selector.fields = fields.OneTermEqualSelector("metadata.name", key.Name).String()
 	var list struct {
 		Items []json.RawMessage `json:"items"`
 	}
-	if err := decodeReply(from.request(byName).Timeout(a.link.requestTimeout()).Do(ctx), &list); err != nil || len(list.Items) == 0 {
+	if err := decodeReply(from.request(metav1.ListOptions{}).Timeout(a.link.requestTimeout()).Do(ctx), &list); err != nil || len(list.Items) == 0 {
 		return nil, err
 	}
 	return list.Items[0], nil

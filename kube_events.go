@@ -19,6 +19,8 @@ import (
 )
 
 const (
+	defaultEventSource = "konglet"
+
 	// The API's limits, in bytes.
 	maxEventReason  = 128
 	maxEventMessage = 1024
@@ -47,19 +49,22 @@ type Event struct {
 
 // A recorder writes Events. client-go's tools/record would add 18 modules.
 type recorder struct {
-	api       *api
-	component string
-	log       logr.Logger
-	waiting   chan *eventSeries
-	refusals  map[metav1.StatusReason]bool // Already logged. Only run uses it.
+	api      *api
+	log      logr.Logger
+	waiting  chan *eventSeries
+	refusals map[metav1.StatusReason]bool // Already logged. Only run uses it.
 
 	mu      sync.Mutex
 	budgets *lru.Cache // corev1.ObjectReference to *rate.Limiter
 	series  *lru.Cache // eventKey to *eventSeries
+	// unwritten counts the writes that wait or are under way. written is raised when it falls.
+	unwritten int
+	written   signal
 }
 
 type eventKey struct {
-	about corev1.ObjectReference
+	source string
+	about  corev1.ObjectReference
 	Event
 }
 
@@ -76,24 +81,28 @@ type eventSeries struct {
 	created bool // Only run uses it.
 }
 
-func newRecorder(a *api, component string, log logr.Logger) *recorder {
+func newRecorder(a *api, log logr.Logger) *recorder {
 	return &recorder{
-		api:       a,
-		component: component,
-		log:       log,
-		waiting:   make(chan *eventSeries, eventMemory),
-		refusals:  map[metav1.StatusReason]bool{},
-		budgets:   lru.New(eventMemory),
-		series:    lru.New(eventMemory),
+		api:      a,
+		log:      log,
+		waiting:  make(chan *eventSeries, eventMemory),
+		refusals: map[metav1.StatusReason]bool{},
+		budgets:  lru.New(eventMemory),
+		series:   lru.New(eventMemory),
 	}
 }
 
-// record never blocks. Past the object's budget a new Event is dropped, and a
-// repeat is only counted, so that a later write carries it.
+// record is recordFrom for an Event of Konglet's own.
 func (r *recorder) record(about corev1.ObjectReference, e Event) {
+	r.recordFrom(defaultEventSource, about, e)
+}
+
+// recordFrom never blocks. Past the object's budget a new Event is dropped, and a
+// repeat is only counted, so that a later write carries it.
+func (r *recorder) recordFrom(source string, about corev1.ObjectReference, e Event) {
 	about.ResourceVersion = "" // It would make every repeat look new.
 	e.Reason, e.Message = cutText(e.Reason, maxEventReason), cutText(e.Message, maxEventMessage)
-	key, now := eventKey{about, e}, time.Now()
+	key, now := eventKey{source, about, e}, time.Now()
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -130,6 +139,7 @@ func (r *recorder) enqueue(s *eventSeries) {
 	select {
 	case r.waiting <- s:
 		s.queued = true
+		r.unwritten++
 	default:
 	}
 }
@@ -143,14 +153,27 @@ func (r *recorder) run(ctx context.Context) {
 			if err := r.write(ctx, s); err != nil && ctx.Err() == nil {
 				r.failed(ctx, s, err)
 			}
+			r.mu.Lock()
+			r.unwritten--
+			r.mu.Unlock()
+			r.written.raise()
 		}
 	}
+}
+
+// flush reports whether all Events were written, or given up, before ctx ended.
+func (r *recorder) flush(ctx context.Context) bool {
+	return r.written.await(ctx, func() bool {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.unwritten == 0
+	})
 }
 
 func (r *recorder) write(ctx context.Context, s *eventSeries) error {
 	r.mu.Lock()
 	s.queued = false
-	event := s.object(r.component)
+	event := s.object()
 	r.mu.Unlock()
 
 	events := corev1.SchemeGroupVersion.WithResource("events")
@@ -192,7 +215,7 @@ func (r *recorder) failed(ctx context.Context, s *eventSeries, err error) {
 	}
 }
 
-func (s *eventSeries) object(component string) *corev1.Event {
+func (s *eventSeries) object() *corev1.Event {
 	severity := corev1.EventTypeNormal
 	if s.Warning {
 		severity = corev1.EventTypeWarning
@@ -204,8 +227,8 @@ func (s *eventSeries) object(component string) *corev1.Event {
 		Type:                severity,
 		Reason:              s.Reason,
 		Message:             s.Message,
-		Source:              corev1.EventSource{Component: component},
-		ReportingController: component,
+		Source:              corev1.EventSource{Component: s.source},
+		ReportingController: s.source,
 		Count:               s.count,
 		FirstTimestamp:      metav1.NewTime(s.first),
 		LastTimestamp:       metav1.NewTime(s.last),

@@ -27,7 +27,7 @@ type eventServer struct {
 
 func startEventServer(t *testing.T) *eventServer {
 	s := &eventServer{events: map[string]*corev1.Event{}}
-	s.recorder = newRecorder(handlerAPI(t, s.serve), "test", s.log.logger())
+	s.recorder = newRecorder(handlerAPI(t, s.serve), s.log.logger())
 	go s.run(t.Context())
 	return s
 }
@@ -163,7 +163,7 @@ func TestEventRefusalIsLoggedOnceAndNotRetried(t *testing.T) {
 }
 
 func TestRecordingNeverBlocksAndMemoryIsBounded(t *testing.T) {
-	r := newRecorder(nil, "test", new(loggedLines).logger())
+	r := newRecorder(nil, new(loggedLines).logger())
 	for i := range 3 * eventMemory {
 		r.record(corev1.ObjectReference{Name: strconv.Itoa(i)}, Event{})
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -20,10 +21,11 @@ const (
 )
 
 // A follower keeps one namespace of an informer current, by one pass after another.
-// The informer's mutex guards its state, and that of its passes.
+// The informer's mutex guards its state, apart from ownWrites, and that of its passes.
 type follower struct {
 	informer  *informer
 	namespace string
+	ownWrites
 	// pass is the newest, or nil.
 	pass *pass
 	// synced says that a list has been stored, and wasForbidden that one was refused.
@@ -35,6 +37,10 @@ type follower struct {
 	// is news. lost is when its watch was lost in a way that others may share, or zero.
 	hadGap bool
 	lost   moment
+}
+
+func (f *follower) covers(namespace string) bool {
+	return f.namespace == metav1.NamespaceAll || f.namespace == namespace
 }
 
 func (f *follower) run(ctx context.Context, from collection) {
@@ -128,5 +134,11 @@ func (f *follower) put(obj *item) {
 			f.informer.log.Error(broken.err, "Skipping an object")
 		}
 		s.put(obj.each[i])
+	}
+}
+
+func (f *follower) remove(key Key) {
+	for _, s := range f.informer.stores {
+		s.remove(key)
 	}
 }

@@ -3,6 +3,8 @@ package konglet
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -16,6 +18,7 @@ import (
 type informer struct {
 	kind       Kind
 	namespaces []string // Empty means all.
+	selector   selector
 	stores     []*store
 	api        *api
 	log        logr.Logger
@@ -31,6 +34,8 @@ type informer struct {
 	mu        sync.Mutex // Guards what follows, and the state of each follower.
 	served    servedVersion
 	followers []*follower
+	// notInstalled says that the stores are empty because the kind's CRD is absent.
+	notInstalled bool
 }
 
 // start starts the informer, or moves it to another version. The stores are kept
@@ -42,7 +47,7 @@ func (in *informer) start(ctx context.Context, as servedVersion) {
 	in.stop()
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.served = as
+	in.served, in.notInstalled = as, false
 	if in.followers == nil {
 		namespaces := in.namespaces
 		if len(namespaces) == 0 || !as.namespaced {
@@ -69,11 +74,15 @@ func (in *informer) stop() {
 }
 
 // clear ends the watches and empties the stores.
-func (in *informer) clear() {
+func (in *informer) clear(notInstalled bool) {
 	in.stop()
 	in.mu.Lock()
-	in.followers = nil
+	followers := in.followers
+	in.followers, in.notInstalled = nil, notInstalled
 	in.mu.Unlock()
+	for _, f := range followers {
+		f.retire()
+	}
 	for _, s := range in.stores {
 		s.removeUnless(metav1.NamespaceAll, func(Key) bool { return false })
 	}
@@ -83,6 +92,60 @@ func (in *informer) servedAs() servedVersion {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.served
+}
+
+// writableAs is servedAs, with an error while the informer does not run.
+func (in *informer) writableAs() (servedVersion, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	switch {
+	case in.followers != nil:
+		return in.served, nil
+	case in.notInstalled:
+		return servedVersion{}, fmt.Errorf("%s is not installed", in.kind.groupResource())
+	}
+	return servedVersion{}, errNotStarted
+}
+
+var errNotStarted = errors.New("it has not started, or its loop waits for a CRD")
+
+// unknown says why the stores may lack objects that exist in a namespace or, if that is
+// empty, in any that is watched.
+func (in *informer) unknown(namespace string) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.followers == nil && !in.notInstalled {
+		return errNotStarted
+	}
+	watched := in.notInstalled
+	for _, f := range in.followers {
+		if namespace != metav1.NamespaceAll && !f.covers(namespace) {
+			continue
+		}
+		watched = true
+		if !f.synced && f.err != nil {
+			// The cause is not wrapped, since a 404 here must not pass for a missing object.
+			return errors.New("it has not synced: " + f.err.Error())
+		} else if !f.synced {
+			return errors.New("it has not synced")
+		}
+	}
+	if !watched {
+		return Permanent(fmt.Errorf("it does not watch the namespace %q", namespace))
+	}
+	return nil
+}
+
+// followerOf returns nil if the namespace is not being watched.
+func (in *informer) followerOf(namespace string) (*follower, collection) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, f := range in.followers {
+		if f.covers(namespace) {
+			return f, in.collectionOf(f)
+		}
+	}
+	return nil, collection{}
 }
 
 // health sums up an informer's namespaces.
@@ -158,5 +221,5 @@ func (in *informer) permitted() (collections []collection, failing int) {
 
 // collectionOf needs in.mu to be held.
 func (in *informer) collectionOf(f *follower) collection {
-	return collection{in.api, in.kind.groupResource().WithVersion(in.served.version), f.namespace, in.stores}
+	return collection{in.api, in.kind.groupResource().WithVersion(in.served.version), f.namespace, in.selector, in.stores}
 }

@@ -49,6 +49,7 @@ type collection struct {
 	api       *api
 	resource  schema.GroupVersionResource
 	namespace string
+	selector  selector
 	stores    []*store
 }
 
@@ -139,6 +140,7 @@ func (c collection) watch(ctx context.Context, options metav1.ListOptions, ended
 
 // request asks only for metadata if that is all that the stores keep.
 func (c collection) request(options metav1.ListOptions) *rest.Request {
+	options.LabelSelector, options.FieldSelector = c.selector.labels, c.selector.fields
 	request := c.api.rest.Get().AbsPath(resourcePath(c.resource, Key{Namespace: c.namespace})).
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 	if c.metadataOnly() {
@@ -172,6 +174,11 @@ func (c collection) item(first Object, err error, text []byte) *item {
 		}
 	}
 	return &item{each[0], each}
+}
+
+func (c collection) decodeItem(text []byte) *item {
+	first, err := c.stores[0].decodeWhole(text, c.resource.Version)
+	return c.item(first, err, text)
 }
 
 // A nextEvent reads one event of a watch. It returns io.EOF only at an end in good order.

@@ -200,7 +200,7 @@ func (p *pass) awaitReplay(start time.Time) {
 
 // Add implements cache.ReflectorStore, as do the methods that follow.
 func (p *pass) Add(obj any) error {
-	p.put(obj.(*item))
+	p.takeEvent(obj.(*item), false)
 	p.update(func() { p.events++ })
 	return nil
 }
@@ -208,23 +208,14 @@ func (p *pass) Add(obj any) error {
 func (p *pass) Update(obj any) error { return p.Add(obj) }
 
 func (p *pass) Delete(obj any) error {
-	for _, s := range p.informer.stores {
-		s.remove(keyOf(obj.(*item)))
-	}
+	p.takeEvent(obj.(*item), true)
 	p.update(func() { p.events++ })
 	return nil
 }
 
-func (p *pass) Replace(objects []any, _ string) error {
+func (p *pass) Replace(objects []any, version string) error {
 	p.announce()
-	listed := make(map[Key]bool, len(objects))
-	for _, obj := range objects {
-		listed[keyOf(obj.(*item))] = true
-		p.put(obj.(*item))
-	}
-	for _, s := range p.informer.stores {
-		s.removeUnless(p.namespace, func(key Key) bool { return listed[key] })
-	}
+	p.takeList(objects, version, p.began)
 	p.informer.mu.Lock()
 	defer p.informer.mu.Unlock()
 	p.synced, p.listed = true, true

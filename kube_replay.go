@@ -16,6 +16,21 @@ import (
 // It keeps the work linear in the length of the list.
 const pairingReach = 100
 
+// replayOn returns stored with the changes that edit makes to obj, which was decoded from it.
+func replayOn(stored map[string]any, obj Object, edit func() error) (map[string]any, error) {
+	var before, after map[string]any
+	if err := recode(obj, &before); err != nil {
+		return nil, err
+	}
+	if err := edit(); err != nil {
+		return nil, err
+	}
+	if err := recode(obj, &after); err != nil {
+		return nil, err
+	}
+	return replayFields(stored, before, after), nil
+}
+
 // recode passes a value to another type by way of JSON.
 func recode(from, to any) error {
 	data, err := json.Marshal(from)
@@ -74,7 +89,7 @@ func replayItems(stored, before, after []any) []any {
 			}
 			best, most := -1, 0
 			for j := max(0, i-reach); j < min(len(after), i+reach+1); j++ {
-				if taken[j] {
+				if taken[j] || areOtherConditions(old, after[j]) {
 					continue
 				}
 				score := likeness(old, after[j])
@@ -94,6 +109,14 @@ func replayItems(stored, before, after []any) []any {
 	pair(pairingReach, sharedFields)
 	pair(0, func(_, _ any) int { return 1 })
 	return edited
+}
+
+// areOtherConditions reports whether two items are conditions of different types. However
+// alike, neither is an edit of the other.
+func areOtherConditions(a, b any) bool {
+	this, _ := a.(map[string]any)
+	that, _ := b.(map[string]any)
+	return this["status"] != nil && that["status"] != nil && !reflect.DeepEqual(this["type"], that["type"])
 }
 
 func sameValue(a, b any) int {

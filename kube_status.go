@@ -1,58 +1,62 @@
 package konglet
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/util/retry"
 )
 
-// jsonFields is an object, or its status, opened one level deep. What is not
-// touched goes back as it came, including fields that the Go type lacks.
+// jsonFields is an object, or its status, opened one level deep.
 type jsonFields map[string]json.RawMessage
 
-// updateStatus is [Cache.UpdateStatus], and also reports whether it wrote.
-// downgrade may be nil. If the server finds the status invalid, downgrade rewrites
-// it for an older CRD, and it is offered once more.
+// updateStatus is [Cache.UpdateStatus] for a store that an informer fills, and also
+// reports whether it wrote. downgrade may be nil. If the server finds the status invalid,
+// downgrade rewrites it for an older CRD, and it is offered once more.
 func (s *store) updateStatus(ctx context.Context, key Key, merge func(Object), downgrade func(jsonFields)) (wrote bool, err error) {
 	cached := s.get(key)
-	if broken, ok := cached.(*undecodable); ok {
-		return false, Permanent(broken.err)
-	}
 	if cached == nil {
 		return false, nil
 	}
-	merged, err := s.copyOf(cached)
-	if err != nil {
+	changes, err := s.changes(cached, merge)
+	if err != nil || !changes {
 		return false, err
 	}
-	merge(merged)
-	if !s.predatesOurWrite(cached) && semanticallyEqual(cached, merged) {
-		return false, nil
-	}
-	informer := s.informer.Load()
-	if informer == nil {
-		s.put(merged)
-		return true, nil
-	}
-	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-		wrote, err = s.writeStatus(ctx, informer, key, merge, downgrade)
+	err = retryConflicts(func() (err error) {
+		wrote, err = s.writeStatus(ctx, key, merge, downgrade)
 		return err
 	})
 	if err != nil && !saysGone(err, key) {
 		return false, fmt.Errorf("writing the status of %s: %w", s.ref(key), err)
 	}
 	return wrote, nil
+}
+
+// changes tries an edit on a copy of a cached object, so that one which changes nothing
+// costs no request.
+func (s *store) changes(cached Object, edit func(Object)) (bool, error) {
+	if broken, ok := cached.(*undecodable); ok {
+		return false, Permanent(broken.err)
+	}
+	edited, err := s.copyOf(cached)
+	if err != nil {
+		return false, err
+	}
+	edit(edited)
+	return !semanticallyEqual(cached, edited), nil
+}
+
+func retryConflicts(write func() error) error {
+	return retry.OnError(retry.DefaultRetry, func(err error) bool { return apierrors.IsConflict(err) && !isOutdated(err) }, write)
 }
 
 // saysGone reports whether a 404 is about the object itself. A restarting API
@@ -69,10 +73,11 @@ func saysGone(err error, key Key) bool {
 
 // writeStatus starts from the live object, because the cached one is stripped:
 // sent back, it would erase an Ingress's last-applied annotation.
-func (s *store) writeStatus(ctx context.Context, informer *informer, key Key, merge func(Object), downgrade func(jsonFields)) (bool, error) {
+func (s *store) writeStatus(ctx context.Context, key Key, merge func(Object), downgrade func(jsonFields)) (bool, error) {
+	informer, basis := s.informer.Load(), s.basisIn(ctx, key)
 	served := informer.servedAs()
 	path := resourcePath(s.kind.groupResource().WithVersion(served.version), key)
-	var raw json.RawMessage
+	var raw, reply json.RawMessage
 	if err := informer.api.call(ctx, http.MethodGet, path, nil, &raw); err != nil {
 		return false, err
 	}
@@ -81,61 +86,58 @@ func (s *store) writeStatus(ctx context.Context, informer *informer, key Key, me
 		return false, Permanent(err)
 	}
 	strip(live)
-	before, err := statusFields(live)
-	if err != nil {
+	if err := basis.checkSpec(live); err != nil {
 		return false, err
 	}
-	merge(live)
-	after, err := statusFields(live)
-	if err != nil || maps.EqualFunc(before, after, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
+	read := &metav1.ObjectMeta{Generation: live.GetGeneration()}
+	edit, err := editStatus(live, merge)
+	if err != nil || reflect.DeepEqual(edit.before, edit.after) {
 		return false, err
 	}
 
-	s.noteWriteOver(live)
 	if served.statusSubresource {
 		path += "/status"
+	} else {
+		edit.raisesGeneration = read.Generation
 	}
 	put := func() error {
-		body, err := replaceStatus(raw, before, after)
+		body, err := edit.applyTo(raw)
 		if err != nil {
 			return err
 		}
-		return informer.api.call(ctx, http.MethodPut, path, body, nil)
+		return informer.api.call(ctx, http.MethodPut, path, body, &reply)
 	}
 	err = put()
 	if apierrors.IsInvalid(err) && downgrade != nil {
-		downgrade(after)
+		downgrade(edit.after)
 		err = put()
 	}
-	return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	informer.takeWrite(key, reply)
+	if basis != nil {
+		basis.follow(read, s.decode(reply, served.version))
+	}
+	return true, nil
 }
 
-func (s *store) noteWriteOver(live Object) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.overwritten == nil {
-		s.overwritten = map[Key]string{}
-	}
-	if s.get(keyOf(live)) != nil {
-		s.overwritten[keyOf(live)] = live.GetResourceVersion()
-	}
+// A statusEdit is what a merge has done to a status, as far as the Go type shows it.
+type statusEdit struct {
+	before, after jsonFields
+	// raisesGeneration is the object's generation if writing the status raises that, as
+	// it does on a CRD that has no status subresource. Otherwise it is zero.
+	raisesGeneration int64
 }
 
-// predatesOurWrite reports whether the cached object is older than our last write
-// to it. If so, a status that equals the cached one may still differ from the live
-// one, and cannot be skipped.
-func (s *store) predatesOurWrite(cached Object) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	version, wrote := s.overwritten[keyOf(cached)]
-	if !wrote {
-		return false
+func editStatus(obj Object, merge func(Object)) (edit statusEdit, err error) {
+	edit.before, err = statusFields(obj)
+	if err != nil {
+		return edit, err
 	}
-	if order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), version); err != nil || order <= 0 {
-		return true
-	}
-	delete(s.overwritten, keyOf(cached))
-	return false
+	merge(obj)
+	edit.after, err = statusFields(obj)
+	return edit, err
 }
 
 func statusFields(obj Object) (jsonFields, error) {
@@ -147,27 +149,58 @@ func statusFields(obj Object) (jsonFields, error) {
 	return whole.Status, json.Unmarshal(data, &whole)
 }
 
-// replaceStatus applies to a raw object the change from before to after.
-func replaceStatus(raw []byte, before, after jsonFields) (jsonFields, error) {
-	var object, stored jsonFields
-	if err := json.Unmarshal(raw, &object); err != nil {
+// applyTo returns an object with the edit made to its status, and all else as it came.
+func (e statusEdit) applyTo(raw []byte) (object jsonFields, err error) {
+	var stored, before, after map[string]any
+	if err := errors.Join(json.Unmarshal(raw, &object), recode(e.before, &before), recode(e.after, &after)); err != nil {
 		return nil, err
 	}
 	if object["status"] != nil {
-		if err := json.Unmarshal(object["status"], &stored); err != nil {
+		if err := utiljson.Unmarshal(object["status"], &stored); err != nil {
 			return nil, err
 		}
 	}
-	status := jsonFields{}
-	for name, value := range stored {
-		if before[name] == nil {
-			status[name] = value
-		}
+	status := completeNewObjects(replayFields(stored, before, after), stored, after)
+	if e.raisesGeneration > 0 {
+		carryGeneration(status, e.raisesGeneration)
 	}
-	maps.Copy(status, after)
-	var err error
 	object["status"], err = json.Marshal(status)
 	return object, err
+}
+
+// completeNewObjects gives each object that an edit has added all the fields of its Go type.
+// The zero ones were not changed, but a schema may require them.
+func completeNewObjects(edited, stored, after map[string]any) map[string]any {
+	if len(stored) == 0 {
+		return after
+	}
+	for name, value := range edited {
+		inner, isObject := value.(map[string]any)
+		storedInner, _ := stored[name].(map[string]any)
+		afterInner, known := after[name].(map[string]any)
+		if isObject && known && !reflect.DeepEqual(inner, storedInner) {
+			edited[name] = completeNewObjects(inner, storedInner, afterInner)
+		}
+	}
+	return edited
+}
+
+// carryGeneration raises each observedGeneration that is current, whoever wrote it. The
+// write that it is part of would otherwise outdate them all, and be followed by another.
+func carryGeneration(value any, current int64) {
+	switch value := value.(type) {
+	case map[string]any:
+		if value["observedGeneration"] == current {
+			value["observedGeneration"] = current + 1
+		}
+		for _, field := range value {
+			carryGeneration(field, current)
+		}
+	case []any:
+		for _, item := range value {
+			carryGeneration(item, current)
+		}
+	}
 }
 
 func (s *store) copyOf(obj Object) (Object, error) {

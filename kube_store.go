@@ -1,7 +1,9 @@
 package konglet
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -23,14 +25,17 @@ type store struct {
 	kind       Kind
 	goType     reflect.Type
 	namespaces []string // Nil means the controller's.
-	indexer    cache.Indexer
-	informer   atomic.Pointer[informer] // Nil until it is registered.
+	selector   selector
+	// These three are what the host says of the kind, for RBAC.
+	verbs                       []string
+	writesStatus, clusterScoped bool
+	// seeded says that a test fills the store.
+	seeded   atomic.Bool
+	indexer  cache.Indexer
+	informer atomic.Pointer[informer] // Nil until it is registered.
 
 	mu       sync.Mutex // Orders changes, so handlers see them as the indexer did.
 	handlers []*func(Change)
-	// overwritten has, for each object whose status we have written, the resource
-	// version that the write replaced. See predatesOurWrite.
-	overwritten map[Key]string
 }
 
 // An undecodable stands in for an object that does not fit its Go type, so
@@ -139,6 +144,33 @@ func (s *store) get(key Key) Object {
 	return obj
 }
 
+// lookUp is get, with an error if it is not known that a missing object does not exist.
+func (s *store) lookUp(key Key) (Object, error) {
+	// The store may be filled or emptied meanwhile, so it must be known on both sides of the read.
+	before := s.unknown(key.Namespace)
+	if obj := s.get(key); obj != nil {
+		return obj, nil
+	}
+	return nil, cmp.Or(before, s.unknown(key.Namespace))
+}
+
+// unknown says why the store may lack objects that exist in a namespace or, if that is
+// empty, in any that it watches.
+func (s *store) unknown(namespace string) error {
+	var err error
+	if in := s.informer.Load(); in != nil {
+		err = in.unknown(namespace)
+	} else if !s.seeded.Load() {
+		err = Permanent(errUnfilled)
+	}
+	if err != nil {
+		return fmt.Errorf("the cache of %s: %w", s.kind.Name, err)
+	}
+	return nil
+}
+
+var errUnfilled = errors.New("nothing fills it, because no registered loop has it as its own or in a trigger")
+
 func (s *store) put(obj Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -165,7 +197,6 @@ func (s *store) remove(key Key) {
 
 func (s *store) removeLocked(old Object) {
 	_ = s.indexer.Delete(old)
-	delete(s.overwritten, keyOf(old))
 	s.notify(Change{Type: Deleted, Old: old})
 }
 
@@ -187,7 +218,7 @@ func (s *store) notify(change Change) {
 }
 
 // subscribe has handle called for every change, starting with a creation for
-// each object already there. It runs on the informer's goroutine and must be quick.
+// each object already there. It holds up the informer, and must be quick.
 func (s *store) subscribe(handle func(Change)) (cancel func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

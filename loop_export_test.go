@@ -4,7 +4,7 @@ import "context"
 
 // These are for loop_state_test.go, which is outside the package in order to use konglettest.
 
-func (c *Controller) Behind() []string { return c.loops.behind(c.awaited()) }
+func (c *Controller) Behind() []string { return c.loops.behind(c.guarding()) }
 
 func (c *Controller) Caches(ref ObjectRef) bool {
 	return loopNamed(c, ref.Kind).store.get(ref.key()) != nil

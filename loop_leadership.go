@@ -54,3 +54,9 @@ func (l *leadership) during(ctx context.Context, work func(context.Context)) {
 		l.workers.Done()
 	}
 }
+
+func (l *leadership) leads() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.term != nil && l.term.Err() == nil
+}

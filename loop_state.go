@@ -44,17 +44,26 @@ type KindState struct {
 }
 
 func (l *runner) state() KindState {
-	state := KindState{Name: l.name, Phase: PhaseRunning, Version: l.kind.current().served.version}
+	state := KindState{Name: l.name, Phase: PhaseRunning}
+	if l.kind != nil {
+		state.Version = l.kind.current().served.version
+	}
 	if queue := l.queue.Load(); queue != nil {
 		state.QueueDepth = (*queue).Len()
 	}
-	err := l.own.api.link.outage()
+	err := l.link.outage()
 	for _, needed := range l.needs {
 		now := needed.current()
 		if now.presence == absent {
 			return KindState{Name: l.name, Phase: PhaseAbsent, Detail: needed.describeAbsence()}
 		}
+		if now.presence == unknown {
+			state.Phase = PhaseSyncing
+		}
 		err = cmp.Or(err, now.err)
+	}
+	for _, in := range l.optional {
+		err = cmp.Or(err, in.gated.current().err)
 	}
 	for _, in := range l.informers() {
 		h := in.health()
@@ -106,9 +115,13 @@ func (l *runner) availability() availability {
 // known reports whether enough is known of the loop's own kind to build a first
 // config: it is listed, or absent, or forbidden and optional. Nothing need be
 // known of it if another kind that it needs is absent, or forbidden everywhere.
+// For a host's loop, all its Caches must be listed, absent or forbidden.
 func (l *runner) known() bool {
 	if slices.ContainsFunc(l.needs, func(k *gatedKind) bool { return k.current().presence == absent }) {
 		return true
+	}
+	if l.ofHost {
+		return !slices.ContainsFunc(l.informers(), func(in *informer) bool { return in.health().pending > 0 })
 	}
 	h := l.own.health()
 	return l.lacksForbiddenKind() || (h.pending == 0 && (h.forbidden == 0 || l.kind.optional))
@@ -124,7 +137,10 @@ func (l *runner) lacksForbiddenKind() bool {
 
 // lag says how far the loop's own kind may be behind the cluster.
 func (l *runner) lag() lag {
-	link := l.own.api.link
+	link := l.link
+	if l.own == nil {
+		return lag{}
+	}
 	if err := link.outage(); err != nil {
 		return lag{passing, err}
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -24,10 +24,26 @@ type Trigger struct {
 	// synced reports whether the host's informer has its first list, if there is one.
 	synced func() bool
 	// listen hands over changes until ctx ends.
-	listen     func(ctx context.Context, handle func(Change)) error
-	keys       func(Object) []Key
+	listen func(ctx context.Context, handle func(Change)) error
+	keys   func(Object) []Key
+	// objectType is that of the objects in its changes, if it is known.
+	objectType reflect.Type
+	optional   bool
+	// owned says that the objects have the loop's for their owners.
+	owned      bool
 	predicates []Predicate
 	err        error
+}
+
+// Optional returns a trigger whose Cache's CRD need not be installed. Without the CRD the
+// loop runs and finds that Cache empty. When the CRD comes or goes the loop starts afresh,
+// and reconciles every object.
+func (t Trigger) Optional() Trigger {
+	if t.store == nil && t.err == nil {
+		t.err = errors.New("only a trigger on a Cache can be optional")
+	}
+	t.optional = true
+	return t
 }
 
 // On watches another kind. With nil keys it triggers nothing, and only has the
@@ -49,7 +65,7 @@ func OnOwned[T Object](objects *Cache[T], owner Kind, predicates ...Predicate) T
 	if owner.Name == "" {
 		return Trigger{err: errors.New("OnOwned needs the owner's kind")}
 	}
-	return On(objects, func(obj T) (keys []Key) {
+	t := On(objects, func(obj T) (keys []Key) {
 		for _, ref := range obj.GetOwnerReferences() {
 			if ref.Kind == owner.Name && schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group == owner.Group {
 				keys = append(keys, Key{Namespace: obj.GetNamespace(), Name: ref.Name})
@@ -57,6 +73,8 @@ func OnOwned[T Object](objects *Cache[T], owner Kind, predicates ...Predicate) T
 		}
 		return keys
 	}, predicates...)
+	t.owned = true
+	return t
 }
 
 // OnIndexed watches another kind, and triggers the objects that the loop's own
@@ -67,9 +85,9 @@ func OnIndexed[T, Own Object](objects *Cache[T], own *Cache[Own], index string, 
 		return Trigger{err: fmt.Errorf("a trigger uses the index %q, which its Cache lacks", index)}
 	}
 	t := On(objects, func(obj T) (keys []Key) {
-		found, _ := own.ByIndex(index, cache.MetaObjectToName(obj).String()) // The index exists.
+		found, _ := own.store.indexer.ByIndex(index, cache.MetaObjectToName(obj).String()) // The index exists.
 		for _, referrer := range found {
-			keys = append(keys, keyOf(referrer))
+			keys = append(keys, keyOf(referrer.(Object)))
 		}
 		return keys
 	}, predicates...)
@@ -109,7 +127,7 @@ func OnInformer[T Object](informer cache.SharedInformer, keys func(T) []Key, pre
 		<-ctx.Done()
 		return informer.RemoveEventHandler(registration)
 	}
-	return Trigger{listen: listen, synced: informer.HasSynced, keys: untyped(keys), predicates: predicates}
+	return Trigger{listen: listen, synced: informer.HasSynced, keys: untyped(keys), objectType: reflect.TypeFor[T](), predicates: predicates}
 }
 
 // awaitsInformer reports whether the trigger holds its loop back.
@@ -135,7 +153,7 @@ func OnChannel[T Object](objects <-chan T, keys func(T) []Key, predicates ...Pre
 			}
 		}
 	}
-	return Trigger{listen: listen, keys: untyped(keys), predicates: predicates}
+	return Trigger{listen: listen, keys: untyped(keys), objectType: reflect.TypeFor[T](), predicates: predicates}
 }
 
 func onOwnKind(s *store, predicates []Predicate) Trigger {
@@ -145,7 +163,7 @@ func onOwnKind(s *store, predicates []Predicate) Trigger {
 		return nil
 	}
 	keys := func(obj Object) []Key { return []Key{keyOf(obj)} }
-	return Trigger{store: s, listen: listen, keys: keys, predicates: predicates}
+	return Trigger{store: s, listen: listen, keys: keys, objectType: s.goType, predicates: predicates}
 }
 
 func untyped[T Object](keys func(T) []Key) func(Object) []Key {
@@ -201,43 +219,4 @@ func (t Trigger) keysOf(change Change) (keys []Key) {
 	}
 	slices.SortFunc(keys, compareKeys)
 	return slices.Compact(keys)
-}
-
-// A Predicate says whether a Change is worth a reconcile.
-type Predicate func(Change) bool
-
-// GenerationChanged drops updates that leave metadata.generation as it was,
-// such as those to status, labels or annotations.
-func GenerationChanged() Predicate {
-	return func(c Change) bool {
-		return c.Type != Updated || c.Old.GetGeneration() != c.New.GetGeneration()
-	}
-}
-
-// AnnotationEquals passes objects whose annotation has the value, ignoring case.
-// An object that stops matching is passed once more.
-func AnnotationEquals(name, value string) Predicate {
-	return func(c Change) bool {
-		return c.either(func(obj Object) bool {
-			got, ok := obj.GetAnnotations()[name]
-			return ok && strings.EqualFold(got, value)
-		})
-	}
-}
-
-// NameHasSuffix passes objects whose name ends in suffix.
-func NameHasSuffix(suffix string) Predicate {
-	return func(c Change) bool {
-		return c.either(func(obj Object) bool { return strings.HasSuffix(obj.GetName(), suffix) })
-	}
-}
-
-// FieldsChanged drops updates that leave what fields picks out semantically
-// equal: nil is the same as empty, and 1000m the same as 1.
-func FieldsChanged[T Object, F any](fields func(T) F) Predicate {
-	return func(c Change) bool {
-		before, hasOld := c.Old.(T)
-		after, hasNew := c.New.(T)
-		return !hasOld || !hasNew || !semanticallyEqual(fields(before), fields(after))
-	}
 }

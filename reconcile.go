@@ -1,8 +1,8 @@
 package konglet
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -21,7 +21,7 @@ const hostSyncPoll = 50 * time.Millisecond
 // A ReconcileFunc brings about what the object with this key asks for. It reads
 // the object from the loop's [Cache], where it may be gone. One key is never
 // reconciled twice at once. ctx carries a logger, for logr.FromContextOrDiscard,
-// and ends when the loop stops.
+// and ends when the loop stops, or at its Timeout.
 type ReconcileFunc func(ctx context.Context, key Key) (Result, error)
 
 // A Result is what a [ReconcileFunc] asks of its loop.
@@ -36,7 +36,9 @@ type Loop struct {
 	name      string
 	store     *store
 	reconcile ReconcileFunc
-	options   LoopOptions
+	// task is set, in place of store and reconcile, by NewTask.
+	task    func(context.Context) error
+	options LoopOptions
 	// repeatedErrors is set for a loop whose failures tend to last, and to hit thousands of
 	// keys at once. It is nil for a host's loop, which has every failure logged.
 	repeatedErrors *repeatedErrors
@@ -46,8 +48,8 @@ type Loop struct {
 type LoopOptions struct {
 	// Disabled switches the loop off. It is still checked for mistakes.
 	Disabled bool
-	// Needs are further kinds that must be installed. Those of the Triggers'
-	// Caches always are, and their first lists are complete before any reconcile.
+	// Needs are further kinds that must be installed. So must those of the Triggers'
+	// Caches, unless they are optional. Their first lists are complete before any reconcile.
 	Needs []Kind
 	// Workers is the number of keys reconciled at once. The default is 1.
 	Workers int
@@ -59,6 +61,12 @@ type LoopOptions struct {
 	Triggers []Trigger
 	// Delay says when to reconcile a key again. The default is Backoff{}.Delay.
 	Delay func(Attempt) time.Duration
+	// Timeout, if positive, ends the context of a reconcile that has taken so long.
+	Timeout time.Duration
+	// Finalizer, if set, holds each object until the loop has cleaned up after it.
+	Finalizer Finalizer
+	// EventSource is the component that the loop's Events come from. The default is "konglet".
+	EventSource string
 	// Logger replaces the controller's. ObjectLogger derives the one for a single
 	// reconcile from it; the default adds the key.
 	Logger       logr.Logger
@@ -88,14 +96,6 @@ func NewLoop[T Object](name string, objects *Cache[T], reconcile ReconcileFunc, 
 	return l
 }
 
-// Try reconciles one key on the caller's goroutine and returns the Events that
-// were emitted. With [Cache.Seed] it tests a loop with no API server.
-func (l *Loop) Try(ctx context.Context, key Key) (Result, []Event, error) {
-	var events []Event
-	result, err := l.call(ctx, key, func(e Event) { events = append(events, e) })
-	return result, events, err
-}
-
 type emitKey struct{}
 
 // Emit records a Kubernetes Event about the object being reconciled, given the
@@ -115,7 +115,12 @@ func (l *Loop) call(ctx context.Context, key Key, emit func(Event)) (result Resu
 			err = fmt.Errorf("panic: %v", value)
 		}
 	}()
-	return l.reconcile(context.WithValue(ctx, emitKey{}, emit), key)
+	if l.options.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, l.options.Timeout)
+		defer cancel()
+	}
+	return l.reconcileOrFinalize(withFieldManager(context.WithValue(ctx, emitKey{}, emit), l.name), key)
 }
 
 // A runner runs a Loop for one Controller: it owns the workqueue and the workers.
@@ -123,16 +128,22 @@ type runner struct {
 	*Loop
 	log        logr.Logger
 	leadership *leadership
+	link       *link
 	events     *recorder
+	shutdown   *shutdown
+	// ofHost is false for the loops of Konglet's own kinds.
+	ofHost bool
 	// changed is raised when an informer's health moves.
 	changed *signal
 
 	// kind is the loop's own, and needs are all that must be installed, that one included.
 	kind  *gatedKind
 	needs []*gatedKind
-	// own fills the loop's own Cache, and others those of its triggers.
-	own    *informer
-	others []*informer
+	// own fills the loop's own Cache, and others and optional those of its triggers. A task
+	// has no kind and no Cache of its own.
+	own      *informer
+	others   []*informer
+	optional []gatedInformer
 	// guards is what the row of one of Konglet's kinds says.
 	guards guardScope
 
@@ -146,7 +157,15 @@ type runner struct {
 	stats   loopStats
 }
 
-func (l *runner) informers() []*informer { return append([]*informer{l.own}, l.others...) }
+// required returns the informers without which the loop does not run.
+func (l *runner) required() []*informer {
+	if l.own == nil {
+		return l.others
+	}
+	return append([]*informer{l.own}, l.others...)
+}
+
+func (l *runner) informers() []*informer { return withInstalled(l.required(), l.optional) }
 
 // run lasts for one installation of the loop's CRDs. It waits for the first lists,
 // and then works whenever this replica leads.
@@ -164,10 +183,14 @@ func (l *runner) run(ctx context.Context) {
 			return
 		}
 	}
+	work := l.work
+	if l.task != nil {
+		work = l.runTask
+	}
 	if l.options.EveryReplica {
-		l.work(ctx)
+		work(ctx)
 	} else {
-		l.leadership.during(ctx, l.work)
+		l.leadership.during(ctx, work)
 	}
 }
 
@@ -185,17 +208,18 @@ func (l *runner) work(ctx context.Context) {
 		queue.Add(key)
 	}
 	var running sync.WaitGroup
-	for _, t := range append([]Trigger{onOwnKind(l.store, l.options.Predicates)}, l.options.Triggers...) {
+	for _, t := range l.triggers() {
 		running.Go(func() { t.run(ctx, l.log, enqueue) })
 	}
 	var failures failureCounts
 	for range l.options.Workers {
 		running.Go(func() {
-			for key, closed := queue.Get(); !closed && ctx.Err() == nil; key, closed = queue.Get() {
+			for key, closed := queue.Get(); !closed && ctx.Err() == nil && l.shutdown.admit(); key, closed = queue.Get() {
 				if delay := l.attempt(ctx, key, &failures); delay > 0 {
 					queue.AddAfter(key, delay)
 				}
 				queue.Done(key)
+				l.shutdown.release()
 			}
 		})
 	}
@@ -204,32 +228,63 @@ func (l *runner) work(ctx context.Context) {
 	running.Wait()
 }
 
+// triggers returns all that wakes the loop, its own kind first.
+func (l *Loop) triggers() []Trigger {
+	if l.store == nil {
+		return l.options.Triggers
+	}
+	own := []Trigger{onOwnKind(l.store, l.options.Predicates)}
+	if f := l.options.Finalizer; f.Name != "" && len(l.options.Predicates) > 0 {
+		own = append(own, onOwnKind(l.store, []Predicate{f.awaitsCleanup}))
+	}
+	return append(own, l.options.Triggers...)
+}
+
 // attempt reconciles a key, and returns how long until it is due again.
 func (l *runner) attempt(ctx context.Context, key Key, failures *failureCounts) (delay time.Duration) {
 	defer func() {
 		if value := recover(); value != nil {
-			logPanic(l.log, "Delay or ObjectLogger", value)
+			logPanic(l.log, "ObjectLogger", value)
 			delay = defaultBackoffCap
 		}
 	}()
 	log := l.options.ObjectLogger(l.log, key)
+	// Konglet's own verdicts carry the UID and generation that they are for.
+	if l.ofHost {
+		ctx = l.store.withBasis(ctx, key)
+	}
+	emit := func(e Event) {
+		l.events.recordFrom(cmp.Or(l.options.EventSource, defaultEventSource), l.reference(key), e)
+	}
 	end := l.stats.begin()
-	result, err := l.call(logr.NewContext(ctx, log), key, func(e Event) { l.events.record(l.reference(key), e) })
+	result, err := l.call(logr.NewContext(ctx, log), key, emit)
 	end(err)
 	if ctx.Err() != nil {
 		return 0
 	}
 	attempt := Attempt{Key: key, Result: result, Err: err, Gone: l.store.get(key) == nil}
 	attempt.Failures = failures.count(key, err, l.repeatedErrors.cause(err))
-	delay = l.options.Delay(attempt)
+	delay = l.delayOf(attempt)
 	switch {
 	case err == nil:
+	case isOutdated(err):
+		log.V(1).Info("The object changed during its reconcile", "retryIn", delay.String())
 	case l.repeatedErrors == nil || IsPermanent(err):
 		log.Error(err, "Reconcile failed", "retryIn", delay.String())
 	case attempt.Failures == 1:
 		log.Error(err, l.repeatedErrors.message)
 	}
 	return delay
+}
+
+func (l *runner) delayOf(attempt Attempt) (delay time.Duration) {
+	defer func() {
+		if value := recover(); value != nil {
+			logPanic(l.log, "Delay", value)
+			delay = defaultBackoffCap
+		}
+	}()
+	return l.options.Delay(attempt)
 }
 
 // reference names an object for an Event.
@@ -240,139 +295,4 @@ func (l *runner) reference(key Key) corev1.ObjectReference {
 		about.UID = obj.GetUID()
 	}
 	return about
-}
-
-// A loopSet is all the loops of one Controller: Konglet's own and the host's. It
-// checks each one, and hands it to the gate to be run.
-type loopSet struct {
-	gate       *crdGate
-	leadership *leadership
-	events     *recorder
-	log        logr.Logger
-	// namespaces are watched by the Caches that name none of their own.
-	namespaces  []string
-	syncTimeout time.Duration
-
-	mu     sync.Mutex // Guards what follows, which no longer changes once closed is set.
-	closed bool
-	// names are those of all loops, the disabled ones too.
-	names   []string
-	runners []*runner
-}
-
-// register adds all of the loops, or else reports every mistake and adds none.
-func (s *loopSet) register(loops []*Loop) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return errors.New("loops must be registered before Run")
-	}
-	var errs []error
-	names := slices.Clone(s.names)
-	for i, l := range loops {
-		if l == nil {
-			errs = append(errs, fmt.Errorf("loop %d is nil", i))
-			continue
-		}
-		for _, err := range l.mistakes(names, s.gate.api) {
-			errs = append(errs, fmt.Errorf("loop %q: %w", l.name, err))
-		}
-		names = append(names, l.name)
-	}
-	if len(errs) > 0 {
-		return errors.Join(errs...)
-	}
-	for _, l := range loops {
-		if l.options.Disabled {
-			s.names = append(s.names, l.name)
-		} else {
-			s.add(l)
-		}
-	}
-	return nil
-}
-
-// add takes a loop that is known to be sound. The caller holds s.mu, or has yet
-// to share s.
-func (s *loopSet) add(declared *Loop) *runner {
-	log := declared.options.Logger
-	if log.IsZero() {
-		log = s.log
-	}
-	l := &runner{Loop: declared, log: log.WithValues("loop", declared.name), leadership: s.leadership, events: s.events, changed: s.gate.changed}
-	for _, store := range declared.stores() {
-		namespaces := store.namespaces
-		if len(namespaces) == 0 {
-			namespaces = s.namespaces
-		}
-		in := s.gate.addStore(store, namespaces)
-		l.needs = append(l.needs, in.gated)
-		if store == declared.store {
-			l.kind, l.own = in.gated, in.informer
-		} else {
-			l.others = append(l.others, in.informer)
-		}
-	}
-	for _, kind := range declared.options.Needs {
-		l.needs = append(l.needs, s.gate.addKind(kind, s.namespaces))
-	}
-	s.gate.addTask(l.needs, l.informers(), l.run)
-	s.names, s.runners = append(s.names, l.name), append(s.runners, l)
-	return l
-}
-
-// close refuses further loops. It reports false if that was done before.
-func (s *loopSet) close() (first bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	first, s.closed = !s.closed, true
-	return first
-}
-
-func (s *loopSet) all() []*runner {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.runners
-}
-
-// mistakes returns all that is wrong with a loop, given the names in use and the
-// client of the Controller that it is for.
-func (l *Loop) mistakes(taken []string, client *api) (errs []error) {
-	check := func(wrong bool, message string) {
-		if wrong {
-			errs = append(errs, errors.New(message))
-		}
-	}
-	isNil := func(p Predicate) bool { return p == nil }
-	check(l.name == "", "it has no name")
-	check(l.name != "" && slices.Contains(taken, l.name), "the name is taken")
-	check(l.store == nil, "it has no Cache")
-	check(l.reconcile == nil, "it has no reconcile function")
-	check(l.options.Workers < 0, "Workers is negative")
-	check(slices.ContainsFunc(l.options.Predicates, isNil), "a predicate is nil")
-	for _, t := range l.options.Triggers {
-		errs = append(errs, t.err)
-		check(t.err == nil && t.store == nil && t.listen == nil, "a trigger is the zero value")
-		check(t.indexed != nil && t.indexed != l.store, "OnIndexed looks in a Cache that is not the loop's own")
-		check(slices.ContainsFunc(t.predicates, isNil), "a trigger's predicate is nil")
-	}
-	for _, kind := range l.options.Needs {
-		errs = append(errs, kind.validate())
-	}
-	for _, s := range l.stores() {
-		errs = append(errs, s.validate())
-		in := s.informer.Load()
-		check(in != nil && in.api != client, "the cache of "+s.kind.Name+" belongs to another Controller")
-	}
-	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
-}
-
-// stores returns the Caches that the loop uses, its own first.
-func (l *Loop) stores() (stores []*store) {
-	for _, t := range append([]Trigger{{store: l.store}}, l.options.Triggers...) {
-		if t.store != nil && !slices.Contains(stores, t.store) {
-			stores = append(stores, t.store)
-		}
-	}
-	return stores
 }

@@ -31,7 +31,7 @@ func startWorkingLoop(t *testing.T, parcels *Cache[*parcel], namespaced bool, re
 		w.mu.Unlock()
 		return reconcile(ctx, key)
 	}, &options)
-	l := &runner{Loop: declared, log: w.log.logger(), own: &informer{served: servedVersion{namespaced: namespaced}}}
+	l := &runner{Loop: declared, log: w.log.logger(), shutdown: newShutdown(), own: &informer{served: servedVersion{namespaced: namespaced}}}
 	var running sync.WaitGroup
 	running.Go(func() { l.work(t.Context()) })
 	t.Cleanup(running.Wait)

@@ -2,7 +2,6 @@ package konglet
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -16,17 +15,14 @@ import (
 // obj would not do: it would drop each field that obj's type lacks, and add each
 // zero value.
 func patchFor(raw []byte, obj Object, edit func() error) ([]byte, error) {
-	var stored, before, after map[string]any
-	if err := errors.Join(utiljson.Unmarshal(raw, &stored), recode(obj, &before)); err != nil {
+	var stored map[string]any
+	if err := utiljson.Unmarshal(raw, &stored); err != nil {
 		return nil, err
 	}
-	if err := edit(); err != nil {
+	edited, err := replayOn(stored, obj, edit)
+	if err != nil {
 		return nil, err
 	}
-	if err := recode(obj, &after); err != nil {
-		return nil, err
-	}
-	edited := replayFields(stored, before, after)
 
 	type operation struct {
 		Op    string `json:"op"`
