@@ -91,7 +91,7 @@ func TestEventIsWrittenWhereTheAPITakesIt(t *testing.T) {
 				s.wantCount(t, tt.wantMessage, 1)
 				for at, got := range s.events {
 					if path.Dir(at) != "/api/v1/namespaces/"+tt.wantNamespace+"/events" || len(got.Name) > 253 ||
-						got.Type != tt.wantType || got.InvolvedObject != about || got.Source.Component != "test" {
+						got.Type != tt.wantType || got.InvolvedObject != about || got.Source.Component != "konglet" {
 						t.Errorf("at %s: %+v", at, got)
 					}
 				}

@@ -48,10 +48,12 @@ func TestStatusIsPursuedAtAMeasuredPace(t *testing.T) {
 					}
 					switch writes++; {
 					case writes > test.bad:
+						_ = json.NewEncoder(w).Encode(route)
 					case test.answer == nil:
 						route = route.DeepCopy()
 						route.ResourceVersion = strconv.Itoa(1 + writes)
 						l.store.put(route)
+						_ = json.NewEncoder(w).Encode(route)
 					default:
 						status := test.answer.Status()
 						status.Kind, status.APIVersion = "Status", "v1"
