@@ -111,8 +111,13 @@ func (s *Server) uninstall(crd *object) {
 	s.resources = slices.DeleteFunc(s.resources, func(each *resource) bool { return each == r })
 }
 
+// crdOf returns nil for a built-in kind.
+func (s *Server) crdOf(r *resource) *object {
+	return s.find((*resource).isCRDs).objects[konglet.Key{Name: r.groupResource().String()}]
+}
+
 // isTerminating reports whether a kind's CRD is being deleted.
 func (s *Server) isTerminating(r *resource) bool {
-	crd := s.find((*resource).isCRDs).objects[konglet.Key{Name: r.groupResource().String()}]
+	crd := s.crdOf(r)
 	return crd != nil && crd.GetDeletionTimestamp() != nil
 }

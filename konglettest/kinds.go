@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/konglet/konglet"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
@@ -43,7 +44,7 @@ const (
 func builtIn() []*resource {
 	const workload = hasStatus | hasGeneration
 	core, apps, batch := corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion, batchv1.SchemeGroupVersion
-	networking, rbac := networkingv1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
+	admission, networking, rbac := admissionv1.SchemeGroupVersion, networkingv1.SchemeGroupVersion, rbacv1.SchemeGroupVersion
 	crds := native[apiextensionsv1.CustomResourceDefinition](apiextensionsv1.SchemeGroupVersion, "customresourcedefinitions", clusterScoped|workload|needsVersion)
 	crds.goType = nil // It is recursive, and install reads a CRD anyway.
 	return []*resource{
@@ -59,6 +60,10 @@ func builtIn() []*resource {
 		native[corev1.Secret](core, "secrets", 0, "type"),
 		native[corev1.Service](core, "services", hasStatus, "spec.type", "spec.clusterIP"),
 		native[corev1.ServiceAccount](core, "serviceaccounts", 0),
+		native[admissionv1.MutatingWebhookConfiguration](admission, "mutatingwebhookconfigurations", clusterScoped|hasGeneration|needsVersion),
+		native[admissionv1.ValidatingWebhookConfiguration](admission, "validatingwebhookconfigurations", clusterScoped|hasGeneration|needsVersion),
+		native[admissionv1.ValidatingAdmissionPolicy](admission, "validatingadmissionpolicies", clusterScoped|workload|needsVersion),
+		native[admissionv1.ValidatingAdmissionPolicyBinding](admission, "validatingadmissionpolicybindings", clusterScoped|hasGeneration|needsVersion),
 		native[appsv1.DaemonSet](apps, "daemonsets", workload),
 		native[appsv1.Deployment](apps, "deployments", workload),
 		native[appsv1.ReplicaSet](apps, "replicasets", workload),

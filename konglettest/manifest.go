@@ -22,7 +22,10 @@ import (
 //
 // Unlike kubectl, it writes a status if one is given, looks up the uid of an owner
 // reference that has none, and stores objects that a real server would refuse.
-func (s *Server) Apply(manifests string) error {
+func (s *Server) Apply(manifests string) error { return s.withEach(manifests, s.apply) }
+
+// withEach calls write, under the lock, for each object in some documents until it fails.
+func (s *Server) withEach(manifests string, write func(*object) error) error {
 	objects, err := readObjects(manifests)
 	if err != nil {
 		return err
@@ -31,7 +34,7 @@ func (s *Server) Apply(manifests string) error {
 	defer s.mu.Unlock()
 	defer s.collect()
 	for _, obj := range objects {
-		if err := s.apply(obj); err != nil {
+		if err := write(obj); err != nil {
 			return fmt.Errorf("%s %s: %w", obj.GetKind(), obj.GetName(), err)
 		}
 	}

@@ -61,8 +61,10 @@ func (r *resource) isCRDs() bool { return r.is(apiextensionsv1.GroupName, kindCR
 // names reports whether text is a kind's name, alone or with a dot and its group. The
 // core group is written "core".
 func names(text string, kind schema.GroupKind) bool {
-	return text == kind.Kind || text == kind.Kind+"."+cmp.Or(kind.Group, "core")
+	return text == kind.Kind || text == qualified(kind)
 }
+
+func qualified(kind schema.GroupKind) string { return kind.Kind + "." + cmp.Or(kind.Group, "core") }
 
 // namespaceFor returns where an object goes that names a namespace, or none.
 func (r *resource) namespaceFor(given string) string {

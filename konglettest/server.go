@@ -28,6 +28,8 @@ type Server struct {
 	// removed has every object that is gone, so that its dependents go even if its CRD went too.
 	removed        map[types.UID]bool
 	mayHaveGarbage bool
+	// everStored has the key of each object that there has been, of any kind.
+	everStored map[konglet.Key]bool
 	// changed is closed, and replaced, whenever a watch may have something to do.
 	changed chan struct{}
 	offline bool
@@ -40,7 +42,7 @@ type Server struct {
 func NewServer() *Server {
 	return &Server{
 		resources: builtIn(), definitions: map[schema.GroupKind]*object{}, removed: map[types.UID]bool{},
-		version: 1, changed: make(chan struct{}),
+		everStored: map[konglet.Key]bool{}, version: 1, changed: make(chan struct{}),
 	}
 }
 
@@ -83,7 +85,7 @@ func (s *Server) locate(ref konglet.ObjectRef) (located, error) {
 	case 1:
 		return found[0], nil
 	}
-	return located{}, fmt.Errorf("%s is in several groups; write its kind as in %s", ref, found[1].resource.groupKind())
+	return located{}, fmt.Errorf("%s is in several groups; write its kind as in %s", ref, qualified(found[1].resource.groupKind()))
 }
 
 // List returns copies of the objects of a kind, in order of namespace and name.

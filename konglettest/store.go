@@ -91,7 +91,7 @@ func (s *Server) store(r *resource, obj *object) {
 	if old == nil {
 		eventType = watch.Added
 	}
-	r.objects[keyOf(obj)] = obj
+	r.objects[keyOf(obj)], s.everStored[keyOf(obj)] = obj, true
 	s.record(r, eventType, old, obj)
 	if isCollectable(obj) || (old != nil && isCollectable(old)) {
 		s.mayHaveGarbage = true

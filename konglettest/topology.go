@@ -38,8 +38,8 @@ func (r *resource) topology(version string) typed.ParseableType {
 // deduced takes any value. Its maps are merged by key, and its lists are replaced whole.
 func deduced() smd.TypeRef { return typed.DeducedParseableType.TypeRef }
 
-// atomic takes any value, and replaces it whole.
-func atomic() smd.TypeRef { return smd.TypeRef{NamedType: new("__untyped_atomic_")} }
+// whole takes any value, and replaces all of it.
+func whole() smd.TypeRef { return smd.TypeRef{NamedType: new("__untyped_atomic_")} }
 
 func mapOf(fields []smd.StructField, others smd.TypeRef) smd.TypeRef {
 	return smd.TypeRef{Inlined: smd.Atom{Map: &smd.Map{Fields: fields, ElementType: others}}}
@@ -54,7 +54,7 @@ func topologyOfSchema(schema apiextensionsv1.JSONSchemaProps) smd.TypeRef {
 	listType := ptr.Deref(schema.XListType, "atomic")
 	switch {
 	case ptr.Deref(schema.XMapType, "") == "atomic":
-		return atomic()
+		return whole()
 	case listType != "atomic" && schema.Items != nil && schema.Items.Schema != nil:
 		return mergedList(topologyOfSchema(*schema.Items.Schema), schema.XListMapKeys...)
 	case schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil:
@@ -81,7 +81,7 @@ func topologyOfType(t reflect.Type) smd.TypeRef {
 	}
 	switch {
 	case t == reflect.TypeFor[metav1.LabelSelector](), t == reflect.TypeFor[metav1.OwnerReference]():
-		return atomic()
+		return whole()
 	case t.Kind() != reflect.Struct, reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()):
 		return deduced()
 	}
@@ -107,7 +107,7 @@ func topologyOfField(name string, field reflect.StructField) smd.TypeRef {
 	isMerged := strings.Contains(field.Tag.Get("patchStrategy"), "merge")
 	switch {
 	case field.Type.Kind() == reflect.Map && (name == "selector" || name == "nodeSelector"):
-		return atomic()
+		return whole()
 	case field.Type.Kind() == reflect.Map:
 		return mapOf(nil, deduced())
 	case field.Type.Kind() != reflect.Slice || !isMerged:
@@ -118,7 +118,7 @@ func topologyOfField(name string, field reflect.StructField) smd.TypeRef {
 		keys = append(keys, "protocol")
 	}
 	if item.Inlined.Map == nil && len(keys) > 0 {
-		item = smd.TypeRef{Inlined: smd.Atom{Map: &smd.Map{ElementType: atomic(), ElementRelationship: smd.Atomic}}}
+		item = smd.TypeRef{Inlined: smd.Atom{Map: &smd.Map{ElementType: whole(), ElementRelationship: smd.Atomic}}}
 	}
 	return mergedList(item, keys...)
 }
