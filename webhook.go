@@ -2,18 +2,16 @@ package konglet
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"net"
 	"net/http"
+	"net/url"
 	"reflect"
 	"runtime/debug"
-	"sync"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -58,6 +56,9 @@ type admitter func(context.Context, *admissionv1.AdmissionRequest, *admissionv1.
 
 // ValidatingWebhook checks changes to objects of any of kind's Versions. An
 // error denies the change. Its text and the warnings are shown to the user.
+//
+// If the error is or wraps one of the API's, such as apierrors.NewInvalid returns,
+// the user gets its code, reason and details. Any other is a 400.
 func ValidatingWebhook[T Object](kind Kind, validate func(context.Context, Admission[T]) (warnings []string, err error)) Webhook {
 	admit := func(ctx context.Context, request *admissionv1.AdmissionRequest, response *admissionv1.AdmissionResponse) error {
 		change, err := readAdmission[T](request)
@@ -73,7 +74,7 @@ func ValidatingWebhook[T Object](kind Kind, validate func(context.Context, Admis
 
 // DefaultingWebhook lets setDefaults alter the Admission's Object before it is
 // stored. Only what it alters is patched, so fields that T lacks are kept. An
-// error denies the change. It is not called for a deletion.
+// error denies the change, as in [ValidatingWebhook]. It is not called for a deletion.
 func DefaultingWebhook[T Object](kind Kind, setDefaults func(context.Context, Admission[T]) error) Webhook {
 	admit := func(ctx context.Context, request *admissionv1.AdmissionRequest, response *admissionv1.AdmissionResponse) error {
 		change, err := readAdmission[T](request)
@@ -141,6 +142,19 @@ func (a admitters) add(kind Kind, admit admitter) error {
 	return errors.Join(errs...)
 }
 
+// kubebuilderPaths returns the path that kubebuilder's markers give to each kind and
+// version, escaped for a pattern. The core group leaves two dashes in a row. Two groups
+// can share a path, which does no harm, since the review says what its kind is.
+func (a admitters) kubebuilderPaths(verb string) []string {
+	var paths []string
+	for gvk := range a.byKind {
+		words := []string{verb, strings.ReplaceAll(gvk.Group, ".", "-"), gvk.Version, strings.ToLower(gvk.Kind)}
+		paths = append(paths, "/"+url.PathEscape(strings.Join(words, "-")))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
 type webhookHandler struct {
 	log                    logr.Logger
 	validators, defaulters admitters
@@ -154,6 +168,9 @@ type webhookHandler struct {
 //	/          the same, but a kind or version that has none is allowed
 //	/default   defaulting webhooks; a kind or version that has none is denied
 //	/convert   conversion webhooks
+//
+// A kind that has a webhook also gets kubebuilder's path for it, such as
+// /validate-example-com-v1-database or /mutate--v1-pod.
 //
 // An admission review may be 16 MiB, and a conversion review 128 MiB. A webhook
 // that panics fails its review and is logged. Webhooks find logger in their
@@ -178,8 +195,12 @@ func NewWebhookHandler(logger logr.Logger, webhooks ...Webhook) (http.Handler, e
 	}
 	mux := http.NewServeMux()
 	mux.Handle("POST /{$}", h.admission(h.validators, true))
-	mux.Handle("POST /validate", h.admission(h.validators, false))
-	mux.Handle("POST /default", h.admission(h.defaulters, false))
+	for _, path := range append(h.validators.kubebuilderPaths("validate"), "/validate") {
+		mux.Handle("POST "+path, h.admission(h.validators, false))
+	}
+	for _, path := range append(h.defaulters.kubebuilderPaths("mutate"), "/default") {
+		mux.Handle("POST "+path, h.admission(h.defaulters, false))
+	}
 	mux.HandleFunc("POST /convert", h.conversion)
 	return mux, nil
 }
@@ -263,85 +284,4 @@ func callWebhook(ctx context.Context, logger logr.Logger, call func(context.Cont
 		}
 	}()
 	return call(logr.NewContext(ctx, logger))
-}
-
-func reviewFailure(err error) *metav1.Status {
-	status := &metav1.Status{Status: metav1.StatusFailure, Message: err.Error()}
-	status.Code, status.Reason = http.StatusBadRequest, metav1.StatusReasonBadRequest
-	if errors.Is(err, errWebhookPanic) {
-		status.Code, status.Reason = http.StatusInternalServerError, metav1.StatusReasonInternalError
-	}
-	return status
-}
-
-const (
-	// certificateCheck is the least time between two loads of a certificate.
-	certificateCheck = time.Second
-	// serveGrace is how long requests in flight may delay a shutdown.
-	serveGrace = time.Second
-	// serveTimeout is above the 30 s that the API server gives a webhook at most.
-	serveTimeout = 35 * time.Second
-)
-
-// ServeTLS serves handler until ctx ends, closes listener and returns nil.
-//
-// It calls load at the start, where an error is returned, and again for a new
-// connection, at most once a second, so a renewed certificate needs no restart.
-// A later error is logged, and the last good certificate stays in use. For
-// files, load is a call of [tls.LoadX509KeyPair].
-func ServeTLS(ctx context.Context, logger logr.Logger, listener net.Listener, handler http.Handler, load func() (tls.Certificate, error)) error {
-	defer func() { _ = listener.Close() }() // The server does too, if it gets that far.
-	first, err := load()
-	if err != nil {
-		return fmt.Errorf("loading the serving certificate: %w", err)
-	}
-	certificate := &renewingCertificate{load: load, log: logger, current: &first, checked: time.Now()}
-	server := &http.Server{
-		Handler:           handler,
-		TLSConfig:         &tls.Config{GetCertificate: certificate.get, MinVersion: tls.VersionTLS12},
-		ErrorLog:          slog.NewLogLogger(logr.ToSlogHandler(logger), slog.LevelInfo),
-		ReadHeaderTimeout: requestTimeout,
-		ReadTimeout:       serveTimeout,
-		WriteTimeout:      serveTimeout,
-		IdleTimeout:       2 * time.Minute, // Go's clients hang up first, at 90 s.
-	}
-	defer func() { _ = server.Close() }()
-
-	served := make(chan error, 1)
-	go func() { served <- server.ServeTLS(listener, "", "") }()
-	select {
-	case err := <-served:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), serveGrace)
-	defer cancel()
-	_ = server.Shutdown(grace) // Close cuts off what is left.
-	<-served
-	return nil
-}
-
-type renewingCertificate struct {
-	load func() (tls.Certificate, error)
-	log  logr.Logger
-
-	mu      sync.Mutex
-	current *tls.Certificate
-	checked time.Time
-	failing bool
-}
-
-func (c *renewingCertificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if time.Since(c.checked) >= certificateCheck {
-		next, err := c.load()
-		if err == nil {
-			c.current = &next
-		} else if !c.failing {
-			c.log.Error(err, "Cannot load the serving certificate; keeping the last good one")
-		}
-		c.checked, c.failing = time.Now(), err != nil
-	}
-	return c.current, nil
 }

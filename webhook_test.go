@@ -2,26 +2,17 @@ package konglet
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 func parcelKind() Kind {
@@ -106,6 +97,10 @@ func TestWebhookHandlerAnswersReviews(t *testing.T) {
 		{"no request", "/default", `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}`, 400, "request.uid is missing"},
 		{"wrong review", "/convert", create, 400, `malformed ConversionReview: got kind "AdmissionReview"`},
 		{"oversized", "/", create + strings.Repeat(" ", maxAdmissionReview), 413, "over the limit of 16 MiB"},
+		{"kubebuilder's path for validating", "/validate-post-example-v1-parcel", admit("UPDATE", `{}`, `{"spec":{"size":2}}`), 200, "cannot shrink"},
+		{"kubebuilder's path for defaulting", "/mutate-post-example-v1-parcel", create, 200, `"patchType":"JSONPatch"`},
+		{"other kind at such a path", "/validate-post-example-v1-parcel", otherKind, 200, "no validating webhook is registered"},
+		{"such a path with no webhook", "/validate-post-example-v2-parcel", create, 404, "not found"},
 		{"unknown path", "/other", create, 404, "not found"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -121,6 +116,36 @@ func TestWebhookHandlerAnswersReviews(t *testing.T) {
 	}
 	if log.count("private detail") == 0 || log.count("validateParcel") == 0 {
 		t.Errorf("the panic and its stack are not in the log: %q", log.lines)
+	}
+}
+
+func TestEveryKindGetsKubebuildersPath(t *testing.T) {
+	cases := []struct{ group, version, kind, path string }{
+		{"batch.tutorial.kubebuilder.io", "v1", "CronJob", "/validate-batch-tutorial-kubebuilder-io-v1-cronjob"},
+		{"", "v1", "Pod", "/validate--v1-pod"},
+		{"a.b.example", "v1beta1", "Twin", "/validate-a-b-example-v1beta1-twin"},
+		{"a-b.example", "v1beta1", "Twin", "/validate-a-b-example-v1beta1-twin"},
+		{"example", "v1", "Not {a} name", "/validate-example-v1-not%20%7Ba%7D%20name"},
+	}
+	var webhooks []Webhook
+	for _, tt := range cases {
+		kind := Kind{Group: tt.group, Name: tt.kind, Resource: "things", Versions: []string{tt.version}}
+		webhooks = append(webhooks, ValidatingWebhook(kind, func(context.Context, Admission[*parcel]) ([]string, error) {
+			return nil, fmt.Errorf("denied by %s itself", tt.group)
+		}))
+	}
+	handler, err := NewWebhookHandler(logr.Discard(), webhooks...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tt := range cases {
+		review := fmt.Sprintf(`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview",
+			"request":{"uid":"7","kind":{"group":%q,"version":%q,"kind":%q},"object":{}}}`, tt.group, tt.version, tt.kind)
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodPost, tt.path, strings.NewReader(review)))
+		if !strings.Contains(w.Body.String(), `"denied by `+tt.group+` itself"`) {
+			t.Errorf("%s: got %d %s", tt.path, w.Code, w.Body)
+		}
 	}
 }
 
@@ -143,71 +168,5 @@ func TestWebhookMistakesAreReportedTogether(t *testing.T) {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("missing %q in:\n%v", want, err)
 		}
-	}
-}
-
-func loopbackCertificate(t *testing.T) *tls.Certificate {
-	t.Helper()
-	public, private, _ := ed25519.GenerateKey(nil)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	if err != nil {
-		t.Fatal(err)
-	}
-	leaf, _ := x509.ParseCertificate(der)
-	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private, Leaf: leaf}
-}
-
-func TestServeTLSFollowsTheCertificate(t *testing.T) {
-	var current atomic.Pointer[tls.Certificate]
-	var log loggedLines
-	serve := func(ctx context.Context) (url string, done chan error) {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		done = make(chan error, 1)
-		go func() {
-			done <- ServeTLS(ctx, log.logger(), listener, http.NotFoundHandler(), func() (tls.Certificate, error) {
-				if c := current.Load(); c != nil {
-					return *c, nil
-				}
-				return tls.Certificate{}, os.ErrNotExist
-			})
-		}()
-		return "https://" + listener.Addr().String(), done
-	}
-	if _, done := serve(t.Context()); !errors.Is(<-done, os.ErrNotExist) {
-		t.Error("started without a certificate")
-	}
-
-	first, second := loopbackCertificate(t), loopbackCertificate(t)
-	current.Store(first)
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	url, done := serve(ctx)
-	serves := func(c *tls.Certificate) bool {
-		roots := x509.NewCertPool()
-		roots.AddCert(c.Leaf)
-		transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
-		response, err := transport.RoundTrip(request)
-		return err == nil && response.Body.Close() == nil
-	}
-	await := func(what string, met func() bool) {
-		t.Helper()
-		if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return met(), nil }) != nil {
-			t.Fatalf("never saw %s", what)
-		}
-	}
-	await("the first certificate", func() bool { return serves(first) })
-	current.Store(nil)
-	await("it outlast a failed load", func() bool { return serves(first) && log.count("keeping the last good one") == 1 })
-	current.Store(second)
-	await("the renewed certificate", func() bool { return serves(second) })
-
-	stop()
-	if err := <-done; err != nil || serves(second) {
-		t.Errorf("after the context ended: error %v, or still serving", err)
 	}
 }
