@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,17 +36,17 @@ type admin struct {
 	client  *http.Client
 }
 
-func newAdmin(address string, config Config) (*admin, error) {
+func newAdmin(address string, headers http.Header, tlsConfig *tls.Config) (*admin, error) {
 	base, err := url.Parse(address)
 	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
 		address = address[strings.LastIndex(address, "@")+1:] // without any password
 		return nil, fmt.Errorf("the Admin URL %q is not of the form http://HOST:PORT or https://HOST:PORT", address)
 	}
 	// A config holds secrets, so it follows no redirect and no HTTP_PROXY.
-	return &admin{base, config.Headers, &http.Client{
+	return &admin{base, headers, &http.Client{
 		Transport: &http.Transport{
 			DialContext:     (&net.Dialer{Timeout: askTimeout}).DialContext,
-			TLSClientConfig: config.TLS,
+			TLSClientConfig: tlsConfig,
 			IdleConnTimeout: time.Minute,
 			// Unpacking a reply that is thrown away would only cost time.
 			DisableCompression: true,

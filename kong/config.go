@@ -14,7 +14,8 @@ import (
 type Config struct {
 	// AdminURLs are the Admin APIs of the Kongs to configure.
 	AdminURLs []string
-	// Discover says that the URLs will come from [DataPlane.SetAdminURLs].
+	// Discover says that the URLs will come from [DataPlane.DiscoveryLoop] or
+	// [DataPlane.SetAdminURLs].
 	Discover bool
 	// TLS is for https URLs. Nil trusts the system's authorities.
 	TLS *tls.Config

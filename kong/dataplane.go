@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,7 +14,7 @@ import (
 )
 
 // A DataPlane configures one Kong or several, or writes their config to a file.
-// It implements [konglet.DataPlane].
+// It implements [konglet.DataPlane] and [konglet.MetricsWriter].
 type DataPlane struct {
 	fleet *fleet    // nil when the file is the only output
 	file  *fileOnly // nil otherwise
@@ -34,7 +36,7 @@ func New(config Config) (*DataPlane, error) {
 	switch {
 	case len(config.AdminURLs) > 0 || config.Discover:
 		d.fleet = newFleet(config)
-		errs = append(errs, d.fleet.setURLs(config.AdminURLs))
+		errs = append(errs, d.fleet.setURLs(config.AdminURLs, config.TLS))
 	case config.ConfigFile != "":
 		d.file = &fileOnly{config: config, builder: newBuilder(identity{profile: p})}
 	default:
@@ -53,7 +55,35 @@ func (d *DataPlane) SetAdminURLs(urls ...string) error {
 	if d.fleet == nil {
 		return errors.New("this data plane only writes a file")
 	}
-	return d.fleet.setURLs(urls)
+	return d.fleet.setURLs(urls, d.fleet.config.TLS)
+}
+
+// DiscoveryLoop returns a loop, for [konglet.Controller.Register], that makes the pods
+// behind a Service the set of Kongs. It needs [Config.Discover]. Each pod that is not
+// terminating is reached over HTTPS, at the Service's port that has one of portNames.
+//
+// Every such pod is sent every secret in the config. Unless [Config.TLS] has a
+// ServerName, its certificate is verified for pod.SERVICE.NAMESPACE.svc.
+func (d *DataPlane) DiscoveryLoop(service konglet.Key, portNames ...string) (*konglet.Loop, error) {
+	if d.fleet == nil || !d.fleet.config.Discover {
+		return nil, errors.New("finding Kongs behind a Service needs Config.Discover")
+	}
+	finder := discovery{service, slices.Clone(portNames)}
+	if err := finder.validate(); err != nil {
+		return nil, err
+	}
+	tlsConfig := finder.tlsConfig(d.fleet.config.TLS)
+	return finder.loop(finder.newCache(), func(urls []string) error { return d.fleet.setURLs(urls, tlsConfig) }), nil
+}
+
+// WriteMetrics writes the series about pushes. A Controller calls it, and serves them
+// with its own.
+func (d *DataPlane) WriteMetrics(w io.Writer, last konglet.ApplyStats) {
+	if d.fleet == nil {
+		writePushMetrics(w, []pushTotals{d.file.pushes.read()}, last.Refused)
+		return
+	}
+	writePushMetrics(w, d.fleet.pushTotals(), last.Refused)
 }
 
 // Watch keeps each Kong configured until ctx ends.
@@ -78,6 +108,7 @@ func (d *DataPlane) Apply(ctx context.Context, snapshot *konglet.Snapshot) (kong
 type fileOnly struct {
 	config  Config
 	builder *builder
+	pushes  pushCounter
 
 	mu      sync.Mutex // guards what follows
 	seq     uint64
@@ -97,7 +128,9 @@ func (f *fileOnly) apply(snapshot *konglet.Snapshot) (konglet.Report, error) {
 	if err == nil {
 		f.written = p
 	}
-	f.config.OnPush(PushStats{Target: f.config.ConfigFile, Bytes: size, Duration: time.Since(start), Err: err})
+	stats := PushStats{Target: f.config.ConfigFile, Bytes: size, Duration: time.Since(start), Err: err}
+	f.pushes.add(stats)
+	f.config.OnPush(stats)
 	return report, err
 }
 

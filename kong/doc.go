@@ -5,6 +5,8 @@
 // to the Admin API. If Kong refuses a config, the objects at fault are set aside
 // and the rest is pushed. A Kong that restarts gets its config again.
 //
+// [DataPlane.DiscoveryLoop] finds the Kongs behind a Service.
+//
 // [Encode] and [Capabilities] give the same config with no Kong at hand.
 //
 // Kong's replies repeat the secrets that it was sent, so none is logged, and the

@@ -3,6 +3,7 @@ package kong
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"maps"
@@ -72,7 +73,8 @@ func wakeUp(c chan<- struct{}) {
 	}
 }
 
-func (f *fleet) setURLs(urls []string) error {
+// setURLs replaces the members. Those that are new are reached with tlsConfig.
+func (f *fleet) setURLs(urls []string, tlsConfig *tls.Config) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var members []*member
@@ -81,7 +83,7 @@ func (f *fleet) setURLs(urls []string) error {
 			members = append(members, f.members[i])
 			continue
 		}
-		a, err := newAdmin(url, f.config)
+		a, err := newAdmin(url, f.config.Headers, tlsConfig)
 		if err != nil {
 			return err
 		}

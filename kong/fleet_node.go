@@ -69,7 +69,9 @@ type node struct {
 	fleet *fleet
 	admin *admin
 	log   logr.Logger
-	wake  chan struct{}
+	// pushes has a lock of its own.
+	pushes pushCounter
+	wake   chan struct{}
 
 	builder *builder
 	down    error

@@ -61,6 +61,7 @@ func (n *node) pushBridge(ctx context.Context, b *bridge) error {
 func (n *node) push(ctx context.Context, p *payload) error {
 	config := &n.fleet.config
 	stats := n.admin.push(ctx, p, config.Timeout)
+	n.pushes.add(stats)
 	config.OnPush(stats)
 	if reply, ok := errors.AsType[*replyError](stats.Err); ok {
 		n.nextPush = time.Now().Add(reply.retryAfter)

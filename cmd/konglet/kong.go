@@ -78,10 +78,6 @@ func (k *kongOptions) header() (http.Header, error) {
 
 func (k *kongOptions) tls() (*tls.Config, error) {
 	config := &tls.Config{ServerName: k.serverName, InsecureSkipVerify: k.skipVerify}
-	if config.ServerName == "" && k.discovers() {
-		// Pods are dialled by address. This name fits a certificate for *.SERVICE.NAMESPACE.svc.
-		config.ServerName = "pod." + k.service.Name + "." + k.service.Namespace + ".svc"
-	}
 	if k.authority.given() {
 		text, err := k.authority.read()
 		if err != nil {

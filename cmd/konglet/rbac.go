@@ -52,7 +52,10 @@ func printRBAC(p process) error {
 		return usageError{err}
 	}
 	if o.kong.discovers() {
-		permissions = append(permissions, discoveryPermission(o.kong.service))
+		// This is what kong.DataPlane.DiscoveryLoop reads.
+		permissions = append(permissions, konglet.Permission{
+			Namespace: o.kong.service.Namespace, Group: "discovery.k8s.io", Resource: "endpointslices", Verbs: []string{"list", "watch"},
+		})
 	}
 
 	var documents []string

@@ -27,7 +27,6 @@ const (
 type sidecar struct {
 	options    *options
 	log        *slog.Logger
-	metrics    *metrics
 	kong       *kong.DataPlane
 	controller *konglet.Controller
 }
@@ -55,25 +54,26 @@ func newSidecar(o *options, p process) (*sidecar, error) {
 	if err := errors.Join(logErr, restErr, kongErr, o.admission.check()); err != nil {
 		return nil, err
 	}
-	s := &sidecar{options: o, log: log, metrics: newMetrics()}
+	s := &sidecar{options: o, log: log}
 	logger := logr.FromSlogHandler(log.Handler())
 
 	var err error
-	kongConfig.Logger, kongConfig.OnPush = logger, s.metrics.pushed
+	kongConfig.Logger = logger
 	s.kong, err = kong.New(kongConfig)
 	if err != nil {
 		return nil, err
 	}
 	config := o.controllerIn(konglet.Key{Namespace: podNamespace(p.getenv), Name: p.getenv("POD_NAME")})
-	config.REST, config.Logger, config.DataPlane, config.OnApply = restConfig, logger, s.kong, s.metrics.applied
+	config.REST, config.Logger, config.DataPlane = restConfig, logger, s.kong
 	s.controller, err = konglet.New(config)
 	if err != nil || !o.kong.discovers() {
 		return s, err
 	}
-	return s, s.controller.Register(discoveryLoop(discoveryCache(o.kong.service), &o.kong, func(urls ...string) error {
-		defer s.metrics.keepOnly(urls)
-		return s.kong.SetAdminURLs(urls...)
-	}))
+	discovery, err := s.kong.DiscoveryLoop(o.kong.service, o.kong.portNames...)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.controller.Register(discovery)
 }
 
 func podNamespace(getenv func(string) string) string {
@@ -99,12 +99,13 @@ func (o *options) controllerIn(pod konglet.Key) konglet.Config {
 
 // run works until a signal ends signalled, and then for --term-delay.
 func (s *sidecar) run(signalled context.Context) error {
-	stopProbes, err := serve("health-probe-bind-address", s.options.probeAddress, probes(s.controller.Ready))
+	handler := s.controller.Handler()
+	stopProbes, err := serve("health-probe-bind-address", s.options.probeAddress, handler, "/healthz", "/readyz")
 	if err != nil {
 		return err
 	}
 	defer stopProbes()
-	stopMetrics, err := serve("metrics-bind-address", s.options.metricsAddress, s.metrics.handler(s.controller.Kinds))
+	stopMetrics, err := serve("metrics-bind-address", s.options.metricsAddress, handler, "/metrics")
 	if err != nil {
 		return err
 	}

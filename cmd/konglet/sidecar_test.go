@@ -7,14 +7,22 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/kong/kongtest"
+	"github.com/konglet/konglet/konglettest"
 )
 
 const storedConfig = `{"_format_version":"3.0","upstreams":[{"name":"stored"}]}`
@@ -46,7 +54,7 @@ func startWith(t *testing.T, args ...string) (s *sidecar, log *output, stop func
 func TestProbesSayWhatIsAwaited(t *testing.T) {
 	k := kongtest.New(t, kongtest.Options{Stopped: true})
 	s, _, _ := start(t, k)
-	handler := probes(s.controller.Ready)
+	handler := s.controller.Handler()
 	if status, _ := get(t, handler, "/healthz"); status != http.StatusOK {
 		t.Errorf("/healthz gave %d", status)
 	}
@@ -58,6 +66,36 @@ func TestProbesSayWhatIsAwaited(t *testing.T) {
 		status, body := get(t, handler, "/readyz")
 		return status == http.StatusOK && strings.Contains(body, "stored")
 	})
+}
+
+// The Kongs are on loopback, which a real API server does not allow in an EndpointSlice.
+func TestDiscoveredKongsAreConfigured(t *testing.T) {
+	first, second := kongtest.New(t, kongtest.Options{TLS: true}), kongtest.New(t, kongtest.Options{TLS: true})
+	cluster := konglettest.NewServer()
+	add := func(name string, k *kongtest.Server) {
+		must(t, cluster.Apply(fmt.Sprintf(`{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, addressType: IPv4,
+  metadata: {namespace: kong, name: %s, labels: {kubernetes.io/service-name: admin}},
+  ports: [{name: admin-tls, port: %s}], endpoints: [{addresses: [127.0.0.1], targetRef: {kind: Pod, name: %[1]s}}]}`,
+			name, k.URL[strings.LastIndex(k.URL, ":")+1:])))
+	}
+	add("first", first)
+	inMemory, err := url.Parse(cluster.REST().Host)
+	must(t, err)
+	relay := httputil.NewSingleHostReverseProxy(inMemory)
+	relay.Transport, relay.FlushInterval, relay.ErrorLog = cluster.REST().Transport, -1, log.New(io.Discard, "", 0)
+	api := httptest.NewServer(relay)
+	t.Cleanup(api.Close)
+
+	s, _, _ := startWith(t, "--kubeconfig", kubeconfigFor(t, api.URL), "--kong-admin-svc=kong/admin", "--kong-admin-tls-skip-verify")
+	counted := func(k *kongtest.Server) bool {
+		_, page := get(t, s.controller.Handler(), "/metrics")
+		return strings.Contains(page, `"`+k.URL+`"`)
+	}
+	eventually(t, "the listed Kong is configured", func() bool { return first.Config() != nil && counted(first) })
+	add("second", second)
+	eventually(t, "the new Kong is configured", func() bool { return second.Config() != nil && counted(second) })
+	must(t, cluster.Delete(konglet.ObjectRef{Kind: "EndpointSlice", Namespace: "kong", Name: "first"}))
+	eventually(t, "the first is forgotten", func() bool { return !counted(first) && counted(second) })
 }
 
 func TestIgnoredFlagIsWarnedOfOnceInJSON(t *testing.T) {

@@ -23,6 +23,7 @@
 - {args: [--kong-config-file=testdata/absent/kong.json], says: needs its directory}
 - {args: [--kong-router-flavor=fancy], says: '"fancy" is none of'}
 - {args: [--proxy-sync-seconds=-1], says: must not be negative}
+- {args: [--kong-admin-svc=kong/admin, --kong-admin-svc-port-names=], says: needs the name of a port}
 - {args: [--kong-admin-svc=kong/admin, "--kong-admin-url=http://127.0.0.1:1"], says: not both}
 - {args: [--kong-admin-header=hunter2], says: item 1 is not NAME:VALUE}
 - {args: ['--kong-admin-header=a:"hunter2'], says: --kong-admin-header}
