@@ -93,14 +93,18 @@ func DefaultingWebhook[T Object](kind Kind, setDefaults func(context.Context, Ad
 }
 
 func checkWebhook[T Object](kind Kind, hasFunc bool) error {
-	errs := []error{kind.validate()}
+	errs := []error{kind.validate(), checkWebhookType[T](kind)}
 	if !hasFunc {
 		errs = append(errs, fmt.Errorf("a webhook for %s has no function", kind.Name))
 	}
-	if t := reflect.TypeFor[T](); t.Kind() != reflect.Pointer {
-		errs = append(errs, fmt.Errorf("a webhook for %s needs a pointer to a struct, not %v", kind.Name, t))
-	}
 	return errors.Join(errs...)
+}
+
+func checkWebhookType[T Object](kind Kind) error {
+	if err := checkObjectType(reflect.TypeFor[T]()); err != nil {
+		return fmt.Errorf("a webhook for %s: %w", kind.Name, err)
+	}
+	return nil
 }
 
 func readAdmission[T Object](request *admissionv1.AdmissionRequest) (Admission[T], error) {

@@ -45,11 +45,10 @@ func ConversionWebhook[From, To Object](kind Kind, from, to string, convert func
 	}}
 	kind.Versions = []string{from, to}
 	return Webhook{func(h *webhookHandler) error {
-		err := checkWebhook[From](kind, convert != nil)
-		if err == nil {
-			err = checkWebhook[To](kind, true)
-		}
-		return errors.Join(err, h.converters.add(schema.GroupKind{Group: kind.Group, Kind: kind.Name}, step))
+		return errors.Join(
+			checkWebhook[From](kind, convert != nil), checkWebhookType[To](kind),
+			h.converters.add(schema.GroupKind{Group: kind.Group, Kind: kind.Name}, step),
+		)
 	}}
 }
 

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -160,13 +161,28 @@ func TestWebhookMistakesAreReportedTogether(t *testing.T) {
 		"Parcel v1 has two validating webhooks",
 		`kind "Letter" needs Versions`,
 		"a webhook for Letter has no function",
-		"a webhook for Letter needs a pointer to a struct",
+		"a webhook for Letter: v1.Object is not a pointer to a struct",
 		"Parcel has two conversions from v1 to v2",
 		"Parcel has a conversion from v3 to itself",
 		"Parcel has no conversion from v2 to v1",
 	} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("missing %q in:\n%v", want, err)
+		}
+	}
+}
+
+func TestWebhookTypeMustDecodeMetadata(t *testing.T) {
+	type untagged struct{ metav1.ObjectMeta }
+	for role, webhook := range map[string]Webhook{
+		"validating":      ValidatingWebhook(parcelKind(), func(context.Context, Admission[*untagged]) ([]string, error) { return nil, nil }),
+		"defaulting":      DefaultingWebhook(parcelKind(), func(context.Context, Admission[*untagged]) error { return nil }),
+		"converting from": ConversionWebhook(parcelKind(), "v1", "v2", func(context.Context, *untagged, *parcel) error { return nil }),
+		"converting to":   ConversionWebhook(parcelKind(), "v1", "v2", func(context.Context, *parcel, *untagged) error { return nil }),
+	} {
+		_, err := NewWebhookHandler(logr.Discard(), webhook)
+		if want := "a webhook for Parcel: *konglet.untagged does not decode an object's name"; !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", role, err, want)
 		}
 	}
 }

@@ -8,16 +8,20 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/go-logr/logr/testr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/util/cert"
+	"k8s.io/utils/ptr"
 
 	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/e2e/cluster"
@@ -107,10 +111,66 @@ func validateWidget(_ context.Context, change konglet.Admission[*widget]) ([]str
 		return nil, errors.New("size is negative")
 	case change.Object.Spec.Size == 13:
 		panic("unlucky")
+	case change.Object.Spec.Secret != "":
+		return nil, apiErrorCases()[change.Object.Spec.Secret].err
 	case change.Old != nil && change.Object.Spec.Size < change.Old.Spec.Size:
 		return nil, errors.New("cannot shrink")
 	}
 	return nil, nil
+}
+
+type apiErrorCase struct {
+	err    error
+	code   int32
+	reason metav1.StatusReason
+	causes int
+	// printed is what kubectl says.
+	printed string
+}
+
+func apiErrorCases() map[string]apiErrorCase {
+	invalid := func(name string) error {
+		return apierrors.NewInvalid(schema.GroupKind{Group: "example.com", Kind: "Widget"}, "odd", field.ErrorList{field.Required(field.NewPath("spec", name), "")})
+	}
+	const oneCause = `The Widget "odd" is invalid: spec.size: Required value`
+	return map[string]apiErrorCase{
+		"invalid": {invalid("size"), 422, metav1.StatusReasonInvalid, 1, oneCause},
+		"wrapped": {fmt.Errorf("checking: %w", invalid("size")), 422, metav1.StatusReasonInvalid, 1, oneCause},
+		"joined": {
+			errors.Join(invalid("size"), invalid("shape"), errors.New("too heavy")), 422, metav1.StatusReasonInvalid, 3,
+			"is invalid: \n* spec.size: Required value\n* spec.shape: Required value\n* : too heavy",
+		},
+		"forbidden": {
+			apierrors.NewForbidden(schema.GroupResource{Resource: "widgets"}, "odd", errors.New("over quota")), 403, metav1.StatusReasonForbidden, 0,
+			"Error from server (Forbidden)",
+		},
+		"plain": {errors.New("no"), 400, metav1.StatusReasonBadRequest, 0, "Error from server (BadRequest)"},
+	}
+}
+
+func testAPIError(t *testing.T, c *cluster.Cluster, manifest string, want apiErrorCase) {
+	err := c.TryApply(t.Context(), manifest)
+	got, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok {
+		t.Fatalf("got %v", err)
+	}
+	status := got.Status()
+	causes := ptr.Deref(status.Details, metav1.StatusDetails{}).Causes
+	if status.Code != want.code || status.Reason != want.reason || len(causes) != want.causes || !strings.HasSuffix(status.Message, want.err.Error()) {
+		t.Errorf("got %+v", status)
+	}
+
+	t.Run("kubectl", func(t *testing.T) {
+		if _, err := exec.LookPath("kubectl"); err != nil {
+			t.Skip("there is no kubectl on PATH")
+		}
+		kubectl := exec.CommandContext(t.Context(), "kubectl", "--kubeconfig", cluster.Kubeconfig(t, c.Config), "--cache-dir", t.TempDir(),
+			"create", "--validate=false", "-f", "-")
+		kubectl.Stdin = strings.NewReader(manifest)
+		if out, err := kubectl.CombinedOutput(); err == nil || !strings.Contains(string(out), want.printed) {
+			t.Errorf("got %v and %q, want %q", err, out, want.printed)
+		}
+	})
 }
 
 type oldWidget struct {
@@ -165,8 +225,18 @@ func TestWebhooksThroughTheAPIServer(t *testing.T) {
 		})
 	}
 
+	t.Run("API errors keep their status, at kubebuilder's path", func(t *testing.T) {
+		admit(t, c, "Validating", "widgets", "v1", url+"/validate-example-com-v2-widget", ca)
+		cluster.Eventually(t, "another version has no path", refuses(t, c, widgetYAML("probe", "size: -1"), "could not find the requested resource"))
+		admit(t, c, "Validating", "widgets", "v1", url+"/validate-example-com-v1-widget", ca)
+		cluster.Eventually(t, "this one has", refuses(t, c, widgetYAML("probe", "size: -1"), "size is negative"))
+		for name, want := range apiErrorCases() {
+			t.Run(name, func(t *testing.T) { testAPIError(t, c, widgetYAML("odd", "secret: "+name), want) })
+		}
+	})
+
 	t.Run("defaulting keeps fields that the Go type lacks", func(t *testing.T) {
-		admit(t, c, "Mutating", "widgets", "v1", url+"/default", ca)
+		admit(t, c, "Mutating", "widgets", "v1", url+"/mutate-example-com-v1-widget", ca)
 		cluster.Eventually(t, "the size is defaulted", func() error {
 			c.Apply(t, widgetYAML("plain", "future: {a: [1]}"))
 			got, err := cluster.Get[unstructured.Unstructured](t, c, "Widget", "shop/plain")
