@@ -43,7 +43,7 @@ func New(config Config) (*Controller, error) {
 	if err != nil {
 		err = fmt.Errorf("REST: %w", err)
 	}
-	if err := errors.Join(err, config.validate()); err != nil {
+	if err := errors.Join(err, config.validate(), config.checkCachesUnused()); err != nil {
 		return nil, err
 	}
 	return connect(config.withOwnClass().withDefaults(), client), nil
@@ -90,8 +90,12 @@ func connect(config Config, client *api) *Controller {
 		announce:     c.tellPod,
 		log:          log,
 	})
-	for _, s := range stores {
-		c.pipeline.follow(s)
+	for _, row := range kinds.enabled {
+		if row.input != nil {
+			c.pipeline.followInput(row.input)
+		} else {
+			c.pipeline.follow(stores[row.Name])
+		}
 	}
 
 	// Every replica configures its own proxy, but only the leader writes. What it writes
@@ -117,8 +121,12 @@ func (c *Controller) addOwnLoop(row *kindRow, board *statusBoard, stores map[str
 		needs = append(needs, stores[name])
 	}
 	l := c.loops.add(board.loopFor(row, stores[row.Name], needs))
-	l.kind.ignored, l.kind.optional = row.ignored, !row.essential
 	l.guards = row.guards
+	// The gate has one entry for a kind, even if the host reads it too.
+	l.kind.ignored, l.kind.optional = append(l.kind.ignored, row.ignored...), l.kind.optional && !row.essential
+	if host := row.hostStore; host != nil && !host.metadataOnly() {
+		c.gate.addStore(host, c.loops.namespacesOf(host)) // It shares the informer of the row's store.
+	}
 	if row.clusterScoped {
 		l.kind.namespace = metav1.NamespaceAll
 	}

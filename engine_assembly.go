@@ -13,6 +13,7 @@ import (
 // visiting every result again would cost more than sending the config does.
 type assembly struct {
 	listeners      orderedList[Listener]
+	gateways       orderedList[Gateway]
 	routes         orderedList[Route]
 	endpoints      orderedList[Endpoints]
 	serverNames    orderedList[ServerName]
@@ -32,6 +33,7 @@ func (a *assembly) update(changed map[*cell]struct{}) *Snapshot {
 	slices.SortFunc(live, compareCells)
 	return &Snapshot{
 		Listeners:       a.listeners.update(changed, live, func(s *Snapshot) []*Listener { return s.Listeners }),
+		Gateways:        a.gateways.update(changed, live, func(s *Snapshot) []*Gateway { return s.Gateways }),
 		Routes:          a.routes.update(changed, live, func(s *Snapshot) []*Route { return s.Routes }),
 		Endpoints:       a.endpoints.update(changed, live, func(s *Snapshot) []*Endpoints { return s.Endpoints }),
 		ServerNames:     a.serverNames.update(changed, live, func(s *Snapshot) []*ServerName { return s.ServerNames }),
@@ -80,7 +82,7 @@ func (l *orderedList[T]) update(changed map[*cell]struct{}, live []*cell, itemsO
 }
 
 func (s *Snapshot) isEmpty() bool {
-	return len(s.Listeners)+len(s.Routes)+len(s.Endpoints)+len(s.ServerNames)+
+	return len(s.Listeners)+len(s.Gateways)+len(s.Routes)+len(s.Endpoints)+len(s.ServerNames)+
 		len(s.CACertificates)+len(s.Plugins)+len(s.Consumers)+len(s.ConsumerGroups)+len(s.WithheldPlugins) == 0
 }
 
@@ -90,6 +92,7 @@ func (s *Snapshot) adopt(old *Snapshot) bool {
 	pluginSource := func(p *Plugin) ObjectRef { return p.Source.ObjectRef }
 	return slices.Contains([]bool{
 		adopt(s.Listeners, old.Listeners, func(l *Listener) Listener { return *l }),
+		adopt(s.Gateways, old.Gateways, func(g *Gateway) ObjectRef { return g.Source.ObjectRef }),
 		adopt(s.Routes, old.Routes, routeIdentity),
 		adopt(s.Endpoints, old.Endpoints, func(e *Endpoints) ServicePort { return e.Service }),
 		adopt(s.ServerNames, old.ServerNames, func(n *ServerName) string { return n.Name }),
@@ -123,8 +126,13 @@ func adopt[T any, K comparable](items, old []*T, identity func(*T) K) (differ bo
 	return !slices.Equal(items, old)
 }
 
-// routeIdentity tells apart the routes of one object by their first place.
-func routeIdentity(route *Route) place {
+// A routeKey tells routes apart by their object and their first place.
+type routeKey struct {
+	ObjectRef
+	place
+}
+
+func routeIdentity(route *Route) routeKey {
 	first := place{isDefault: route.Default}
 	if len(route.Bindings) > 0 {
 		first.Listener = route.Bindings[0].Listener
@@ -132,5 +140,5 @@ func routeIdentity(route *Route) place {
 			first.hostname = hostnames[0]
 		}
 	}
-	return first
+	return routeKey{route.Source.ObjectRef, first}
 }

@@ -119,10 +119,19 @@ func (r *resolver) stalls(c *cell, res *result, missed shortfall) bool {
 	}
 	if !reflect.DeepEqual(before, after) {
 		s.reason = missed.inFlight[0].String() + " is still being read"
-		s.guards = !sameRoutes || before.hold != after.hold ||
+		s.guards = !sameRoutes || before.hold != after.hold || !reflect.DeepEqual(clientValidations(before), clientValidations(after)) ||
 			!reflect.DeepEqual(before.config.Listeners, after.config.Listeners) || !reflect.DeepEqual(before.config.Plugins, after.config.Plugins)
 	}
 	return true
+}
+
+func clientValidations(res *result) (validations []*ClientValidation) {
+	for _, g := range res.config.Gateways {
+		for _, l := range g.Listeners {
+			validations = append(validations, l.ClientValidation)
+		}
+	}
+	return validations
 }
 
 // outdatedBefore returns a cell of an earlier stage that keeps its result from another

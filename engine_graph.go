@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // This file has the record of who read what, and the view through which rules read.
@@ -309,6 +310,13 @@ func (v *view) capabilities() *Capabilities {
 		return known
 	}
 	return &Capabilities{}
+}
+
+// claims reports whether the proxy has a feature. As with capabilities, a proxy that has
+// yet to say is taken to have them all. Where there is no data plane, none is claimed.
+func (v *view) claims(feature gatewayv1.FeatureName) bool {
+	known := get[*fact[*Capabilities]](v, ObjectRef{Kind: factCapabilities})
+	return known != nil && (known.value == nil || slices.Contains(known.value.Features, feature))
 }
 
 var errNotFound = errors.New("not found")

@@ -32,7 +32,7 @@ type hold struct {
 //   - An object whose routes grow keeps those that it has in base, if any.
 //   - A global plugin that is gone stays.
 //   - While any route waits, a match that is gone answers 500, and a listener that is gone
-//     keeps its hostname. Their requests would otherwise fall to a broader route.
+//     keeps its hostname and its TLS settings. Their requests would otherwise fall to a broader route.
 //
 // With unseen, a route counts as waiting even if newest shows none.
 func holdBack(base, newest *Snapshot, unseen bool, guards guardTest) hold {
@@ -56,7 +56,7 @@ func holdBack(base, newest *Snapshot, unseen bool, guards guardTest) hold {
 		s.Routes, withClosed = append(s.Routes, routes...), append(append(withClosed, routes...), closed...)
 	}
 	if unseen || len(waiting) > 0 {
-		s.Listeners = keepListeners(base.Listeners, newest.Listeners)
+		s.Listeners, s.Gateways = keepListeners(base.Listeners, newest.Listeners), keepGateways(base.Gateways, newest.Gateways)
 		for _, ref := range slices.SortedFunc(maps.Keys(oldRoutes), compareRefs) {
 			if kept[ref] || slices.Equal(oldRoutes[ref], newRoutes[ref]) {
 				continue
@@ -135,7 +135,7 @@ func letsMoreIn(rule, before *Rule) bool {
 	switch {
 	case rule.Fault != "":
 		return false
-	case before.Fault != "":
+	case before.Fault != "", before.ExternalAuth != nil && rule.ExternalAuth == nil:
 		return true
 	}
 	takesRequests := func(b Backend) bool { return b.Service != ServicePort{} && b.Weight > 0 }
@@ -148,8 +148,9 @@ func letsMoreIn(rule, before *Rule) bool {
 			return true
 		}
 		had, has := cmp.Or(before.Backends[i].Options, &BackendOptions{}), cmp.Or(backend.Options, &BackendOptions{})
-		lost := lostGuards(slices.Concat(before.Plugins, had.Plugins), slices.Concat(rule.Plugins, has.Plugins))
-		return len(lost) > 0 || (had.TLS != nil && has.TLS == nil)
+		hadOwn, hasOwn := cmp.Or(before.Backends[i].Filters, &BackendFilters{}), cmp.Or(backend.Filters, &BackendFilters{})
+		lost := lostGuards(slices.Concat(before.Plugins, had.Plugins, hadOwn.Plugins), slices.Concat(rule.Plugins, has.Plugins, hasOwn.Plugins))
+		return len(lost) > 0 || (had.TLS != nil && has.TLS == nil) || (hadOwn.ExternalAuth != nil && hasOwn.ExternalAuth == nil)
 	})
 }
 
@@ -177,9 +178,34 @@ func keepGuards(old, newest []*Plugin) []*Plugin {
 func keepListeners(old, newest []*Listener) []*Listener {
 	present := map[Listener]bool{}
 	for _, l := range newest {
-		present[*l] = true
+		present[l.address()] = true
 	}
-	return slices.Concat(newest, slices.DeleteFunc(slices.Clone(old), func(l *Listener) bool { return present[*l] }))
+	return slices.Concat(newest, slices.DeleteFunc(slices.Clone(old), func(l *Listener) bool { return present[l.address()] }))
+}
+
+// keepGateways is keepListeners for their settings, among which is the check of clients'
+// certificates. A route that is held may still be bound to a listener that is gone.
+func keepGateways(old, newest []*Gateway) []*Gateway {
+	present, places := map[Listener]bool{}, map[ObjectRef]int{}
+	for i, g := range newest {
+		places[g.Source.ObjectRef] = i
+		for _, l := range g.Listeners {
+			present[l.address()] = true
+		}
+	}
+	kept := slices.Clone(newest)
+	for _, g := range old {
+		gone := slices.DeleteFunc(slices.Clone(g.Listeners), func(l GatewayListener) bool { return present[l.address()] })
+		switch i, stays := places[g.Source.ObjectRef]; {
+		case len(gone) == 0:
+		case stays:
+			kept[i] = new(*kept[i])
+			kept[i].Listeners = slices.Concat(kept[i].Listeners, gone)
+		default:
+			kept = append(kept, g)
+		}
+	}
+	return kept
 }
 
 // A backendName is a backend as a rule names it, whether that resolves or not.
@@ -213,10 +239,14 @@ func withNewGuards(old, newest []*Route) (routes []*Route) {
 				// has the plugins that the object's annotation names.
 				heirs = []*Rule{cmp.Or(byIndex[rule.Index], &newest[0].Rules[0])}
 			}
+			rule.Backends = slices.Clone(rule.Backends)
 			for _, heir := range heirs {
 				rule.Plugins, rule.Fault = keepGuards(rule.Plugins, heir.Plugins), cmp.Or(rule.Fault, heir.Fault)
+				rule.ExternalAuth = cmp.Or(heir.ExternalAuth, rule.ExternalAuth)
+				for j := range rule.Backends {
+					rule.Backends[j].takeGuardingFilters(heir.Backends)
+				}
 			}
-			rule.Backends = slices.Clone(rule.Backends)
 			for j, backend := range rule.Backends {
 				if heir, named := backends[backendName{backend.Source.ObjectRef, backend.Port}]; named {
 					rule.Backends[j] = withNewOptions(backend, heir)
@@ -226,6 +256,17 @@ func withNewGuards(old, newest []*Route) (routes []*Route) {
 		routes = append(routes, &route)
 	}
 	return routes
+}
+
+// takeGuardingFilters adds the guards that a newer rule puts on the same backend.
+func (b *Backend) takeGuardingFilters(newer []Backend) {
+	for _, heir := range newer {
+		if heir.Filters != nil && heir.Source.ObjectRef == b.Source.ObjectRef && heir.Port == b.Port {
+			filters := *cmp.Or(b.Filters, &BackendFilters{})
+			filters.Plugins, filters.ExternalAuth = keepGuards(filters.Plugins, heir.Filters.Plugins), cmp.Or(heir.Filters.ExternalAuth, filters.ExternalAuth)
+			b.Filters = &filters
+		}
+	}
 }
 
 func rulesTaking(tables []*matchTable, matches []string) (rules []*Rule) {

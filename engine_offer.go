@@ -162,9 +162,14 @@ func (h *offerHistory) choose(newest *Snapshot, g gaps, now time.Time) offer {
 	return o
 }
 
-// wasRejected is false of an offer whose turn to be tried again has come.
+// wasRejected is false of an offer whose turn to be tried again has come. New endpoints
+// and labels do not make another offer of it.
 func (h *offerHistory) wasRejected(o offer) bool {
-	return !o.retry && slices.ContainsFunc(h.rejected, func(s *Snapshot) bool { return sameButForEndpoints(o.snapshot, s) })
+	return !o.retry && slices.ContainsFunc(h.rejected, func(rejected *Snapshot) bool {
+		offered := *o.snapshot
+		offered.Endpoints = rejected.Endpoints
+		return sameButForLabels(&offered, rejected)
+	})
 }
 
 // sameButForEndpoints is false if b is nil.

@@ -60,6 +60,7 @@ type pipeline struct {
 	// The rest belongs to the pipeline's goroutine.
 	clock        alarm
 	fetcher      *fetcher
+	amender      *amender // It is nil unless the host amends Snapshots.
 	tracker      applyTracker
 	history      offerHistory
 	holding      holding
@@ -98,9 +99,13 @@ func newPipeline(parts pipelineParts) *pipeline {
 		inbox:         map[ObjectRef]Object{},
 		tracker:       newApplyTracker(),
 		history:       offerHistory{guards: parts.guards},
+		amender:       newAmender(parts.resolver.kinds, parts.guards),
 	}
 	p.fetcher = newFetcher(p.fetch, p.resolver, p.wake, p.log)
 	p.resolver.onChange = p.tracker.note
+	if p.dataPlane != nil {
+		p.resolver.setCapabilities(nil) // They are awaited, which is not the same as there being none.
+	}
 	return p
 }
 
@@ -227,6 +232,11 @@ func (p *pipeline) resolve(ctx context.Context) {
 
 	for ref, obj := range inbox {
 		p.resolver.set(ref, obj)
+	}
+	for _, row := range p.resolver.kinds.enabled {
+		if row.input != nil {
+			row.input.refresh(p.resolver)
+		}
 	}
 	p.fetcher.collect(p.clock.now)
 	p.resolver.recompute()

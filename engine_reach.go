@@ -14,6 +14,7 @@ import (
 
 // A place is where requests meet a route. An entrance is one of its matches there.
 type place struct {
+	// Listener has no name, so that to rename one opens no new entrance.
 	Listener
 	hostname  string
 	isDefault bool
@@ -35,10 +36,10 @@ func placesOf(routes []*Route) [][]place {
 		}
 		for _, binding := range route.Bindings {
 			if len(binding.Hostnames) == 0 {
-				places[i] = append(places[i], place{binding.Listener, "", route.Default, options})
+				places[i] = append(places[i], place{binding.address(), "", route.Default, options})
 			}
 			for _, hostname := range binding.Hostnames {
-				places[i] = append(places[i], place{binding.Listener, hostname, route.Default, options})
+				places[i] = append(places[i], place{binding.address(), hostname, route.Default, options})
 			}
 		}
 	}
@@ -141,7 +142,10 @@ func failOutside(routes []*Route, served reach, fault string, fails func(*Route,
 	for i, places := range placesOf(routes) {
 		route := routes[i]
 		rules := slices.DeleteFunc(slices.Clone(route.Rules), func(rule Rule) bool { return !fails(route, rule) })
-		byTable := map[*matchTable]*Route{}
+		byTable, named := map[*matchTable]*Route{}, map[Listener]Listener{}
+		for _, binding := range route.Bindings {
+			named[binding.address()] = binding.Listener
+		}
 		for _, at := range places {
 			table := served[at]
 			if byTable[table] == nil {
@@ -152,7 +156,7 @@ func failOutside(routes []*Route, served reach, fault string, fails func(*Route,
 					failing = append(failing, &copied)
 				}
 			}
-			byTable[table].bindAt(at)
+			byTable[table].bindAt(named[at.Listener], at.hostname)
 		}
 	}
 	return failing
@@ -179,11 +183,11 @@ func (t *matchTable) failOthers(rules []Rule, fault string) (failing []Rule) {
 }
 
 // bindAt adds a place to a route that is being built. Those of one listener come together.
-func (r *Route) bindAt(at place) {
-	if len(r.Bindings) == 0 || r.Bindings[len(r.Bindings)-1].Listener != at.Listener {
-		r.Bindings = append(r.Bindings, Binding{Listener: at.Listener})
+func (r *Route) bindAt(listener Listener, hostname string) {
+	if len(r.Bindings) == 0 || r.Bindings[len(r.Bindings)-1].Listener != listener {
+		r.Bindings = append(r.Bindings, Binding{Listener: listener})
 	}
-	if last := &r.Bindings[len(r.Bindings)-1]; at.hostname != "" {
-		last.Hostnames = append(last.Hostnames, at.hostname)
+	if last := &r.Bindings[len(r.Bindings)-1]; hostname != "" {
+		last.Hostnames = append(last.Hostnames, hostname)
 	}
 }

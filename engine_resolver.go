@@ -11,11 +11,14 @@ import (
 // faultPanic is what the author of an object is told when a rule panics on it.
 const faultPanic = "Konglet failed on this object; its log has the details"
 
-// A delta says what is new in a result that has changed. If neither field is set,
+// A delta says what is new in a result that has changed. If no field is set,
 // the change is to its status or faults alone.
 type delta struct {
 	// config means that the result's own part of the Snapshot differs.
 	config bool
+	// labels means that it differs only in the labels and annotations of its Sources. The
+	// data plane is given those, and no status waits for that.
+	labels bool
 	// subject means that the object is new, has a new generation or has been mended.
 	// The proxy may then have yet to see it even if config is not set, because some
 	// objects, such as a plugin, appear only in the config of others.
@@ -245,9 +248,12 @@ func (r *resolver) store(c *cell, res *result) {
 		}
 	}
 	r.touch(c, after.uses)
+	servedAnew := after.servedByOthers && !sameButForLabels(before, after)
+	onlyLabels := itemsDiffer && !moved && sameButForLabels(&before.config, &after.config)
 	r.onChange(c.ObjectRef, delta{
-		config:  configChanged || before.hold != after.hold,
-		subject: before.uid != after.uid || before.generation != after.generation || len(after.faults) < len(before.faults),
+		config:  (configChanged && !onlyLabels) || before.hold != after.hold,
+		labels:  onlyLabels,
+		subject: before.uid != after.uid || before.generation != after.generation || len(after.faults) < len(before.faults) || servedAnew,
 	})
 }
 

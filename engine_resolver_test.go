@@ -37,11 +37,7 @@ func TestIncrementalResultEqualsResolveFromScratch(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, uint64(i)))
 			r := s.newResolver()
 			cluster := map[ObjectRef]*manifest{}
-			set := func(ref ObjectRef, obj Object) {
-				if _, enabled := r.rows[ref.Kind]; enabled {
-					r.set(ref, obj)
-				}
-			}
+			set := func(ref ObjectRef, obj Object) { setObject(r, ref, obj) }
 			for step := range 30 {
 				for range 1 + random.IntN(len(s.objects)) {
 					o := s.objects[random.IntN(len(s.objects))]
@@ -66,6 +62,7 @@ func TestIncrementalResultEqualsResolveFromScratch(t *testing.T) {
 				set(ref, nil)
 			}
 			r.set(ObjectRef{Kind: factCapabilities}, nil)
+			r.set(ObjectRef{Kind: factInput, Name: "Service (input)"}, nil)
 			r.recompute()
 			if !r.snapshot().isEmpty() || len(r.cells)+len(r.holds)+len(r.faulty) > 0 {
 				t.Errorf("an empty cluster leaves %v", slices.Collect(maps.Keys(r.cells)))

@@ -62,6 +62,32 @@ type kindRow struct {
 	// downgradeStatus, if set, rewrites a status that the API server has found
 	// invalid into the form that an older CRD takes.
 	downgradeStatus func(jsonFields)
+
+	// role and hostStore are set for a row that comes from an [Extension], and input too if
+	// the row only fills a Cache that the host's functions read.
+	role      extensionRole
+	hostStore *store
+	input     *hostInput
+}
+
+// An extensionRole says what a kind or a function of the host's is for.
+type extensionRole int
+
+const (
+	notExtension extensionRole = iota
+	hostFilter
+	hostPolicy
+	hostParameters
+	hostAmendment
+	hostInputOnly
+)
+
+// A parametersCheck is the host's check of the objects that GatewayClasses name.
+type parametersCheck struct {
+	store *store
+	check func(Object) error
+	// inputs has the store's own among them.
+	inputs []*hostInput
 }
 
 // A kindSet is the table as one Config leaves it.
@@ -71,6 +97,12 @@ type kindSet struct {
 	// claimRules are about things that objects compete for, such as a TLS server
 	// name. Their keys take the place of a kind in an ObjectRef.
 	claimRules map[string]rules
+
+	// The rest comes from the host's Extensions.
+	hasPolicies  bool
+	parameters   []parametersCheck
+	amendments   []amendment
+	checkAmended func(s *Snapshot, isNew func(item any) bool) error
 }
 
 // A stage says when a rule runs. A rule may read the results of earlier stages
@@ -125,6 +157,9 @@ type result struct {
 	// details are for later rules, which read them with detailsOf. Each kind has a
 	// type of its own for them.
 	details any
+	// servedByOthers says that the subject reaches the proxy only in the config of others, and
+	// that any change to this result may alter how. Its status then waits for the data plane.
+	servedByOthers bool
 
 	// The resolver fills in the rest.
 	ref        ObjectRef

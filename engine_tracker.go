@@ -40,7 +40,7 @@ func newApplyTracker() applyTracker {
 
 // note adds a changed result to the open batch.
 func (t *applyTracker) note(ref ObjectRef, d delta) {
-	t.configChanged = t.configChanged || d.config
+	t.configChanged = t.configChanged || d.config || d.labels
 	t.batch[ref] = t.batch[ref] || d.config || d.subject
 }
 
@@ -59,8 +59,9 @@ func (t *applyTracker) closeBatch() bool {
 			t.unaccepted[ref] = t.version
 		}
 	}
+	t.configChanged = false
 	if len(t.batch) > 0 {
-		t.configChanged, t.batch = false, map[ObjectRef]bool{}
+		t.batch = map[ObjectRef]bool{}
 	}
 	return changed
 }

@@ -39,9 +39,18 @@ type holding struct {
 // yet to be offered that.
 func (p *pipeline) noteBehind(behind []string) {
 	if len(behind) > 0 && p.synced && p.dataPlane != nil && !p.holding.gaps.any() && !p.history.refusing() {
-		p.history.base = p.resolver.snapshot()
+		p.history.base = p.newest(p.resolver.snapshot())
 	}
 	p.holding.gaps.behind = behind
+}
+
+// newest returns all that is to be served, given the resolver's Snapshot. If the host amends
+// that, it is as of the last reviewHold, and lacks the cluster's endpoints.
+func (p *pipeline) newest(assembled *Snapshot) *Snapshot {
+	if p.amender != nil {
+		return p.amender.current
+	}
+	return assembled
 }
 
 // reviewHold brings the gaps up to date, and makes an Apply due if that changes what is held.
@@ -60,7 +69,10 @@ func (p *pipeline) reviewHold() {
 	if !fetching && h.alteredSince.IsZero() {
 		h.fetchingSince = time.Time{}
 	}
-	h.gaps.fetching, h.gaps.broken = fetching, p.resolver.brokenGlobals()
+	if p.amender != nil && p.amender.update(p.resolver) {
+		p.tracker.configChanged = true
+	}
+	h.gaps.fetching, h.gaps.broken = fetching, slices.Concat(p.resolver.brokenGlobals(), p.amender.broken())
 	h.gaps.lasting = !h.alteredSince.IsZero() && p.clock.passed(h.alteredSince.Add(briefWait))
 
 	mustClose := h.gaps.closes() && !h.offeredIn.closes() && p.history.lastHold.closing != p.history.lastHold.omitting
@@ -85,8 +97,8 @@ func (p *pipeline) fetchesOverdue() bool {
 // version for the objects that wait no longer.
 func (p *pipeline) makeOffer() offer {
 	h, r := &p.holding, p.resolver
-	newest := r.snapshot()
-	o := p.history.choose(newest, h.gaps, p.clock.now)
+	assembled := r.snapshot()
+	o := p.history.choose(p.newest(assembled), h.gaps, p.clock.now)
 	h.offeredIn = h.gaps
 	switch {
 	case !o.altered:
@@ -99,9 +111,13 @@ func (p *pipeline) makeOffer() offer {
 		h.fetchingSince = time.Time{}
 	}
 
-	if repinned := r.pin(o.snapshot, newest); repinned || o.altered || len(r.stalled) > 0 {
+	repinned := r.pin(o.snapshot, assembled)
+	if repinned || o.altered || len(r.stalled) > 0 || p.amender != nil {
 		r.recompute()
-		o.snapshot = o.snapshot.withEndpoints(r.snapshot().Endpoints)
+		o.snapshot = o.snapshot.withEndpoints(p.amender.endpoints(r.snapshot().Endpoints, o.snapshot, o.base, p.history.accepted))
+	}
+	if p.amender != nil {
+		o.waiting = slices.Concat(o.waiting, p.amender.waiting)
 	}
 
 	waiting := map[ObjectRef]bool{}
@@ -214,12 +230,28 @@ func (r *resolver) pin(served, newest *Snapshot) (changed bool) {
 	return changed
 }
 
+// servicePortsOf returns all that some routes lead to, by their filters too.
 func servicePortsOf(routes []*Route) (ports []ServicePort) {
+	add := func(backend Backend) {
+		if backend.Service != (ServicePort{}) {
+			ports = append(ports, backend.Service)
+		}
+	}
+	addFilters := func(mirrors []Mirror, auth *ExternalAuth) {
+		for _, mirror := range mirrors {
+			add(mirror.Backend)
+		}
+		if auth != nil {
+			add(auth.Backend)
+		}
+	}
 	for _, route := range routes {
 		for _, rule := range route.Rules {
+			addFilters(rule.Mirrors, rule.ExternalAuth)
 			for _, backend := range rule.Backends {
-				if backend.Service != (ServicePort{}) {
-					ports = append(ports, backend.Service)
+				add(backend)
+				if backend.Filters != nil {
+					addFilters(backend.Filters.Mirrors, backend.Filters.ExternalAuth)
 				}
 			}
 		}

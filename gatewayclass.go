@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/gateway-api/pkg/consts"
 )
@@ -24,7 +26,7 @@ func OwnsGatewayClass(class *gatewayv1.GatewayClass, controllerName string) bool
 }
 
 // AcceptGatewayClass sets the Accepted condition of a class that is ours, and
-// reports whether that changed it. Konglet takes no parameters, so a class with
+// reports whether that changed it. It knows of no [ClassParameters], so a class with
 // a parametersRef is refused. now is used only if the answer flips.
 func AcceptGatewayClass(class *gatewayv1.GatewayClass, now metav1.Time) bool {
 	accepted := classAcceptance(class)
@@ -40,11 +42,58 @@ func classAcceptance(class *gatewayv1.GatewayClass) metav1.Condition {
 	return conditionTrue(conditionAccepted)
 }
 
+// acceptanceOf is classAcceptance with the host's checks of parameters.
+func (v *view) acceptanceOf(class *gatewayv1.GatewayClass) metav1.Condition {
+	ref, checks := class.Spec.ParametersRef, v.kinds().parameters
+	if ref == nil || len(checks) == 0 {
+		return classAcceptance(class)
+	}
+	refuse := func(message string) metav1.Condition {
+		return conditionFalse(conditionAccepted, gatewayv1.GatewayClassReasonInvalidParameters, cutText(message, maxFaultBytes))
+	}
+	to := localReference(parametersOf(class).Namespace, ref.Group, ref.Kind, gatewayv1.ObjectName(ref.Name))
+	var kinds []string
+	for _, c := range checks {
+		kind := c.store.kind
+		kinds = append(kinds, fmt.Sprintf("a %s in the group %q", kind.Name, kind.Group))
+		if !to.is(kind.Group, kind.Name) {
+			continue
+		}
+		if err := v.callHost("the check of "+kind.Name, c.inputs, func() error { return c.run(to.ObjectRef) }); err != nil {
+			return refuse(fmt.Sprintf("%s: %v", to.ObjectRef, err))
+		}
+		return conditionTrue(conditionAccepted)
+	}
+	return refuse("The parametersRef must name " + strings.Join(kinds, ", or "))
+}
+
+func (c parametersCheck) run(ref ObjectRef) error {
+	found, err := c.store.lookUp(ref.key())
+	switch obj := found.(type) {
+	case nil:
+		return cmp.Or(err, errNotFound)
+	case *undecodable:
+		return obj.err
+	default:
+		return c.check(obj)
+	}
+}
+
+// parametersOf returns the zero value for a class that has no parametersRef.
+func parametersOf(class *gatewayv1.GatewayClass) ObjectRef {
+	ref := class.Spec.ParametersRef
+	if ref == nil {
+		return ObjectRef{}
+	}
+	return ObjectRef{string(ref.Kind), string(ptr.Deref(ref.Namespace, "")), ref.Name}
+}
+
 func resolveGatewayClass(v *view, ref ObjectRef) *result {
-	if !OwnsGatewayClass(get[*gatewayv1.GatewayClass](v, ref), v.ControllerName) {
+	class := get[*gatewayv1.GatewayClass](v, ref)
+	if !OwnsGatewayClass(class, v.ControllerName) {
 		return nil
 	}
-	status := &classStatus{features: supportedFeatures(v.capabilities().Features, kindsNotRunning(v))}
+	status := &classStatus{accepted: v.acceptanceOf(class), features: supportedFeatures(v.capabilities().Features, kindsNotRunning(v))}
 	if crds := indexed[Object](v, ObjectRef{Kind: groupGatewayCRDs}); len(crds) > 0 {
 		status.supportedVersion = new(supportedVersion(crds))
 	}
@@ -91,27 +140,26 @@ func kindsNotRunning(v *view) (kinds []string) {
 }
 
 // supportedFeatures sorts the features that the data plane claims, and leaves out
-// those of some kinds. A feature's name starts with that of its kind.
+// Konglet's own and those of some kinds. A feature's name starts with that of its kind.
 func supportedFeatures(claimed []gatewayv1.FeatureName, without []string) (features []gatewayv1.SupportedFeature) {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(claimed))) {
-		if !slices.ContainsFunc(without, func(kind string) bool { return strings.HasPrefix(string(name), kind) }) {
+		startsWith := func(prefix string) bool { return strings.HasPrefix(string(name), prefix) }
+		if !startsWith(ownFeatures) && !slices.ContainsFunc(without, startsWith) {
 			features = append(features, gatewayv1.SupportedFeature{Name: name})
 		}
 	}
 	return features
 }
 
-// A classStatus has what a class's status needs besides Accepted, which follows from
-// the class alone.
 type classStatus struct {
+	accepted metav1.Condition
 	// supportedVersion is nil if the CRDs cannot be read.
 	supportedVersion *metav1.Condition
 	features         []gatewayv1.SupportedFeature
 }
 
 func (s *classStatus) mergeInto(obj Object, m merge) {
-	class := obj.(*gatewayv1.GatewayClass)
-	live := &class.Status
+	live := &obj.(*gatewayv1.GatewayClass).Status
 	leave := m.leavesOthersVerdict(live.Conditions)
 	// Until its own proxy is known, an instance has no features to put in place
 	// of those that are there.
@@ -129,7 +177,7 @@ func (s *classStatus) mergeInto(obj Object, m merge) {
 		reserveConditions(&live.Conditions, conditionAccepted, s.supportedVersion.Type)
 		m.setOne(&live.Conditions, *s.supportedVersion)
 	}
-	AcceptGatewayClass(class, m.now)
+	m.setOne(&live.Conditions, s.accepted)
 }
 
 // featuresAsStrings rewrites a class's status for the experimental CRD of v1.1, in

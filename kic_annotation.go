@@ -216,7 +216,10 @@ func parseNames(text string) ([]string, error) { return parseList(text, ",") }
 func (v *view) source(kind string, obj Object) Source {
 	row := v.row(kind)
 	tags, _ := tagsOf(obj)
-	return Source{ObjectRef: refOf(kind, obj), Group: row.Group, Version: row.Versions[0], UID: obj.GetUID(), Tags: tags}
+	return Source{
+		ObjectRef: refOf(kind, obj), Group: row.Group, Version: row.Versions[0], UID: obj.GetUID(),
+		Tags: tags, Labels: obj.GetLabels(), Annotations: obj.GetAnnotations(),
+	}
 }
 
 // tagsOf returns the tags that fit the budget, and reports whether that is all of them.

@@ -134,29 +134,14 @@ func (v *view) mayDeny(ref ObjectRef) bool {
 			return false
 		}
 		plugin, err := v.plugin(ref)
-		if err != nil {
-			return true
-		}
-		var config jsonFields
-		_ = json.Unmarshal(plugin.Config, &config) // It is an object, or empty.
-		return !slices.Contains([]string{"", "null", "[]"}, string(config["deny"]))
+		return err != nil || hasDenyList(plugin)
 	})
 }
 
-// addExtension follows an ExtensionRef filter. It returns why the filter is not
-// supported, or "".
-func (b *routeBuilder) addExtension(rule *Rule, ref *gatewayv1.LocalObjectReference) string {
-	ref = cmp.Or(ref, &gatewayv1.LocalObjectReference{})
-	to := localReference(b.route.Source.Namespace, ref.Group, ref.Kind, ref.Name)
-	if !to.is(kongGroup, kindKongPlugin) {
-		problem := "an ExtensionRef filter must name a KongPlugin in the group " + kongGroup
-		b.unresolved(gatewayv1.RouteReasonInvalidKind, problem)
-		return problem
-	}
-	var set pluginSet
-	set.add(b.view, b.route.Source, to.ObjectRef)
-	b.attachPlugins(rule, set)
-	return ""
+func hasDenyList(acl *Plugin) bool {
+	var config jsonFields
+	_ = json.Unmarshal(acl.Config, &config) // It is an object, or empty.
+	return !slices.Contains([]string{"", "null", "[]"}, string(config["deny"]))
 }
 
 // attachPlugins gives a rule the plugins that it does not have yet, and fails it

@@ -251,7 +251,7 @@ func storeOf[T Object](kind Kind, namespaces []string) *store {
 func (c *Config) kinds() *kindSet { return selectKinds(kindTable(), c) }
 
 // selectKinds sorts a table's rows into those that a Config leaves on and the rest,
-// and has the alpha versions of the first either accepted or ignored.
+// and has the alpha versions of the first either accepted or ignored. It adds the host's kinds.
 func selectKinds(table []kindRow, config *Config) *kindSet {
 	kinds, settings := &kindSet{claimRules: claimRules()}, config.settings()
 	off := slices.Clone(config.Disabled)
@@ -269,11 +269,15 @@ func selectKinds(table []kindRow, config *Config) *kindSet {
 		}
 		kinds.enabled = append(kinds.enabled, &row)
 	}
+	kinds.extend(config.Extensions)
 	return kinds
 }
 
 // namespaces returns those to watch the kind in. None means all.
 func (row *kindRow) namespaces(config *Config) []string {
+	if row.hostStore != nil && len(row.hostStore.namespaces) > 0 {
+		return row.hostStore.namespaces
+	}
 	if len(config.Namespaces) == 0 {
 		return nil
 	}

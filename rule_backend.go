@@ -25,6 +25,12 @@ const reasonInvalidBackend = "InvalidBackend"
 // addBackend follows a Gateway API backendRef. One that fails is kept, without a
 // Service, so that its share of the requests fails too.
 func (b *routeBuilder) addBackend(rule *Rule, ref gatewayv1.BackendRef) {
+	backend := b.backend(rule, ref)
+	rule.Backends = append(rule.Backends, backend)
+}
+
+// backend returns what a reference leads to. It closes the rule if that must not be reached.
+func (b *routeBuilder) backend(rule *Rule, ref gatewayv1.BackendRef) Backend {
 	from := b.route.Source
 	to := defaultsTo("", kindService, from.Namespace).read(ref.Group, ref.Kind, ref.Namespace, ref.Name)
 	backend := Backend{Source: Source{ObjectRef: to.ObjectRef}, Weight: ptr.Deref(ref.Weight, 1)}
@@ -39,7 +45,7 @@ func (b *routeBuilder) addBackend(rule *Rule, ref gatewayv1.BackendRef) {
 	default:
 		b.resolveBackend(rule, &backend, backendKey{service: to.ObjectRef, port: intstr.FromInt32(*ref.Port)})
 	}
-	rule.Backends = append(rule.Backends, backend)
+	return backend
 }
 
 // A backendKey is a port of a Service, as a route names it.
@@ -101,7 +107,8 @@ func (b *routeBuilder) followBackend(key backendKey) *resolvedBackend {
 		return resolved
 	}
 	resolved.Service = ServicePort{Namespace: to.Namespace, Name: to.Name, Port: declared.Port, UDP: udp}
-	resolved.Options, resolved.faults = unlessZero(options), settings.fatal
+	resolved.faults = slices.Concat(settings.fatal, b.applyServicePolicies(&options, service, declared.Name))
+	resolved.Options = unlessZero(options)
 	b.use(to)
 	b.use(settings.uses...)
 	if service.Spec.Type == corev1.ServiceTypeExternalName {

@@ -154,7 +154,10 @@ func (v *view) tlsPolicy(ref ObjectRef) resolvedTLSPolicy {
 // resolveTLSPolicy returns no BackendTLS for a policy that is not accepted.
 func resolveTLSPolicy(v *view, policy *gatewayv1.BackendTLSPolicy) (tls *BackendTLS, accepted, resolved metav1.Condition) {
 	validation := &policy.Spec.Validation
-	tls = &BackendTLS{Hostname: string(validation.Hostname), Verify: new(true)}
+	tls = &BackendTLS{Hostname: string(validation.Hostname), Verify: new(true), SubjectAltNames: validation.SubjectAltNames}
+	if len(policy.Spec.Options) > 0 && v.claims(FeatureTLSOptions) {
+		tls.Options = policy.Spec.Options
+	}
 	resolved = conditionTrue(conditionResolvedRefs)
 	for _, ref := range validation.CACertificateRefs {
 		from := localReference(policy.Namespace, ref.Group, ref.Kind, ref.Name)
@@ -181,14 +184,28 @@ func resolveTLSPolicy(v *view, policy *gatewayv1.BackendTLSPolicy) (tls *Backend
 		return nil, conditionFalse(conditionAccepted, reasonInvalid, err.Error()), resolved
 	case tls.Hostname == "":
 		return nil, conditionFalse(conditionAccepted, reasonInvalid, "It has no hostname to verify"), resolved
-	case len(validation.SubjectAltNames) > 0:
-		return nil, conditionFalse(conditionAccepted, reasonInvalid, "subjectAltNames are not supported; verify by hostname"), resolved
+	case len(tls.SubjectAltNames) > 0 && !v.claims(featureSANs):
+		remedy := cmp.Or(v.capabilities().Remedies[featureSANs], "verify by hostname")
+		return nil, conditionFalse(conditionAccepted, reasonInvalid, "subjectAltNames are not supported; "+remedy), resolved
+	case slices.ContainsFunc(tls.SubjectAltNames, isMalformedSAN):
+		return nil, conditionFalse(conditionAccepted, reasonInvalid, "Each of subjectAltNames must be a Hostname with its hostname, or a URI with its uri"), resolved
 	case wellKnown != "" && wellKnown != gatewayv1.WellKnownCACertificatesSystem:
 		return nil, conditionFalse(conditionAccepted, reasonInvalid, fmt.Sprintf("wellKnownCACertificates %q is not supported", wellKnown)), resolved
 	case wellKnown == "" && len(tls.CACertificates) == 0:
 		return nil, conditionFalse(conditionAccepted, gatewayv1.BackendTLSPolicyReasonNoValidCACertificate, "No CA certificate is valid. "+resolved.Message), resolved
 	}
 	return tls, conditionTrue(conditionAccepted), resolved
+}
+
+func isMalformedSAN(name gatewayv1.SubjectAltName) bool {
+	switch name.Type {
+	case gatewayv1.HostnameSubjectAltNameType:
+		return name.Hostname == ""
+	case gatewayv1.URISubjectAltNameType:
+		return name.URI == ""
+	default:
+		return true
+	}
 }
 
 func (v *view) caBundle(from ObjectRef) ([]*CACertificate, error) {
@@ -208,13 +225,8 @@ func (v *view) caBundle(from ObjectRef) ([]*CACertificate, error) {
 // reaches one of the policy's Services. An Ingress has no Gateway, so for a policy that
 // only Ingresses reach there is just the Event.
 func reportBackendTLSPolicy(v *view, ref ObjectRef) *result {
-	status := &tlsPolicyStatus{}
+	status := &tlsPolicyStatus{existing: gatewaysSeenIfBound(v)}
 	res := &result{status: status}
-	if v.bound() {
-		for _, gateway := range indexed[Object](v, ObjectRef{Kind: groupGateways}) {
-			status.existing = append(status.existing, keyOf(gateway))
-		}
-	}
 	routes := v.users(ref)
 	if len(routes) == 0 {
 		return res
@@ -262,8 +274,23 @@ type tlsPolicyStatus struct {
 }
 
 func (s *tlsPolicyStatus) mergeInto(obj Object, m merge) {
-	m.mergeAncestors(&obj.(*gatewayv1.BackendTLSPolicy).Status, s.ancestors, func(ref gatewayv1.ParentReference) bool {
-		gateway := parentReference(obj.GetNamespace(), ref).key()
-		return !m.mayServe(gateway) && (!m.watches(gateway.Namespace) || slices.Contains(s.existing, gateway))
-	})
+	m.mergeAncestors(&obj.(*gatewayv1.BackendTLSPolicy).Status, s.ancestors, m.servedByOtherInstance(obj.GetNamespace(), s.existing))
+}
+
+func gatewaysSeenIfBound(v *view) (existing []Key) {
+	if v.bound() {
+		for _, gateway := range indexed[Object](v, ObjectRef{Kind: groupGateways}) {
+			existing = append(existing, keyOf(gateway))
+		}
+	}
+	return existing
+}
+
+// servedByOtherInstance picks the ancestors of a policy whose entries are not this instance's to remove.
+func (m merge) servedByOtherInstance(namespace string, existing []Key) func(gatewayv1.ParentReference) bool {
+	return func(ref gatewayv1.ParentReference) bool {
+		gateway := parentReference(namespace, ref)
+		unseen := !m.watches(gateway.Namespace) || slices.Contains(existing, gateway.key())
+		return gateway.Kind == kindGateway && !m.mayServe(gateway.key()) && unseen
+	}
 }

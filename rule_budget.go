@@ -36,6 +36,10 @@ const (
 
 	maxServicePorts = 4096
 
+	// maxHostPlugins is for one object of the host's kinds. Its plugins share the budget for JSON.
+	maxHostPlugins   = 32
+	maxPolicyTargets = 64
+
 	maxIngressRules    = 5000
 	maxIngressPaths    = 10000
 	maxIngressTLSHosts = 5000

@@ -34,6 +34,8 @@ const (
 type gateway struct {
 	// accepted is false only for a fault outside the listeners.
 	accepted metav1.Condition
+	// resolved is nil unless it names a certificate to show to backends.
+	resolved *metav1.Condition
 	// listeners are its own, then those of its ListenerSets by age.
 	listeners []*listener
 	// byOwner has the same listeners under the Gateway and each ListenerSet that it allows.
@@ -52,12 +54,17 @@ func resolveGateway(v *view, ref ObjectRef) *result {
 	if !OwnsGatewayClass(class, v.ControllerName) {
 		return nil
 	}
-	g := &gateway{accepted: gatewayAcceptance(object, class), byOwner: map[ObjectRef][]*listener{}}
+	g := &gateway{accepted: gatewayAcceptance(v, object, class), byOwner: map[ObjectRef][]*listener{}}
 	if err := cmp.Or(undecoded, classErr); err != nil {
 		g.accepted = conditionFalse(conditionAccepted, reasonInvalid, err.Error())
 	}
+	item := &Gateway{Source: v.source(kindGateway, object), Class: class.Name, Parameters: parametersOf(class), Addresses: object.Spec.Addresses}
+	item.ClientCertificate = g.readClientCertificate(v, item.Source, object.Spec.TLS)
+	if object.Spec.Infrastructure != nil && v.claims(featureInfrastructure) {
+		item.Infrastructure = object.Spec.Infrastructure
+	}
 	taken := takenPlaces{}
-	g.addListeners(v, object, v.source(kindGateway, object), object.Spec.Listeners, nil, taken)
+	g.addListeners(v, object, item.Source, object.Spec.Listeners, nil, taken)
 	for _, obj := range indexed[Object](v, ObjectRef{groupListenerSets, ref.Namespace, ref.Name}) {
 		set, err := partOf[*gatewayv1.ListenerSet](obj)
 		switch allowsListenerSet(v, object, obj.GetNamespace()) {
@@ -72,33 +79,38 @@ func resolveGateway(v *view, ref ObjectRef) *result {
 		}
 		g.addListeners(v, object, v.source(kindListenerSet, obj), specs, err, taken)
 	}
+	return g.finish(item)
+}
 
+// finish decides which listeners are served, and makes the result.
+func (g *gateway) finish(item *Gateway) *result {
 	res := &result{details: g}
 	for _, l := range g.listeners {
 		l.served = isTrue(g.accepted) && l.valid()
 		if place := l.keptPlace(); place != nil {
 			res.config.Listeners, g.ports = append(res.config.Listeners, place), append(g.ports, ProxyPort{place.Protocol, place.Port})
 			res.uses = append(res.uses, ObjectRef{Kind: groupProtocol, Name: string(place.Protocol)})
+			item.Listeners = append(item.Listeners, GatewayListener{*place, l.source, l.certificates, l.tlsOptions, l.clientValidation})
 		}
-		if l.served && l.certificate != nil {
-			l.claim, l.claimErr = res.claim(l.source, l.Hostname, l.certificate)
+		if l.served && len(l.certificates) > 0 {
+			l.claim, l.claimErr = res.claim(l.source, l.Hostname, l.certificates[0])
 		}
+	}
+	if len(item.Listeners) > 0 {
+		res.config.Gateways = []*Gateway{item}
 	}
 	res.uses, g.ports = distinct(res.uses), distinct(g.ports)
 	res.sortClaims()
 	return res
 }
 
-func gatewayAcceptance(object *gatewayv1.Gateway, class *gatewayv1.GatewayClass) metav1.Condition {
+func gatewayAcceptance(v *view, object *gatewayv1.Gateway, class *gatewayv1.GatewayClass) metav1.Condition {
 	spec := &object.Spec
-	if c := classAcceptance(class); !isTrue(c) {
+	if c := v.acceptanceOf(class); !isTrue(c) {
 		return conditionFalse(conditionAccepted, c.Reason, fmt.Sprintf("GatewayClass %s is not accepted: %s", class.Name, c.Message))
 	}
 	if spec.Infrastructure != nil && spec.Infrastructure.ParametersRef != nil {
 		return conditionFalse(conditionAccepted, gatewayv1.GatewayReasonInvalidParameters, "Konglet takes no parameters; remove infrastructure.parametersRef")
-	}
-	if spec.TLS != nil && spec.TLS.Backend != nil && spec.TLS.Backend.ClientCertificateRef != nil {
-		return conditionFalse(conditionAccepted, reasonInvalid, "tls.backend.clientCertificateRef is not supported; annotate the Service with konghq.com/client-cert")
 	}
 	for _, address := range spec.Addresses {
 		if t := ptr.Deref(address.Type, gatewayv1.IPAddressType); t != gatewayv1.IPAddressType && t != gatewayv1.HostnameAddressType {
@@ -167,7 +179,7 @@ func (t takenPlaces) rivalsOf(l *listener) []*listener {
 func (l *listener) markConflict(rivals []*listener) {
 	for _, rival := range rivals {
 		if reason := conflictBetween(l, rival); reason != "" {
-			message := fmt.Sprintf("It cannot be told apart from listener %q of %s on port %d", rival.name, rival.owner, l.Port)
+			message := fmt.Sprintf("It cannot be told apart from listener %q of %s on port %d", rival.Name, rival.owner, l.Port)
 			l.conflicted = withReason(conditionTrue(conditionConflicted), reason, message)
 			l.accepted = conditionFalse(conditionAccepted, reason, message)
 			return

@@ -37,7 +37,10 @@ func reportGateway(v *view, ref ObjectRef) *result {
 	if problem, ok := addressProblem(object.Spec.Addresses, addresses); ok && programmed == programmedPending() {
 		programmed = problem
 	}
-	status.Conditions = []metav1.Condition{accepted, programmed}
+	status.Conditions = append([]metav1.Condition{accepted, programmed}, g.tlsConditions()...)
+	if g.resolved != nil && !isTrue(*g.resolved) {
+		res.report("tls.backend.clientCertificateRef: " + g.resolved.Message)
+	}
 	for _, address := range addresses {
 		addressType := gatewayv1.HostnameAddressType
 		if isIP(address) {
@@ -91,7 +94,7 @@ func judgeListeners(listeners []*listener, unprogrammed string) (accepted, progr
 	var invalid []string
 	for _, l := range listeners {
 		if !l.valid() {
-			invalid = append(invalid, string(l.name))
+			invalid = append(invalid, l.Name)
 		}
 	}
 	message := "These listeners are not valid, and are not served: " + strings.Join(invalid, ", ")
@@ -111,7 +114,7 @@ func reportListeners(v *view, g *gateway, owner ObjectRef, res *result) (statuse
 	for _, l := range g.byOwner[owner] {
 		programmed := listenerProgrammed(v, g, l)
 		status := gatewayv1.ListenerStatus{
-			Name:           l.name,
+			Name:           gatewayv1.SectionName(l.Name),
 			SupportedKinds: []gatewayv1.RouteGroupKind{},
 			AttachedRoutes: int32(v.countUsers(l.routes)),
 			Conditions:     []metav1.Condition{l.accepted, l.resolved, l.conflicted, programmed},
@@ -136,11 +139,11 @@ func reportListeners(v *view, g *gateway, owner ObjectRef, res *result) (statuse
 			problem = programmed.Message
 		case l.claimErr != nil:
 			problem = l.claimErr.Error()
-		case l.certificate != nil && !isTrue(l.resolved):
+		case len(l.certificates) > 0 && !isTrue(l.resolved):
 			problem = cmp.Or(problem, l.resolved.Message)
 		}
 		if problem != "" {
-			res.report(fmt.Sprintf("listener %q: %s", l.name, problem))
+			res.report(fmt.Sprintf("listener %q: %s", l.Name, problem))
 		}
 		statuses = append(statuses, status)
 	}

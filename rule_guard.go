@@ -24,10 +24,14 @@ import (
 //	Any other, or the route as a whole      Every rule is closed             failRoute
 //	A plugin, a filter or backend options   The rule is closed               failRule, addRule
 //	A backend, or its TLS policy            Its share of requests fails      unresolved
+//	An ExternalAuth filter's backend        The rule is closed               addExternalAuth
+//	A mirror's backend                      The mirror is left out           addMirror
 //	A match                                 Closed if guarded, or left out   loseMatch
 //	A listener, or the right to attach      Guarded rules are closed there   closedRoute
 //	A credential                            It goes, or its consumer does    loseCredential
 //	A consumer's group                      The consumer is left out         loseGroup
+//	A policy of the host's                  Its targets' rules are closed    inherit
+//	The host's function over the Snapshot   New routes wait                  standIn
 //	A global plugin                         New routes wait                  loseGlobalPlugin
 //
 // The author is told each time, through report.
@@ -110,11 +114,15 @@ func isGuarded(rule Rule) bool {
 	}
 	rule.Index, rule.Name, rule.Matches, rule.Backends, rule.Plugins = 0, "", nil, nil, nil
 	rule.Rewrite, rule.RequestTimeout, rule.BackendTimeout = nil, nil, nil
+	rule.Mirrors, rule.Retry, rule.SessionPersistence = nil, nil, nil
 	return !reflect.ValueOf(rule).IsZero()
 }
 
 // isGuardedBackend is true of one that is not found, since nothing is known of its plugins.
 func isGuardedBackend(b Backend) bool {
+	if b.Weight > 0 && b.Filters != nil {
+		return true
+	}
 	if b.Weight <= 0 || b.Options == nil {
 		return b.Weight > 0 && b.Service == ServicePort{}
 	}
@@ -142,8 +150,11 @@ func guardsOn(route *Route, rule Rule) bool {
 	return onlyTLS || isGuarded(rule)
 }
 
-// guards is guardsOn, and is also true on a listener that checks clients' certificates.
-func (b *routeBuilder) guards(rule Rule) bool { return b.guardedByListeners || guardsOn(b.route, rule) }
+// guards is guardsOn, and is also true on a listener that checks clients' certificates, and
+// where the host has a policy.
+func (b *routeBuilder) guards(rule Rule) bool {
+	return b.guardedByListeners || b.policies.some || guardsOn(b.route, rule)
+}
 
 // failRoute closes every rule of the route.
 func (b *routeBuilder) failRoute(message string) {
@@ -198,7 +209,7 @@ type ruleDraft struct {
 	Rule
 	// lost are the matches that could not be read.
 	lost []lostMatch
-	// unsupported lists what the rule asks for that Konglet offers to no data plane.
+	// unsupported lists what the rule asks for that is malformed, or that the data plane does not claim.
 	unsupported []string
 }
 
@@ -224,6 +235,9 @@ func (d *ruleDraft) addMatch(readings []Match, err error) {
 // addRule adds a rule to the route, once the data plane has checked it.
 func (b *routeBuilder) addRule(d ruleDraft) {
 	rule, can := d.Rule, b.capabilities()
+	if rule.Name != "" && b.kinds().hasPolicies {
+		b.details.ruleNames = append(b.details.ruleNames, rule.Name)
+	}
 	rule.Plugins, rule.Fault = mergePlugins(b.common.Plugins, rule.Plugins), cmp.Or(b.common.Fault, rule.Fault)
 	isStream := len(rule.Matches)+len(d.lost) == 0
 	// To check the matches of a refused object would be the work that its budget saves.

@@ -50,6 +50,7 @@ func newIngressBuilder(v *view, ref ObjectRef, refusal error) *routeBuilder {
 	b := newRouteBuilder(v, v.source(ref.Kind, obj), &result{})
 	b.details.maybeOthers = ours == maybe
 	b.refuse(refusal)
+	b.findPolicies(nil)
 	b.annotate(obj)
 	return b
 }
@@ -125,7 +126,7 @@ func (b *routeBuilder) addRoute(listener Listener, host string, addRules func())
 	if b.details.maybeOthers {
 		b.serve(b.closedRoute(b.route.Bindings, errClassUnknown.Error()))
 	} else {
-		b.serve(b.withRules())
+		b.serveWithPolicies()
 	}
 }
 

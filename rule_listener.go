@@ -10,13 +10,13 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// This file resolves one listener, taken alone: its port, its TLS and its allowed routes.
+// This file resolves one listener, taken alone: its port and its allowed routes.
+// rule_gatewaytls.go reads its TLS settings.
 
 // A listener is one entry of a Gateway or ListenerSet, with the conditions that it
 // has earned.
 type listener struct {
 	Listener
-	name   gatewayv1.SectionName
 	source Source
 	owner  ObjectRef
 	// routes is the group that its accepted routes join, so that they can be counted.
@@ -29,7 +29,9 @@ type listener struct {
 	accepted, resolved, conflicted metav1.Condition
 	// needsCertificate listeners end TLS, and are not served without one.
 	needsCertificate bool
-	certificate      *Certificate
+	certificates     []*Certificate
+	tlsOptions       map[gatewayv1.AnnotationKey]gatewayv1.AnnotationValue
+	clientValidation *ClientValidation
 	// claim is its bid for its hostname's certificate, which an older object may win.
 	claim    *ServerName
 	claimErr error
@@ -44,7 +46,7 @@ type listener struct {
 }
 
 func (l *listener) valid() bool {
-	return isTrue(l.accepted) && len(l.kinds) > 0 && (l.certificate != nil || !l.needsCertificate)
+	return isTrue(l.accepted) && len(l.kinds) > 0 && (len(l.certificates) > 0 || !l.needsCertificate)
 }
 
 // isKnownProtocol reports whether a listener may have a protocol.
@@ -71,8 +73,9 @@ func isHTTP(protocol gatewayv1.ProtocolType) bool {
 // resolveListener reads no certificate for a listener whose owner is refused.
 func resolveListener(v *view, object *gatewayv1.Gateway, owner Source, spec gatewayv1.Listener, refusal error) *listener {
 	l := &listener{
-		Listener:   Listener{Protocol: spec.Protocol, Port: spec.Port, Hostname: string(ptr.Deref(spec.Hostname, "")), Gateway: refOf(kindGateway, object).key()},
-		name:       spec.Name,
+		Listener: Listener{
+			Protocol: spec.Protocol, Port: spec.Port, Hostname: string(ptr.Deref(spec.Hostname, "")), Gateway: keyOf(object), Name: string(spec.Name),
+		},
 		source:     owner,
 		owner:      owner.ObjectRef,
 		routes:     ObjectRef{"the routes on a listener of a " + owner.Kind, owner.Namespace, owner.Name + "/" + string(spec.Name)},
@@ -95,6 +98,9 @@ func resolveListener(v *view, object *gatewayv1.Gateway, owner Source, spec gate
 	if endsTLS && refusal == nil {
 		l.readCertificates(v, spec.TLS)
 	}
+	if spec.TLS != nil && len(spec.TLS.Options) > 0 && v.claims(FeatureTLSOptions) {
+		l.tlsOptions = spec.TLS.Options
+	}
 	var mapped bool
 	l.TargetPort, mapped = v.targetPort(spec.Protocol, spec.Port)
 	if problem := portProblem(v.capabilities().Ports, l.Listener, mapped); problem != "" {
@@ -102,10 +108,8 @@ func resolveListener(v *view, object *gatewayv1.Gateway, owner Source, spec gate
 	} else {
 		l.place = &l.Listener
 	}
-	l.checksClients = spec.Protocol == gatewayv1.HTTPSProtocolType && validatesClients(object, spec.Port)
-	if l.checksClients {
-		l.accepted = conditionFalse(conditionAccepted, gatewayv1.ListenerReasonUnsupportedValue,
-			"Validating client certificates (tls.frontend) is not supported, and the listener is not served without it")
+	if validation := frontendValidation(object, spec.Port); validation != nil && spec.Protocol == gatewayv1.HTTPSProtocolType {
+		l.readClientValidation(v, v.source(kindGateway, object), validation)
 	}
 	if refusal != nil {
 		l.accepted = conditionFalse(conditionAccepted, reasonInvalid, fmt.Sprintf("%s is refused: %v", owner.ObjectRef, refusal))
@@ -167,61 +171,6 @@ func (l *listener) readAllowedKinds(v *view, allowed []gatewayv1.RouteGroupKind)
 			l.kinds = append(l.kinds, kind)
 		}
 	}
-}
-
-// readCertificates checks every certificate of a listener that ends TLS. The first that
-// is usable is served, and the first that is not goes into ResolvedRefs.
-func (l *listener) readCertificates(v *view, config *gatewayv1.ListenerTLSConfig) {
-	if config == nil && l.Protocol == gatewayv1.HTTPSProtocolType {
-		l.resolved.Message = "The listener has no tls, so clients get the proxy's default certificate"
-		return
-	}
-	l.needsCertificate = true
-	if config == nil || len(config.CertificateRefs) == 0 {
-		l.resolved = conditionFalse(conditionResolvedRefs, gatewayv1.ListenerReasonInvalidCertificateRef, "The listener names no certificate")
-		return
-	}
-	if len(config.CertificateRefs) > 1 && isTrue(l.resolved) {
-		l.resolved.Message = "Of several certificates, only the first is served"
-	}
-	for _, ref := range slices.Backward(config.CertificateRefs) {
-		to := defaultsTo("", kindSecret, l.owner.Namespace).read(ref.Group, ref.Kind, ref.Namespace, ref.Name)
-		if certificate, problem := v.listenerCertificate(l.source, to); certificate != nil {
-			l.certificate = certificate
-		} else {
-			l.resolved = problem
-		}
-	}
-}
-
-// listenerCertificate follows a certificateRef. If that fails, it returns a false ResolvedRefs.
-func (v *view) listenerCertificate(from Source, to reference) (*Certificate, metav1.Condition) {
-	const invalid = gatewayv1.ListenerReasonInvalidCertificateRef
-	if !v.mayRefer(from, to) {
-		return nil, conditionFalse(conditionResolvedRefs, gatewayv1.ListenerReasonRefNotPermitted, fmt.Sprintf("No ReferenceGrant allows the use of %s", to.ObjectRef))
-	}
-	if !to.is("", kindSecret) {
-		return nil, conditionFalse(conditionResolvedRefs, invalid, fmt.Sprintf("%s in group %q is not a Secret", to.ObjectRef, to.group))
-	}
-	certificate, err := v.certificate(to.ObjectRef)
-	if err != nil {
-		return nil, conditionFalse(conditionResolvedRefs, invalid, err.Error())
-	}
-	return certificate, metav1.Condition{}
-}
-
-// validatesClients reports whether a Gateway asks for clients' certificates to be
-// checked on a port.
-func validatesClients(object *gatewayv1.Gateway, port int32) bool {
-	if object.Spec.TLS == nil || object.Spec.TLS.Frontend == nil {
-		return false
-	}
-	for _, override := range object.Spec.TLS.Frontend.PerPort {
-		if override.Port == port {
-			return override.TLS.Validation != nil
-		}
-	}
-	return object.Spec.TLS.Frontend.Default.Validation != nil
 }
 
 // portProblem says why the proxy has no port for a listener, or returns "".

@@ -34,6 +34,7 @@ type routeBuilder struct {
 	namesInDoubt bool
 	// guardedByListeners says that the listeners make a guard of every rule.
 	guardedByListeners bool
+	policies           routePolicies
 
 	backends map[backendKey]*resolvedBackend
 	used     map[ObjectRef]bool
@@ -49,6 +50,8 @@ type routeDetails struct {
 	externalPorts map[ObjectRef][]ServicePort
 	// tuned are the rules that reach each KongUpstreamPolicy or KongIngress.
 	tuned map[ObjectRef][]*Rule
+	// ruleNames are the sections that a policy of the host's can target.
+	ruleNames []string
 	// maybeOthers says that the object may be another controller's, so it gets no status.
 	maybeOthers bool
 }
@@ -99,9 +102,10 @@ func resolveRoute(v *view, kind string, obj Object, spec routeSpec, undecoded er
 		return b.res
 	}
 	closed := b.bind(attachments)
+	b.findPolicies(attachments)
 	b.annotate(obj)
 	spec.addRules(b)
-	b.serve(b.withRules())
+	b.serveWithPolicies()
 	b.serve(b.closedRoute(closed, "its listener does not serve it"))
 	if len(b.res.config.Routes) == 0 {
 		b.res.uses = nil
@@ -155,8 +159,8 @@ func (b *routeBuilder) bind(attachments []attachment) (closed []Binding) {
 	bound, onlyHTTPS := map[Listener]bool{}, true
 	addNew := func(to *[]Binding, bindings []Binding) {
 		for _, binding := range bindings {
-			if !bound[binding.Listener] {
-				bound[binding.Listener], *to = true, append(*to, binding)
+			if !bound[binding.address()] {
+				bound[binding.address()], *to = true, append(*to, binding)
 				onlyHTTPS = onlyHTTPS && binding.Protocol == gatewayv1.HTTPSProtocolType
 			}
 		}
@@ -231,6 +235,8 @@ func (b *routeBuilder) conditions(a attachment) []metav1.Condition {
 		programmed = conditionFalse(conditionProgrammed, accepted.Reason, "The route is not accepted")
 	case len(a.bindings) == 0:
 		programmed = conditionFalse(conditionProgrammed, reasonInvalid, "None of the route's listeners is served")
+	case b.closedByPolicy(a) != "":
+		programmed = conditionFalse(conditionProgrammed, reasonTranslationError, b.closedByPolicy(a))
 	case len(b.rules) > 0 && !slices.ContainsFunc(b.rules, func(rule Rule) bool { return rule.Fault == "" }):
 		programmed = conditionFalse(conditionProgrammed, reasonTranslationError, b.rules[0].Fault)
 	}
@@ -243,9 +249,10 @@ func (b *routeBuilder) conditions(a attachment) []metav1.Condition {
 
 // An attachment is how one of a route's parentRefs to our Gateways fared.
 type attachment struct {
-	ref      gatewayv1.ParentReference
-	gateway  ObjectRef
-	accepted metav1.Condition
+	ref gatewayv1.ParentReference
+	// parent is the Gateway or ListenerSet that it names.
+	parent, gateway ObjectRef
+	accepted        metav1.Condition
 	// listeners are those that take the route, and bindings those of them that are served.
 	listeners []*listener
 	bindings  []Binding
@@ -295,10 +302,10 @@ func (v *view) servedElsewhere(gateway ObjectRef) bool {
 // attach tries a route on each listener that its parentRef selects. A refusal
 // gives the reason of the listener that came nearest to taking it.
 func attach(v *view, route ObjectRef, hostnames []gatewayv1.Hostname, ref gatewayv1.ParentReference, parent ObjectRef, found *result) attachment {
-	a := attachment{ref: ref, gateway: found.ref}
+	a := attachment{ref: ref, parent: parent, gateway: found.ref}
 	selected, allowed := false, false
 	for _, l := range detailsOf[*gateway](found).byOwner[parent] {
-		if ptr.Deref(ref.SectionName, l.name) != l.name || ptr.Deref(ref.Port, l.Port) != l.Port {
+		if string(ptr.Deref(ref.SectionName, gatewayv1.SectionName(l.Name))) != l.Name || ptr.Deref(ref.Port, l.Port) != l.Port {
 			continue
 		}
 		answer := l.admits(v, route)

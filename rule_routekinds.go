@@ -12,12 +12,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// This file reads the rules of each kind of route: matches, filters and timeouts.
-
-const (
-	unsupportedBackendFilters = "filters on a backendRef are not supported; move them to the rule"
-	unsupportedSessions       = "sessionPersistence is not supported; use a KongUpstreamPolicy that hashes on a cookie"
-)
+// This file reads the rules of each kind of route: matches, timeouts and retries.
+// rule_filter.go reads their filters.
 
 func httpRouteSpec(route *gatewayv1.HTTPRoute) routeSpec {
 	return routeSpec{route.Spec.ParentRefs, route.Spec.Hostnames, func(b *routeBuilder) {
@@ -46,39 +42,44 @@ func (b *routeBuilder) addHTTPRule(index int, spec gatewayv1.HTTPRouteRule) {
 
 // completeRule adds a rule that has its matches, with the rest of its spec.
 func (b *routeBuilder) completeRule(rule ruleDraft, spec gatewayv1.HTTPRouteRule) {
-	var unsupported []string
-	for _, filter := range spec.Filters {
-		if problem := b.addFilter(&rule.Rule, filter); problem != "" {
-			unsupported = append(unsupported, problem)
-		}
-	}
+	rule.unsupported = b.addFilters(&rule.Rule, spec.Filters)
 	for _, ref := range spec.BackendRefs {
 		b.addBackend(&rule.Rule, ref.BackendRef)
-		if len(ref.Filters) > 0 && !slices.Contains(unsupported, unsupportedBackendFilters) {
-			unsupported = append(unsupported, unsupportedBackendFilters)
-		}
+		rule.unsupported = addMessages(rule.unsupported, b.addBackendFilters(&rule.Rule, ref.Filters)...)
 	}
 	if spec.Timeouts != nil {
-		timeout := func(text *gatewayv1.Duration) *time.Duration {
-			if text == nil {
-				return nil
-			}
-			d, err := time.ParseDuration(string(*text))
-			if err != nil || d < 0 {
-				unsupported = append(unsupported, fmt.Sprintf("the timeout %q is not a duration", *text))
-			}
-			return &d
-		}
-		rule.RequestTimeout, rule.BackendTimeout = timeout(spec.Timeouts.Request), timeout(spec.Timeouts.BackendRequest)
+		rule.RequestTimeout, rule.BackendTimeout = rule.duration("timeout", spec.Timeouts.Request), rule.duration("timeout", spec.Timeouts.BackendRequest)
 	}
-	if spec.Retry != nil {
-		unsupported = append(unsupported, "retry is not supported; annotate the Service with konghq.com/retries")
+	if spec.Retry != nil && b.offers(&rule, featureRetry, "retry") {
+		rule.Retry = spec.Retry
+		rule.duration("backoff", spec.Retry.Backoff)
 	}
-	if spec.SessionPersistence != nil {
-		unsupported = append(unsupported, unsupportedSessions)
+	if spec.SessionPersistence != nil && b.offers(&rule, FeatureSessionPersistence, "sessionPersistence") {
+		rule.SessionPersistence = spec.SessionPersistence
+		rule.duration("absoluteTimeout", spec.SessionPersistence.AbsoluteTimeout)
 	}
-	rule.unsupported = unsupported
 	b.addRule(rule)
+}
+
+// offers reports whether the proxy has the feature that a field needs, and refuses the rule if not.
+func (b *routeBuilder) offers(rule *ruleDraft, feature gatewayv1.FeatureName, field string) bool {
+	claimed := b.claims(feature)
+	if !claimed {
+		rule.unsupported = append(rule.unsupported, b.notSupported(field, feature))
+	}
+	return claimed
+}
+
+// duration parses a field that may be unset, and refuses the rule if it is malformed.
+func (d *ruleDraft) duration(field string, text *gatewayv1.Duration) *time.Duration {
+	if text == nil {
+		return nil
+	}
+	parsed, err := time.ParseDuration(string(*text))
+	if err != nil || parsed < 0 {
+		d.unsupported = append(d.unsupported, fmt.Sprintf("the %s %q is not a duration", field, *text))
+	}
+	return &parsed
 }
 
 // httpMatch returns a match or, with an error, all that it may have meant.
@@ -152,39 +153,6 @@ func addValueMatch[T ~string](b *routeBuilder, matches *[]ValueMatch, name, valu
 	return err
 }
 
-// addFilter returns why the filter is not supported, or "".
-func (b *routeBuilder) addFilter(rule *Rule, filter gatewayv1.HTTPRouteFilter) string {
-	var ok bool
-	switch filter.Type {
-	case gatewayv1.HTTPRouteFilterRequestHeaderModifier:
-		ok = setOnce(&rule.RequestHeaders, filter.RequestHeaderModifier)
-	case gatewayv1.HTTPRouteFilterResponseHeaderModifier:
-		ok = setOnce(&rule.ResponseHeaders, filter.ResponseHeaderModifier)
-	case gatewayv1.HTTPRouteFilterRequestRedirect:
-		ok = setOnce(&rule.Redirect, filter.RequestRedirect)
-	case gatewayv1.HTTPRouteFilterURLRewrite:
-		ok = setOnce(&rule.Rewrite, filter.URLRewrite)
-	case gatewayv1.HTTPRouteFilterCORS:
-		ok = setOnce(&rule.CORS, filter.CORS)
-	case gatewayv1.HTTPRouteFilterExtensionRef:
-		return b.addExtension(rule, filter.ExtensionRef)
-	default:
-		return fmt.Sprintf("the filter %q is not supported; remove it, or use a KongPlugin", filter.Type)
-	}
-	if !ok {
-		return fmt.Sprintf("the filter %q is repeated or has no settings", filter.Type)
-	}
-	return ""
-}
-
-func setOnce[T any](field **T, value *T) bool {
-	if *field != nil || value == nil {
-		return false
-	}
-	*field = value
-	return true
-}
-
 func grpcRouteSpec(route *gatewayv1.GRPCRoute) routeSpec {
 	return routeSpec{route.Spec.ParentRefs, route.Spec.Hostnames, func(b *routeBuilder) {
 		for i, spec := range route.Spec.Rules {
@@ -234,6 +202,7 @@ func asHTTPFilters(specs []gatewayv1.GRPCRouteFilter) (filters []gatewayv1.HTTPR
 			Type:                   gatewayv1.HTTPRouteFilterType(f.Type),
 			RequestHeaderModifier:  f.RequestHeaderModifier,
 			ResponseHeaderModifier: f.ResponseHeaderModifier,
+			RequestMirror:          f.RequestMirror,
 			ExtensionRef:           f.ExtensionRef,
 		})
 	}

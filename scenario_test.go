@@ -20,11 +20,13 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -43,6 +45,10 @@ type scenarioSettings struct {
 	// Ports are the proxy's. With Limited it cannot match queries or rewrite URLs.
 	Ports   []ProxyPort
 	Limited bool
+	// Features are those that it claims. With any, the output shows the Snapshot's Gateways.
+	Features []gatewayv1.FeatureName
+	// Extended gives it the extensions of testExtensions.
+	Extended bool
 	// Refused maps objects, such as "HTTPRoute default/a", to the data plane's reason.
 	Refused map[string]string
 }
@@ -60,6 +66,7 @@ type scenario struct {
 
 func newScenario() *scenario {
 	s := &scenario{table: kindTable(), included: map[ObjectRef]bool{}}
+	s.Config.Logger = silentLogger()
 	s.Config = s.Config.withDefaults()
 	return s
 }
@@ -80,6 +87,9 @@ func (s *scenario) read(t testing.TB, path string) {
 		if err := json.Unmarshal(toJSON(document.Object), &s.scenarioSettings); err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
+		if s.Extended {
+			s.Config.Extensions = testExtensions()
+		}
 		for _, name := range s.Include {
 			s.read(t, filepath.Join(filepath.Dir(path), name))
 		}
@@ -92,12 +102,14 @@ func (s *scenario) read(t testing.TB, path string) {
 // add takes the JSON of an object, which needs no apiVersion, and is younger than
 // those before it. Unlike a manifest, it keeps its status, as one in a cluster would.
 func (s *scenario) add(t testing.TB, kind string, data []byte) {
-	i := slices.IndexFunc(s.table, func(row kindRow) bool { return row.Name == kind })
+	rows := selectKinds(s.table, &s.Config)
+	table := slices.Concat(rows.enabled, rows.disabled)
+	i := slices.IndexFunc(table, func(row *kindRow) bool { return row.Name == kind })
 	u := &unstructured.Unstructured{}
 	if err := utiljson.Unmarshal(data, &u.Object); err != nil || i < 0 {
 		t.Fatalf("cannot read a %s: %v", kind, err)
 	}
-	row := s.table[i]
+	row := *table[i]
 	row.writesStatus = false
 	u.SetGroupVersionKind(schema.GroupVersionKind{Group: row.Group, Version: row.Versions[0], Kind: kind})
 	if u.GetCreationTimestamp().Time.IsZero() {
@@ -142,7 +154,7 @@ func decodeDocuments(t testing.TB, text string) (documents []*unstructured.Unstr
 
 func (s *scenario) newResolver() *resolver {
 	r := newResolver(s.Config.settings(), selectKinds(s.table, &s.Config), s.Config.Logger)
-	can := &Capabilities{Ports: s.Ports}
+	can := &Capabilities{Ports: s.Ports, Features: s.Features}
 	if s.Limited {
 		can.CheckMatch = func(_ *Route, m *Match) error {
 			if len(m.Query) > 0 {
@@ -165,12 +177,72 @@ func (s *scenario) newResolver() *resolver {
 func (s *scenario) resolve(t testing.TB, objects []*manifest) *resolver {
 	r := s.newResolver()
 	for _, o := range objects {
-		if r.rows[o.ref.Kind] != nil {
-			r.set(o.ref, o.object)
-		}
+		setObject(r, o.ref, o.object)
 	}
 	fetchFromScenario(t, r, objects)
 	return r
+}
+
+// setObject does what the informers and the pipeline would. A nil object is one that is gone.
+func setObject(r *resolver, ref ObjectRef, obj Object) {
+	if r.rows[ref.Kind] != nil {
+		r.set(ref, obj)
+	}
+	if row := r.rows[ref.Kind+" (input)"]; row != nil {
+		if obj == nil {
+			row.input.store.remove(ref.key())
+		} else {
+			row.input.store.put(obj)
+		}
+		row.input.stale.Store(true)
+		row.input.refresh(r)
+	}
+}
+
+// A recipe is an object of a host's kind that says what its function should do.
+type recipe struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Plugins []Plugin `json:"plugins"`
+		Fail    string   `json:"fail"`
+		// NameFrom is a Service whose label "plugin" names one more plugin.
+		NameFrom string `json:"nameFrom"`
+	} `json:"spec"`
+}
+
+// testExtensions has the filter Recipe and the policies Rule and Decree. It takes a
+// Service that has ports for a class's parameters.
+func testExtensions() []Extension {
+	services := NewCache[*corev1.Service](Kind{"", kindService, "services", []string{"v1"}}, nil)
+	services.Seed()
+	cacheOf := func(name string) *Cache[*recipe] {
+		return NewCache[*recipe](Kind{"example.com", name, strings.ToLower(name) + "s", []string{"v1"}}, nil)
+	}
+	cook := func(r *recipe) ([]Plugin, error) {
+		switch {
+		case r.Spec.Fail == "panic":
+			panic("a bug")
+		case r.Spec.Fail != "":
+			return nil, errors.New(r.Spec.Fail)
+		case r.Spec.NameFrom == "":
+			return r.Spec.Plugins, nil
+		}
+		service, err := services.Get(Key{Namespace: r.Namespace, Name: r.Spec.NameFrom})
+		if err != nil {
+			return nil, err
+		}
+		return append(r.Spec.Plugins, Plugin{Name: service.Labels["plugin"]}), nil
+	}
+	hasPorts := func(service *corev1.Service) error {
+		if len(service.Spec.Ports) == 0 {
+			return errors.New("it has no ports")
+		}
+		return nil
+	}
+	return []Extension{
+		Filter(cacheOf("Recipe"), cook, services), Policy(cacheOf("Rule"), cook, services), Policy(cacheOf("Decree"), cook, services),
+		ClassParameters(services, hasPorts),
+	}
 }
 
 // fetchFromScenario recomputes, and gives the resolver the contents that it asks for.
@@ -200,6 +272,9 @@ func (s *scenario) render(t testing.TB, r *resolver, objects []*manifest) string
 		Holds    []string
 		Verdicts map[string]said
 	}{Config: r.snapshot(), Verdicts: map[string]said{}}
+	if len(s.Features) == 0 {
+		out.Config.Gateways = nil
+	}
 	for _, hold := range r.holds {
 		out.Holds = append(out.Holds, hold)
 	}
@@ -254,6 +329,9 @@ func abridge(tree any) any {
 		}
 		if _, isListener := node["TargetPort"]; isListener {
 			delete(node, "Gateway") // It would double the lines of each. The traffic tests go by it.
+			if _, ofGateway := node["Source"]; !ofGateway {
+				delete(node, "Name")
+			}
 		}
 		for name, value := range node {
 			node[name] = abridge(value)

@@ -1,7 +1,6 @@
 package konglet
 
 import (
-	"context"
 	"encoding/json"
 	"strings"
 	"time"
@@ -22,10 +21,12 @@ type Snapshot struct {
 	// first. One that cannot be served is among them too, so that its requests do not go
 	// to a less specific one. Every rule that is bound to it has a Fault.
 	Listeners []*Listener
+	// Gateways are those that have the Listeners, oldest first.
+	Gateways []*Gateway
 	// Routes are ordered oldest first, then by namespace and name: between
 	// equally specific matches, the earlier one wins.
 	Routes []*Route
-	// Endpoints has an item for every resolved Backend in Routes.
+	// Endpoints has an item for every resolved Backend in Routes, those of filters too.
 	Endpoints []*Endpoints
 	// ServerNames says which certificate to present. No name appears twice.
 	ServerNames []*ServerName
@@ -52,6 +53,9 @@ type Source struct {
 	UID            types.UID
 	// Tags are the user's, from the konghq.com/tags annotation.
 	Tags []string
+	// Labels and Annotations are the object's, less kubectl's last-applied annotation.
+	// An edit to them alone makes a new Snapshot, and leaves every status as it is.
+	Labels, Annotations map[string]string
 }
 
 // A Listener is a place where traffic arrives.
@@ -70,6 +74,56 @@ type Listener struct {
 	Hostname string
 	// Gateway is the one that has the listener, itself or by a ListenerSet.
 	Gateway Key
+	// Name is unique within the Gateway or ListenerSet that has the listener.
+	Name string
+}
+
+// address returns what decides which requests a listener gets, which its name does not.
+func (l Listener) address() Listener {
+	l.Name = ""
+	return l
+}
+
+// A Gateway has the settings of a Gateway that do not bear on matching a request.
+type Gateway struct {
+	Source Source
+	// Class is its GatewayClass, and Parameters the object that the class's
+	// parametersRef names, if any. See [ClassParameters].
+	Class      string
+	Parameters ObjectRef
+	// Addresses are those that it asks for.
+	Addresses []gatewayv1.GatewaySpecAddress
+	// Infrastructure needs the feature GatewayInfrastructure, and is ignored without it.
+	Infrastructure *gatewayv1.GatewayInfrastructure
+	// ClientCertificate is for TLS to a backend that has none in its own options. It needs
+	// the feature GatewayBackendClientCertificate.
+	ClientCertificate *Certificate
+	// Listeners has an item for each of its own among the Snapshot's, and then for
+	// those of its ListenerSets.
+	Listeners []GatewayListener
+}
+
+// A GatewayListener is a Listener with its TLS settings.
+type GatewayListener struct {
+	Listener
+	// Source is the Gateway or ListenerSet that has it.
+	Source Source
+	// Certificates are those that are usable, in order. There is at most one without
+	// [FeatureListenerCertificates]. The Snapshot's ServerNames go by the first.
+	Certificates []*Certificate
+	// TLSOptions need [FeatureTLSOptions], and are ignored without it.
+	TLSOptions map[gatewayv1.AnnotationKey]gatewayv1.AnnotationValue
+	// ClientValidation needs the feature GatewayFrontendClientCertificateValidation.
+	ClientValidation *ClientValidation
+}
+
+// ClientValidation asks for clients' certificates.
+type ClientValidation struct {
+	// CACertificates are the only roots to trust. With none, no certificate is valid.
+	CACertificates []*CACertificate
+	// InsecureFallback lets in a client with no valid certificate too. It needs the
+	// feature GatewayFrontendClientCertificateValidationInsecureFallback.
+	InsecureFallback bool
 }
 
 // A Binding attaches a Route to a Listener.
@@ -84,7 +138,8 @@ type Binding struct {
 // HTTPRoute, GRPCRoute, TLSRoute, TCPRoute or UDPRoute, which give one Route
 // each; Ingress, which gives one for each host and one for its default backend;
 // or TCPIngress or UDPIngress, which give one for each rule. Further Routes with
-// the same Source may follow, in which every rule has a Fault.
+// the same Source may follow, in which every rule has a Fault. A route whose listeners
+// differ in the host's policies gives a Route for each set of those.
 type Route struct {
 	Source   Source
 	Bindings []Binding
@@ -168,8 +223,33 @@ type Rule struct {
 	// backend. Nil leaves the data plane's default; zero means no limit.
 	RequestTimeout, BackendTimeout *time.Duration
 
+	// Mirrors need the feature HTTPRouteRequestMirror, and more than one
+	// HTTPRouteRequestMultipleMirrors. One whose backend does not resolve is left out.
+	Mirrors []Mirror
+	// ExternalAuth needs [FeatureExternalAuth].
+	ExternalAuth *ExternalAuth
+	// Retry needs the feature HTTPRouteRetry.
+	Retry *gatewayv1.HTTPRouteRetry
+	// SessionPersistence needs [FeatureSessionPersistence].
+	SessionPersistence *gatewayv1.SessionPersistence
+
 	Plugins  []*Plugin
 	Backends []Backend
+}
+
+// A Mirror sends copies of requests to a resolved Backend, whose answers are ignored.
+type Mirror struct {
+	Backend Backend
+	// Of every Denominator requests, Numerator are copied. Less than all needs the
+	// feature HTTPRouteRequestPercentageMirror.
+	Numerator, Denominator int32
+}
+
+// ExternalAuth has a server decide whether each request may pass.
+type ExternalAuth struct {
+	// Backend is what the Filter's BackendRef resolves to. If it does not, the rule has a Fault.
+	Backend Backend
+	Filter  *gatewayv1.HTTPExternalAuthFilter
 }
 
 // A Match holds for a request that meets all of its fields.
@@ -220,6 +300,21 @@ type Backend struct {
 	Service ServicePort
 	// Options is nil when nothing sets one.
 	Options *BackendOptions
+	// Filters is nil unless the backendRef has some.
+	Filters *BackendFilters
+}
+
+// BackendFilters are as in a [Rule], for the requests that go to one of its Backends.
+// RequestHeaders alone needs the feature HTTPRouteBackendRequestHeaderModification or
+// [FeatureBackendFilters], and the others need the latter.
+type BackendFilters struct {
+	RequestHeaders, ResponseHeaders *gatewayv1.HTTPHeaderFilter
+	Redirect                        *gatewayv1.HTTPRequestRedirectFilter
+	Rewrite                         *gatewayv1.HTTPURLRewriteFilter
+	CORS                            *gatewayv1.HTTPCORSFilter
+	Mirrors                         []Mirror
+	ExternalAuth                    *ExternalAuth
+	Plugins                         []*Plugin
 }
 
 // A ServicePort is one port of a Service.
@@ -256,6 +351,11 @@ type BackendTLS struct {
 	// CACertificates replace the system's roots.
 	CACertificates    []*CACertificate
 	ClientCertificate *Certificate
+	// SubjectAltNames, if any, are verified in place of Hostname: the certificate must have
+	// one of them. They need the feature BackendTLSPolicySANValidation.
+	SubjectAltNames []gatewayv1.SubjectAltName
+	// Options are the policy's. They need [FeatureTLSOptions], and are ignored without it.
+	Options map[gatewayv1.AnnotationKey]gatewayv1.AnnotationValue
 }
 
 // An UpstreamPolicy is a KongUpstreamPolicy, or a KongIngress's upstream.
@@ -307,7 +407,8 @@ type CACertificate struct {
 	NotAfter time.Time
 }
 
-// A Plugin is a KongPlugin or KongClusterPlugin with its Secrets filled in.
+// A Plugin is a KongPlugin or KongClusterPlugin with its Secrets filled in, or one that
+// an [Extension] has made of the host's own object.
 //
 // Attachments of one object share a Source, though not always a pointer. A
 // plugin that is attached to consumers or groups, and also to rules or backends,
@@ -323,6 +424,10 @@ type Plugin struct {
 	// NamedIn is the namespace in which a KongClusterPlugin was looked up, since its holders
 	// meet only within one. It may be empty where that is a route's or a backend's own.
 	NamedIn string
+	// Default marks the plugin of a host's policy. It gives way to an enabled plugin with
+	// its Name that comes earlier in its list or, if it is a rule's, that the backend has.
+	// It still applies to the consumers that such a plugin does not.
+	Default bool
 }
 
 // A Consumer is a KongConsumer.
@@ -349,77 +454,4 @@ type ConsumerGroup struct {
 	Source  Source
 	Name    string
 	Plugins []*Plugin
-}
-
-// A DataPlane turns Snapshots into a proxy's configuration. The kong package
-// has the one for Kong.
-type DataPlane interface {
-	// Watch is called once, and ctx ends when the controller stops. It calls
-	// changed when it first learns the proxy's state and whenever that moves.
-	// Every call also asks for a fresh Apply. A data plane whose state never
-	// moves may call changed once and return. changed does not block.
-	Watch(ctx context.Context, changed func(ProxyState))
-
-	// Apply makes the proxy serve the Snapshot, less the objects in the Report.
-	// One call is in flight at a time, and it gets the newest Snapshot.
-	//
-	// An error means that the proxy keeps what it had; the Report may still name
-	// objects at fault. Apply is then tried again, unless the error is
-	// [Permanent]. What was refused then waits for a change or a long pause, and
-	// Snapshots that are nearer to the last accepted one come in between.
-	Apply(ctx context.Context, snapshot *Snapshot) (Report, error)
-}
-
-// ProxyState is what a DataPlane knows of its proxy.
-type ProxyState struct {
-	// Capabilities is nil until they are known, and nothing is applied before
-	// that. A new pointer has every object resolved again, so keep the old one
-	// while nothing changes, and while the proxy is away.
-	Capabilities *Capabilities
-	// Err says why the proxy is out of reach, or is without the config it took.
-	Err error
-	// Stored reports that the proxy serves a config kept from an earlier run.
-	// That makes the controller ready, and makes nothing Programmed.
-	Stored bool
-}
-
-// Capabilities say what a proxy can do. The zero value takes everything and
-// claims nothing.
-type Capabilities struct {
-	// Features become the supportedFeatures of our GatewayClasses.
-	Features []gatewayv1.FeatureName
-	// Ports are those that the proxy listens on. Nil means any.
-	Ports []ProxyPort
-
-	// CheckMatch and CheckRule refuse what the proxy cannot do exactly. The
-	// error goes into the route's status, so it should name the feature and the
-	// remedy. A refused match is left out; a refused rule gets a Fault. Both must
-	// be pure functions, and the route that they get has no Rules yet.
-	CheckMatch func(*Route, *Match) error
-	CheckRule  func(*Route, *Rule) error
-	// WidensMatches has a refused match kept if its rule is guarded, in a rule of its
-	// own with a Fault. The data plane must then fail the requests of the nearest
-	// wider match that it can test, so that none of them falls to a broader route.
-	WidensMatches bool
-	// NoConsumerGroups says that the proxy runs no plugins for groups of consumers. A
-	// consumer whose group is not to be had then escapes nothing, and is served.
-	NoConsumerGroups bool
-}
-
-// A ProxyPort is a port that the proxy answers on. One that takes several
-// protocols is listed once for each.
-type ProxyPort struct {
-	Protocol gatewayv1.ProtocolType
-	Port     int32
-}
-
-// A Report is a DataPlane's account of one Snapshot.
-type Report struct {
-	// Refused maps each object that is not served as written to the reason, on
-	// every Apply for as long as that holds. A reason ends up in status and in an
-	// Event, so it must hold no secret.
-	Refused map[ObjectRef]string
-	// Warnings are for objects that are served as written, with an effect that their
-	// authors may not expect. Each ends up in an Event, and changes no status.
-	Warnings map[ObjectRef]string
 }

@@ -42,6 +42,7 @@ func reserveConditions(live *[]metav1.Condition, wanted ...string) {
 		conditionAccepted, conditionResolvedRefs, conditionProgrammed, conditionConflicted,
 		string(gatewayv1.RouteConditionPartiallyInvalid),
 		string(gatewayv1.ListenerConditionOverlappingTLSConfig),
+		string(gatewayv1.GatewayConditionInsecureFrontendValidationMode),
 		string(gatewayv1.GatewayClassConditionStatusSupportedVersion),
 	}
 	*live = slices.DeleteFunc(*live, func(c metav1.Condition) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -54,12 +55,16 @@ type Finding struct {
 // versions, and of unrelated kinds. Of two with one name, the later counts. They
 // are not changed, and not checked against their CRDs' schemas. The results are
 // in the order of the objects, and the Snapshot does not depend on that order.
+//
+// The Caches of the Config's Extensions hold these objects for the time of the call. So
+// they must belong to no Controller, and to no other call at the same time.
 func Translate(ctx context.Context, config Config, objects []*unstructured.Unstructured) (Translation, error) {
-	if err := config.validate(); err != nil {
+	if err := errors.Join(config.validate(), config.checkCachesUnused()); err != nil {
 		return Translation{}, err
 	}
 	config = config.withDefaults()
-	kinds := selectKinds(kindTable(), &config)
+	kinds := config.kinds()
+	defer lendCaches(&config, kinds, objects)()
 	r := newResolver(config.settings(), kinds, config.Logger)
 	if config.DataPlane != nil {
 		var watching sync.WaitGroup
@@ -90,9 +95,21 @@ func translate(ctx context.Context, r *resolver, plane DataPlane, manifests []*m
 		return t, err
 	}
 	var report Report
-	t.Err = errBroken(r.brokenGlobals())
+	snapshot, amender := r.snapshot(), newAmender(r.kinds, guardsOn)
+	if amender != nil {
+		amender.update(r)
+	}
+	t.Err = errBroken(slices.Concat(r.brokenGlobals(), amender.broken()))
+	if t.Err == nil && amender != nil {
+		// The host's routes may lead to Services that no other route does.
+		r.pin(amender.current, snapshot)
+		if err := fetchFromManifests(ctx, r, manifests); err != nil {
+			return t, err
+		}
+		snapshot = amender.current.withEndpoints(amender.endpoints(r.snapshot().Endpoints))
+	}
 	if t.Err == nil && plane != nil {
-		report, t.Err = plane.Apply(ctx, r.snapshot())
+		report, t.Err = plane.Apply(ctx, snapshot)
 	}
 	for _, m := range manifests {
 		status, err := m.judge(r, outcome{accepted: plane != nil && t.Err == nil, refusal: report.Refused[m.ref], warning: report.Warnings[m.ref]})
@@ -111,10 +128,18 @@ func translate(ctx context.Context, r *resolver, plane DataPlane, manifests []*m
 
 // resolveManifests gives a resolver the objects, and the contents of those that it asks for.
 func resolveManifests(ctx context.Context, r *resolver, manifests []*manifest) error {
-	data := map[ObjectRef]*contents{}
 	for _, m := range manifests {
 		if m.object != nil {
 			r.set(m.ref, m.object)
+		}
+	}
+	return fetchFromManifests(ctx, r, manifests)
+}
+
+func fetchFromManifests(ctx context.Context, r *resolver, manifests []*manifest) error {
+	data := map[ObjectRef]*contents{}
+	for _, m := range manifests {
+		if m.object != nil {
 			data[m.ref] = m.contents
 		}
 	}
@@ -265,10 +290,8 @@ func readManifests(config *Config, kinds *kindSet, objects []*unstructured.Unstr
 	latest := map[ObjectRef]*manifest{}
 	for index, given := range objects {
 		kind := currentKind(given.GroupVersionKind().GroupKind())
-		// Unrelated kinds are passed over. One of ours under the wrong one of our groups
-		// is taken to be a mistake, which read reports.
-		i := slices.IndexFunc(rows, func(row *kindRow) bool { return strings.EqualFold(row.Name, kind.Kind) })
-		if i < 0 || !slices.ContainsFunc(rows, func(row *kindRow) bool { return row.Group == kind.Group }) {
+		i := rowFor(rows, kind)
+		if i < 0 || (stores[i].selector != selector{} && stores[i].selector.excludes(toJSON(given.Object))) {
 			continue
 		}
 		m := &manifest{ref: ObjectRef{Kind: rows[i].Name, Name: given.GetName()}, index: index, apiVersion: given.GetAPIVersion(), row: rows[i], store: stores[i]}
@@ -296,6 +319,15 @@ func readManifests(config *Config, kinds *kindSet, objects []*unstructured.Unstr
 		}
 	}
 	return manifests
+}
+
+// rowFor returns the index of a kind's row, or -1 for an unrelated kind. One of ours under the
+// wrong one of our groups is taken to be a mistake, which read reports.
+func rowFor(rows []*kindRow, kind schema.GroupKind) int {
+	ourGroup := slices.ContainsFunc(rows, func(row *kindRow) bool { return row.role == notExtension && row.Group == kind.Group })
+	return slices.IndexFunc(rows, func(row *kindRow) bool {
+		return strings.EqualFold(row.Name, kind.Kind) && (row.Group == kind.Group || (ourGroup && row.role == notExtension))
+	})
 }
 
 // read decodes u, which it may change.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/konglet/konglet"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/gateway-api/pkg/features"
 )
@@ -16,7 +17,13 @@ func capabilities(p profile) *konglet.Capabilities {
 	}
 	return &konglet.Capabilities{
 		Features: p.features(),
-		Ports:    ports,
+		Remedies: map[gatewayv1.FeatureName]string{
+			gatewayv1.FeatureName(features.SupportHTTPRouteRetry): "annotate the Service with konghq.com/retries",
+			features.SupportGatewayBackendClientCertificate:       "annotate the Service with konghq.com/client-cert",
+			konglet.FeatureSessionPersistence:                     "use a KongUpstreamPolicy that hashes on a cookie",
+		},
+		PluginKind: schema.GroupKind{Group: "configuration.konghq.com", Kind: "KongPlugin"},
+		Ports:      ports,
 		CheckMatch: func(r *konglet.Route, m *konglet.Match) error {
 			_, err := p.matcherFor(r, m)
 			return err

@@ -137,6 +137,7 @@ func (b partBuilder) instances(plugins []*konglet.Plugin, on holder, consumersOf
 			case p.Disabled, all[i].plugin.Source.ObjectRef == p.Source.ObjectRef:
 			case all[i].plugin.Disabled:
 				all[i] = a
+			case p.Default:
 			default:
 				first = cmp.Or(first, error(&pluginClash{all[i].plugin, p}))
 			}

@@ -125,6 +125,10 @@ func (b partBuilder) addBackends(r *konglet.Route, a *action) (err error) {
 		}
 	}
 	a.servicePlugins, err = b.attachments(r, a.rule, s.options.Plugins, onService, namespaces...)
+	// Kong would let the route's plugin override the service's.
+	a.plugins = slices.DeleteFunc(a.plugins, func(p attachment) bool {
+		return p.plugin.Default && slices.ContainsFunc(a.servicePlugins, func(own attachment) bool { return own.slot() == p.slot() && !own.plugin.Disabled })
+	})
 	return err
 }
 
@@ -135,7 +139,8 @@ func (b partBuilder) addFilters(r *konglet.Route, a *action, filters *filterPlan
 		generated = append(generated, b.generated(r, f.name, f.config))
 	}
 	for _, s := range filters.scripts {
-		theirs := effective(s.plugin, a.rule.Plugins, ptr.Deref(a.service, servicePlan{}).options.Plugins, b.shared.globals)
+		named := slices.DeleteFunc(slices.Clone(a.rule.Plugins), func(p *konglet.Plugin) bool { return p.Default })
+		theirs := effective(s.plugin, named, ptr.Deref(a.service, servicePlan{}).options.Plugins, a.rule.Plugins, b.shared.globals)
 		merged, err := b.mergeScript(r, s, theirs)
 		if err != nil {
 			return err

@@ -24,7 +24,7 @@ Config:
         Service: default/web:80/TCP
         Source: Service default/web
         Weight: 1
-      Fault: the filter "RequestMirror" is not supported; remove it, or use a KongPlugin
+      Fault: the filter "RequestMirror" is not supported; remove it
       Index: 1
       Matches:
       - Path: /mirror
@@ -65,7 +65,7 @@ Verdicts:
   HTTPRoute default/partly:
     Faults:
     - 'Dropped Rule 1, which now fails its requests: the filter "RequestMirror" is
-      not supported; remove it, or use a KongPlugin'
+      not supported; remove it'
     - 'Dropped Rule 2, match 0: this proxy cannot match queries'
     Status:
       parents:
@@ -74,8 +74,8 @@ Verdicts:
         - ResolvedRefs=True ResolvedRefs
         - Programmed=True ConfiguredInGateway
         - 'PartiallyInvalid=True UnsupportedValue, Dropped Rule 1, which now fails
-          its requests: the filter "RequestMirror" is not supported; remove it, or
-          use a KongPlugin; Dropped Rule 2, match 0: this proxy cannot match queries'
+          its requests: the filter "RequestMirror" is not supported; remove it; Dropped
+          Rule 2, match 0: this proxy cannot match queries'
         controllerName: konghq.com/kic-gateway-controller
         parentRef:
           name: edge

@@ -1,0 +1,200 @@
+package konglet
+
+import (
+	"cmp"
+	"slices"
+)
+
+// This file runs the host's last functions over the Snapshot, and decides what is served
+// while one of them fails.
+
+// An amendment is one of those functions.
+type amendment struct {
+	inputs []*hostInput
+	// edit may change anything in its argument.
+	edit func(*Snapshot) error
+}
+
+// An amender makes what is served of what the rules have assembled. Neither has the
+// cluster's Endpoints until withEndpoints adds them, so those never wait for a function.
+type amender struct {
+	amendments []amendment
+	// check refuses an amended Snapshot that no data plane should be given. It need not look
+	// into the items for which isNew is false.
+	check  func(s *Snapshot, isNew func(item any) bool) error
+	guards guardTest
+
+	// seen and versions are what the functions were last given.
+	seen     *Snapshot
+	versions []int
+	// before and after are the argument and the result of the last run that succeeded.
+	before, after *Snapshot
+	// current is after or, while there is an err, its stand-in. It is nil until a run succeeds.
+	current *Snapshot
+	err     error
+	// waiting lists the objects whose newest routes the stand-in lacks.
+	waiting []ObjectRef
+	// retired are Endpoints that the functions no longer give, and a held route may still need.
+	retired []*Endpoints
+}
+
+// newAmender returns nil if the host has no such function.
+func newAmender(kinds *kindSet, guards guardTest) *amender {
+	if len(kinds.amendments) == 0 {
+		return nil
+	}
+	return &amender{amendments: kinds.amendments, check: kinds.checkAmended, guards: guards}
+}
+
+// update runs the functions if the resolver's Snapshot or an input has changed, and reports
+// whether there is something new to serve or to say.
+func (a *amender) update(r *resolver) (changed bool) {
+	assembled := r.snapshot()
+	assembled.Endpoints = nil
+	var versions []int
+	for _, m := range a.amendments {
+		for _, in := range m.inputs {
+			versions = append(versions, in.version)
+		}
+	}
+	if sameButForEndpoints(assembled, a.seen) && slices.Equal(versions, a.versions) {
+		return false
+	}
+	a.seen, a.versions = assembled, versions
+
+	was, failed := a.current, a.err != nil
+	amended, err := a.run(r, assembled)
+	a.err, a.waiting = err, nil
+	switch {
+	case err == nil:
+		if a.after != nil {
+			a.retired = distinctEndpoints(slices.Concat(a.after.Endpoints, a.retired))
+		}
+		a.before, a.after, a.current = assembled, amended, amended
+	case a.after != nil:
+		a.current, a.waiting = a.standIn(assembled)
+		a.current.adopt(was)
+	}
+	return failed || err != nil || !sameButForEndpoints(a.current, was) || !slices.Equal(a.current.Endpoints, was.Endpoints)
+}
+
+// run gives the functions a copy, and keeps none of what they may still hold. An item that
+// equals the resolver's, or else one of their last result, is replaced with that.
+func (a *amender) run(r *resolver, assembled *Snapshot) (*Snapshot, error) {
+	draft := deepCopy(assembled, nil)
+	for _, m := range a.amendments {
+		if err := runHostFunc(r.log, "the function over the Snapshot", m.inputs, func() error { return m.edit(draft) }); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkNoNilItems(draft); err != nil {
+		return nil, err
+	}
+	amended := draft.withOwnLists()
+	if a.after != nil {
+		amended.adopt(a.after)
+	}
+	amended.adopt(assembled)
+	known := itemsOf(assembled, a.after)
+	amended = deepCopy(amended, known)
+	return amended, a.check(amended, func(item any) bool { return !known[item] })
+}
+
+// standIn returns the last result, less whatever the objects have since withdrawn. The
+// functions might have guarded anything, so nothing new is let in without them:
+//
+//   - A route that has changed keeps its old matches, and takes its new guards.
+//   - A route that is gone answers 500, and so does a new match that is guarded.
+//   - A consumer that has changed or gone is left out.
+//   - New global plugins, listeners and TLS settings are taken as they are.
+func (a *amender) standIn(assembled *Snapshot) (s *Snapshot, waiting []ObjectRef) {
+	s = a.after.withOwnLists()
+	_, had := routesByObject(a.before.Routes)
+	objects, has := routesByObject(assembled.Routes)
+	servedObjects, served := routesByObject(a.after.Routes)
+	s.Routes = nil
+	for _, ref := range servedObjects {
+		switch {
+		case sameButForLabels(had[ref], has[ref]):
+			s.Routes = append(s.Routes, served[ref]...)
+		case has[ref] == nil:
+			s.Routes = append(s.Routes, failOutside(served[ref], nil, faultGone, func(*Route, Rule) bool { return true })...)
+		default:
+			s.Routes = append(s.Routes, withNewGuards(served[ref], has[ref])...)
+		}
+	}
+	for _, ref := range objects {
+		if !sameButForLabels(had[ref], has[ref]) {
+			s.Routes, waiting = append(s.Routes, failOutside(has[ref], reachOf(served[ref]), faultWaiting, a.guards)...), append(waiting, ref)
+		}
+	}
+
+	consumers, changed := map[ObjectRef]*Consumer{}, map[ObjectRef]bool{}
+	for _, c := range assembled.Consumers {
+		consumers[c.Source.ObjectRef] = c
+	}
+	for _, c := range a.before.Consumers {
+		changed[c.Source.ObjectRef] = !sameButForLabels(c, consumers[c.Source.ObjectRef])
+	}
+	s.Consumers = slices.DeleteFunc(s.Consumers, func(c *Consumer) bool {
+		if changed[c.Source.ObjectRef] {
+			s.WithheldPlugins = append(s.WithheldPlugins, c.Plugins...)
+		}
+		return changed[c.Source.ObjectRef]
+	})
+	for _, c := range assembled.Consumers {
+		if edited, existed := changed[c.Source.ObjectRef]; edited || !existed {
+			waiting = append(waiting, c.Source.ObjectRef)
+		}
+	}
+
+	s.Plugins = keepGuards(s.Plugins, without(assembled.Plugins, a.before.Plugins))
+	s.Listeners = keepListeners(s.Listeners, assembled.Listeners)
+	s.Gateways = keepGateways(s.Gateways, assembled.Gateways)
+	return s, waiting
+}
+
+func without[T comparable](items, others []T) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return slices.Contains(others, item) })
+}
+
+// broken has a line if a function fails, in the form of those about global plugins.
+func (a *amender) broken() []string {
+	if a == nil || a.err == nil {
+		return nil
+	}
+	return []string{cutText("the Snapshot cannot be amended: "+a.err.Error(), maxBrokenBytes)}
+}
+
+const maxBrokenBytes = 1000
+
+// endpoints returns those to serve: the functions' own, the cluster's, and the retired ones
+// that some of these Snapshots still lead to. It forgets the other retired ones.
+func (a *amender) endpoints(cluster []*Endpoints, inUse ...*Snapshot) []*Endpoints {
+	if a == nil {
+		return cluster
+	}
+	if len(a.retired) > 0 {
+		used := map[ServicePort]bool{}
+		for _, s := range inUse {
+			for _, port := range servicePortsOf(cmp.Or(s, &Snapshot{}).Routes) {
+				used[port] = true
+			}
+		}
+		for _, port := range servicePortsOf(a.current.Routes) {
+			delete(used, port) // The newest result has the last word on its own routes.
+		}
+		a.retired = slices.DeleteFunc(a.retired, func(e *Endpoints) bool { return !used[e.Service] })
+	}
+	return distinctEndpoints(slices.Concat(a.current.Endpoints, cluster, a.retired))
+}
+
+// distinctEndpoints keeps the first item for each port. It changes its argument.
+func distinctEndpoints(endpoints []*Endpoints) []*Endpoints {
+	seen := make(map[ServicePort]bool, len(endpoints))
+	return slices.DeleteFunc(endpoints, func(e *Endpoints) bool {
+		repeated := seen[e.Service]
+		seen[e.Service] = true
+		return repeated
+	})
+}
