@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -114,6 +115,26 @@ konglet_reconcile_duration_seconds_count{LOOP} 6
 			}
 			time.Sleep(step.wait)
 			o.answers("/metrics", http.StatusOK, strings.ReplaceAll(step.want, "LOOP", `loop="my \"loop\""`))
+		}
+	})
+}
+
+func TestTasksAreCountedButNotTimed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		calls := 0
+		o := observe(t, konglet.Config{HostLoopsOnly: true}, konglet.NewTask("poller", func(ctx context.Context) error {
+			calls++
+			if calls == 1 {
+				return errors.New("failed")
+			}
+			<-ctx.Done()
+			return nil
+		}, nil))
+		o.start()
+		o.answers("/metrics", http.StatusOK, `konglet_reconcile_total{loop="poller",result="error"} 1`)
+		var page strings.Builder
+		if err := o.WriteMetrics(&page); err != nil || regexp.MustCompile(`_seconds\w*\{`).MatchString(page.String()) {
+			t.Errorf("got %v and:\n%s", err, &page)
 		}
 	})
 }

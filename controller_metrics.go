@@ -115,11 +115,13 @@ func (e *exposition) writeReconciles(loops []*runner) {
 		loop metricLabel
 		reconcileTotals
 		oldest time.Duration
+		// timed is false for a task, which is meant to run for ever and would look stuck.
+		timed bool
 	}
 	var readings []reading
 	for _, l := range loops {
 		totals, oldest := l.stats.read()
-		readings = append(readings, reading{metricLabel{"loop", l.name}, totals, oldest})
+		readings = append(readings, reading{metricLabel{"loop", l.name}, totals, oldest, l.task == nil})
 	}
 
 	e.family("konglet_reconcile_total", "counter", "Reconciles that have ended.")
@@ -131,13 +133,15 @@ func (e *exposition) writeReconciles(loops []*runner) {
 	e.family("konglet_reconcile_duration_seconds", "histogram", "How long reconciles took.")
 	for _, r := range readings {
 		// Most of Konglet's own loops never run, and each would add twenty series.
-		if r.durations.count > 0 {
+		if r.timed && r.durations.count > 0 {
 			e.histogram(r.durations, time.Second, r.loop)
 		}
 	}
 	e.family("konglet_oldest_reconcile_seconds", "gauge", "Age of the oldest reconcile in flight, or 0.")
 	for _, r := range readings {
-		e.sample(r.oldest.Seconds(), r.loop)
+		if r.timed {
+			e.sample(r.oldest.Seconds(), r.loop)
+		}
 	}
 }
 

@@ -52,7 +52,7 @@ func printRBAC(p process) error {
 		return usageError{err}
 	}
 	if o.kong.discovers() {
-		// This is what kong.DataPlane.DiscoveryLoop reads.
+		// Controller.Permissions would also grant Events there, which the discovery loop never writes.
 		permissions = append(permissions, konglet.Permission{
 			Namespace: o.kong.service.Namespace, Group: "discovery.k8s.io", Resource: "endpointslices", Verbs: []string{"list", "watch"},
 		})

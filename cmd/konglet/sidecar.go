@@ -19,6 +19,9 @@ import (
 const (
 	// stopLimit is how long a shutdown may take before the process exits anyway.
 	stopLimit = 1800 * time.Millisecond
+	// gracePeriod is the part of that in which writes of status and Events may finish. The
+	// rest is for freeing the Lease.
+	gracePeriod = 500 * time.Millisecond
 
 	namespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 )
@@ -65,6 +68,7 @@ func newSidecar(o *options, p process) (*sidecar, error) {
 	}
 	config := o.controllerIn(konglet.Key{Namespace: podNamespace(p.getenv), Name: p.getenv("POD_NAME")})
 	config.REST, config.Logger, config.DataPlane = restConfig, logger, s.kong
+	config.GracePeriod = gracePeriod
 	s.controller, err = konglet.New(config)
 	if err != nil || !o.kong.discovers() {
 		return s, err

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -66,6 +67,42 @@ func TestProbesSayWhatIsAwaited(t *testing.T) {
 		status, body := get(t, handler, "/readyz")
 		return status == http.StatusOK && strings.Contains(body, "stored")
 	})
+}
+
+// reservePort returns an address that a server can bind. A connection to it stays open, so
+// that the system gives the port to nobody else.
+func reservePort(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	client, err := net.Dial("tcp", listener.Addr().String())
+	must(t, err)
+	server, err := listener.Accept()
+	must(t, err)
+	t.Cleanup(func() { must(t, errors.Join(client.Close(), server.Close())) })
+	return listener.Addr().String()
+}
+
+func TestProbesAndMetricsKeepToTheirPorts(t *testing.T) {
+	probes, metrics := reservePort(t), reservePort(t)
+	k := kongtest.New(t, kongtest.Options{Stopped: true})
+	_, log, _ := start(t, k, "--health-probe-bind-address", probes, "--metrics-bind-address", metrics)
+	eventually(t, "it has started", func() bool { return strings.Contains(log.String(), "Starting") })
+	for address, want := range map[string]int{
+		probes + "/healthz":  http.StatusOK,
+		probes + "/readyz":   http.StatusServiceUnavailable,
+		probes + "/metrics":  http.StatusNotFound,
+		metrics + "/metrics": http.StatusOK,
+		metrics + "/healthz": http.StatusNotFound,
+		metrics + "/readyz":  http.StatusNotFound,
+	} {
+		response, err := http.Get("http://" + address)
+		must(t, err)
+		must(t, response.Body.Close())
+		if response.StatusCode != want {
+			t.Errorf("%s gave %d, want %d", address, response.StatusCode, want)
+		}
+	}
 }
 
 // The Kongs are on loopback, which a real API server does not allow in an EndpointSlice.
