@@ -14,8 +14,6 @@ import (
 	"testing"
 	"time"
 
-	// docs/embedding.md quotes this file. e2e/embedding builds each example as a
-
 	"github.com/go-logr/logr"
 	"github.com/go-logr/stdr"
 	"github.com/konglet/konglet"
@@ -31,8 +29,10 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
-	// program, and runs it on a real API server.
 )
+
+// The docs quote this file. e2e/embedding builds each example as a program, and runs it
+// on a real API server.
 
 func check(err error) {
 	if err != nil {

@@ -105,6 +105,9 @@ func (in *informer) takeWrite(key Key, text []byte) {
 		f.put(obj)
 	case in.stores[0].get(key) != nil:
 		f.remove(key)
+		// If an earlier write made it leave the selector, no event will confirm this one.
+		// So such notes are swept here, once the watch has passed them.
+		maps.DeleteFunc(f.ahead, func(_ Key, write ownWrite) bool { return write.deleted == "" && !isOlder(f.seen, write.version) })
 	default:
 		return // The watch will never speak of it.
 	}

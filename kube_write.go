@@ -137,9 +137,11 @@ func (c serverClient) delete(ctx context.Context, key Key, uid types.UID) error 
 // settleDeletion finds out whether an object has gone or is held by finalizers, which
 // client-go does not pass on. If it cannot, the watch will tell.
 func (c serverClient) settleDeletion(ctx context.Context, key Key, uid types.UID) {
-	if _, err := c.stored(c.get(ctx, key)); apierrors.IsNotFound(err) {
+	live, err := c.get(ctx, key)
+	if apierrors.IsNotFound(err) || (err == nil && live.GetUID() != uid) {
 		c.informer.takeDeletion(key, uid)
 	}
+	_, _ = c.stored(live, err)
 }
 
 // stored passes on the server's answer, after putting its object in the stores.

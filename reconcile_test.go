@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 )
 
@@ -141,9 +142,16 @@ func TestRegisterReportsEveryMistakeAndKeepsNothing(t *testing.T) {
 	if err := newController().Register(NewLoop("good", theirs, reconcileNothing, nil)); err != nil {
 		t.Fatal(err)
 	}
-	good := NewLoop("good", parcels, reconcileNothing, nil)
+	good := NewLoop("good", parcels, reconcileNothing, &LoopOptions{Predicates: []Predicate{
+		FieldsChanged(func(p *parcel) string { return p.Spec.Note }),
+		FieldsChanged(Object.GetLabels),
+		func(Change) bool { t.Error("Register has called a predicate of the host's"); return true },
+	}})
 	with := func(options LoopOptions) *Loop { return NewLoop("odd", parcels, reconcileNothing, &options) }
 	triggered := func(trigger Trigger) *Loop { return with(LoopOptions{Triggers: []Trigger{trigger}}) }
+	withCache := func(options CacheOptions[*parcel]) *Loop {
+		return NewLoop("odd", NewCache(parcelKind(), &options), reconcileNothing, nil)
+	}
 	noIndexFunc := &CacheOptions[*parcel]{Indexes: map[string]func(*parcel) []string{"a": nil}}
 	mistakes := map[string]*Loop{
 		"is nil":                              nil,
@@ -163,7 +171,21 @@ func TestRegisterReportsEveryMistakeAndKeepsNothing(t *testing.T) {
 		`the index "other"`:                   triggered(OnIndexed(parcels, parcels, "other")),
 		"not the loop's own":                  triggered(OnIndexed(parcels, parcelCache(), "note")),
 		"OnInformer needs":                    triggered(OnInformer[*parcel](nil, nil)),
-		"OnChannel needs":                     triggered(OnChannel[*parcel](nil, nil)),
+		"its ObjectMeta needs the tag":        NewLoop("f", NewCache[*struct{ metav1.ObjectMeta }](parcelKind(), nil), reconcileNothing, nil),
+		"*struct { *v1.ObjectMeta } does not": NewLoop("g", NewCache[*struct{ *metav1.ObjectMeta }](parcelKind(), nil), reconcileNothing, nil),
+		"LabelSelector: ":                     withCache(CacheOptions[*parcel]{LabelSelector: "a b"}),
+		"FieldSelector: ":                     withCache(CacheOptions[*parcel]{FieldSelector: "a"}),
+		`the verb "apply"`:                    withCache(CacheOptions[*parcel]{Verbs: []string{"apply"}}),
+		"Timeout is negative":                 with(LoopOptions{Timeout: -1}),
+		"Finalizer has no Cleanup":            with(LoopOptions{Finalizer: Finalizer{Name: "example.com/a"}}),
+		`name "a" is not of the form`:         with(LoopOptions{Finalizer: Finalizer{"a", reconcileNothing}}),
+		"a task has no keys":                  NewTask("h", nil, &LoopOptions{Triggers: []Trigger{OnOwned(parcels, parcelKind())}}),
+		"only a trigger on a Cache can":       triggered(OnChannel(make(chan *parcel), func(*parcel) []Key { return nil }).Optional()),
+		"FieldsChanged takes *konglet.trackedParcel, but the objects are *konglet.parcel": with(LoopOptions{
+			Predicates: []Predicate{FieldsChanged(func(p *trackedParcel) string { return p.Spec })},
+		}),
+		"FieldsChanged takes *v1.ObjectMeta": triggered(OnOwned(parcels, parcelKind(), FieldsChanged(func(m *metav1.ObjectMeta) string { return m.Name }))),
+		"OnChannel needs":                    triggered(OnChannel[*parcel](nil, nil)),
 	}
 	loops := []*Loop{good}
 	for _, l := range mistakes {

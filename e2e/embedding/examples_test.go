@@ -20,6 +20,7 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/client-go/rest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/konglet/konglet/e2e/cluster"
@@ -33,9 +34,14 @@ var footprint = flag.Bool("footprint", false, "measure the smallest host, which 
 func exampleModule(t *testing.T, name string) (dir string) {
 	t.Helper()
 	root, files := cluster.Root(t), token.NewFileSet()
-	source, err := parser.ParseFile(files, filepath.Join(root, "example_test.go"), nil, parser.ParseComments)
+	paths, err := filepath.Glob(filepath.Join(root, "example*_test.go"))
 	must(t, err)
-	examples := doc.Examples(source)
+	var examples []*doc.Example
+	for _, path := range paths {
+		source, err := parser.ParseFile(files, path, nil, parser.ParseComments)
+		must(t, err)
+		examples = append(examples, doc.Examples(source)...)
+	}
 	i := slices.IndexFunc(examples, func(e *doc.Example) bool { return "Example"+e.Name == name })
 	if i < 0 || examples[i].Play == nil {
 		t.Fatalf("%s is missing, or is not a whole program", name)
@@ -68,10 +74,15 @@ func goIn(t *testing.T, dir string, args ...string) string {
 // runExample runs an example until the test ends, when it must exit cleanly on SIGTERM.
 func runExample(t *testing.T, c *cluster.Cluster, name string, env ...string) *transcript {
 	t.Helper()
+	return runExampleAs(t, c.Config, name, env...)
+}
+
+func runExampleAs(t *testing.T, config *rest.Config, name string, env ...string) *transcript {
+	t.Helper()
 	dir, output := exampleModule(t, name), new(transcript)
 	goIn(t, dir, "build", "-ldflags=-s -w", "-o", "host")
 	cmd := exec.CommandContext(t.Context(), filepath.Join(dir, "host"))
-	cmd.Env = append(env, "KUBECONFIG="+cluster.Kubeconfig(t, c.Config))
+	cmd.Env = append(env, "KUBECONFIG="+cluster.Kubeconfig(t, config))
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, time.Minute
 	must(t, cmd.Start())

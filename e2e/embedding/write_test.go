@@ -8,14 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/konglet/konglet"
+	"github.com/konglet/konglet/e2e/cluster"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
-
-	"github.com/konglet/konglet"
-	"github.com/konglet/konglet/e2e/cluster"
 )
 
 // leastPrivileged has only what docs/embedding.md says to grant.
@@ -81,13 +79,7 @@ func TestStatusWriter(t *testing.T) {
 	})
 	t.Run("does not trust a cache that lags its own write", func(t *testing.T) {
 		cluster.Eventually(t, "the cache is current", cacheIsCurrent)
-		proxy.SetFault(func(ctx context.Context, r cluster.Request) *apierrors.StatusError {
-			if r.IsRead() {
-				<-ctx.Done()
-			}
-			return nil
-		})
-		proxy.EndWatches()
+		stallWatches(proxy)
 		must(t, equal(set(t, konglet.ReconcilingCondition, nothing)+set(t, konglet.ReadyCondition, nothing), 2))
 		must(t, hasCondition(t, c, "Widget", "shop/a", "Ready=True")())
 	})
