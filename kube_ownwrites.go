@@ -49,7 +49,9 @@ func (f *follower) takeEvent(obj *item, deleted bool) {
 		f.seen = obj.GetResourceVersion()
 	}
 	write := f.ahead[key]
-	confirms := deleted && obj.GetUID() == write.deleted
+	// Leaving the selector looks the same. An object that left it and came back just before
+	// we deleted it may so be seen once more, until the watch has caught up.
+	confirms := deleted && obj.GetUID() == write.deleted && !isOlder(obj.GetResourceVersion(), write.version)
 	if write.hides(obj) && !confirms {
 		return
 	}

@@ -74,6 +74,9 @@ func (r *writeRace) deliverAnswer() (shows bool) {
 	} else {
 		in.takeWrite(Key{Name: "a"}, r.text(n))
 	}
+	if v.gone && slices.Contains(r.history[min(r.next, n):n], objectVersion{uid: v.uid}) {
+		return false // The watch is about to say that it left the selector, which takeEvent takes for this.
+	}
 	return v.visible() || (cached != nil && (!v.gone || string(cached.GetUID()) == strconv.Itoa(v.uid)))
 }
 

@@ -306,7 +306,7 @@ func TestReconcileFinishesDuringTheGracePeriod(t *testing.T) {
 func TestTaskAndOptionalTriggerFollowACRD(t *testing.T) {
 	c, seen := shared.Get(t), new(transcript)
 	c.RemoveCRDs(t, "Gadget")
-	t.Cleanup(func() { c.InstallCRDs(t, crds(t, "Gadget")...) })
+	defer c.InstallCRDs(t, crds(t, "Gadget")...)
 	c.Apply(t, widgetYAML("a", ""))
 	gadgets := konglet.NewCache[*widget](gadgetKind(), nil)
 	toWidget := func(*widget) []konglet.Key { return []konglet.Key{shopKey("a")} }
