@@ -13,12 +13,15 @@
 // Nothing is called Programmed before the DataPlane has accepted it. [Translate]
 // does the same work on manifests, with no cluster.
 //
+// An [Extension] adds a kind of your own to what is served, as a filter or a policy.
+//
 // # Running your own kinds
 //
 // A [Cache] holds the objects of a [Kind], in your own struct and with no
 // scheme. A [Loop] reconciles them for as long as their CRD is installed, woken
 // by changes that pass its [Predicate] values and by any [Trigger].
-// [Controller.Register] adds loops. [NewWebhookHandler] serves admission and
+// [Controller.Register] adds loops. A Cache also writes its kind, and shows those
+// writes at once. [NewWebhookHandler] serves admission and
 // conversion webhooks for the same types.
 //
 // # Caveats

@@ -3,29 +3,38 @@ package konglet
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 )
 
-func TestEmbeddingPageQuotesTheExamples(t *testing.T) {
-	read := func(path string) string {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
+func TestPagesForHostsQuoteTheExamples(t *testing.T) {
+	read := func(patterns ...string) (all string) {
+		for _, pattern := range patterns {
+			paths, _ := filepath.Glob(pattern)
+			for _, path := range paths {
+				text, err := os.ReadFile(path)
+				if err != nil {
+					t.Fatal(err)
+				}
+				all += strings.ReplaceAll(string(text), "\r\n", "\n")
+			}
 		}
-		return strings.ReplaceAll(string(text), "\r\n", "\n")
+		return all
 	}
-	examples := regexp.MustCompile(`func Example\w*\(`).ReplaceAllString(read("example_test.go"), "func main(")
-	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read("docs/embedding.md"), -1)
-	if len(blocks) == 0 {
-		t.Fatal("the page has no code")
-	}
-	for _, block := range blocks {
-		for declaration := range strings.SplitAfterSeq(block[1], "\n}\n") {
-			if !strings.Contains(examples, strings.TrimSpace(declaration)) {
-				t.Errorf("example_test.go does not have:\n%s", declaration)
+	examples := regexp.MustCompile(`func Example\w*\(`).ReplaceAllString(read("example*_test.go", "konglettest/example_test.go"), "func main(")
+	for page := range strings.FieldsSeq("embedding loops extending webhooks operations konglettest") {
+		blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read("docs/"+page+".md"), -1)
+		if len(blocks) == 0 {
+			t.Errorf("docs/%s.md has no code", page)
+		}
+		for _, block := range blocks {
+			for declaration := range strings.SplitAfterSeq(block[1], "\n}\n") {
+				if !strings.Contains(examples, strings.TrimSpace(declaration)) {
+					t.Errorf("docs/%s.md has code that is in no example:\n%s", page, declaration)
+				}
 			}
 		}
 	}

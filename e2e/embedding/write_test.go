@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// leastPrivileged has only what docs/embedding.md says to grant.
+// leastPrivileged has only what docs/loops.md says to grant.
 func leastPrivileged(t testing.TB, c *cluster.Cluster) *rest.Config {
 	roles, err := os.ReadFile("testdata/rbac/host.yaml")
 	must(t, err)
