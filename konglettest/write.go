@@ -108,6 +108,11 @@ func (s *Server) applyPatch(req request, old *object) (any, error) {
 	for _, name := range ownableMetadata() {
 		delete(metadataOf(identity), name)
 	}
+	// Other writes drop a field that the schema lacks, and an apply fails.
+	unknown, err := req.resource.normalize(config.DeepCopy())
+	if err := errors.Join(append(unknown, err)...); err != nil {
+		return nil, fmt.Errorf("failed to create typed patch object: %w", err)
+	}
 	obj, err := req.resource.serverSideApply(old, req.confine(identity, config), req.manager(), query.Get("force") == "true")
 	if err != nil {
 		return nil, err
@@ -212,6 +217,8 @@ func (r *resource) validateMetadata(old, obj *object) field.ErrorList {
 	}
 	if old.GetDeletionTimestamp() != nil {
 		errs = append(errs, apivalidation.ValidateNoNewFinalizers(obj.GetFinalizers(), old.GetFinalizers(), path.Child("finalizers"))...)
+	} else {
+		errs = append(errs, apivalidation.ValidateImmutableField(obj.GetDeletionTimestamp(), old.GetDeletionTimestamp(), path.Child("deletionTimestamp"))...)
 	}
 	return errs
 }
@@ -283,10 +290,7 @@ func (req request) invalid(obj *object, errs ...*field.Error) error {
 
 // undecodable is the answer to a value of the wrong type, which depends on the verb.
 func (req request) undecodable(obj *object, cause error) error {
-	switch {
-	case req.isApply():
-		return cause
-	case req.Method == http.MethodPatch:
+	if req.Method == http.MethodPatch {
 		return req.invalid(obj, field.Invalid(field.NewPath("patch"), field.OmitValueType{}, cause.Error()))
 	}
 	return apierrors.NewBadRequest(cause.Error())
