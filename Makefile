@@ -5,9 +5,12 @@ MODULES := $(dir $(shell git ls-files --cached --others --exclude-standard go.mo
 # Packages run one at a time, because they build and install into the same .tools/.
 E2E_TEST := go test -C e2e -count=1 -p=1 -timeout=40m
 
+# go.mod names the oldest modules that work, and the binary should have their fixes.
+PATCHED := scripts/with-modules.sh patched
+
 .PHONY: build
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/konglet
+	CGO_ENABLED=0 $(PATCHED) go build -trimpath -o bin/ ./cmd/konglet
 
 .PHONY: lint
 lint:
@@ -21,6 +24,11 @@ test: unit smoke traffic
 # The race detector needs cgo, and so a C compiler.
 unit:
 	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) ./...
+
+# make unit tests the bottom of the range of modules in README.md, and this the top.
+.PHONY: newest
+newest:
+	scripts/with-modules.sh newest go test ./...
 
 # These tell the main story on a real API server. make e2e runs all the others.
 SMOKE := \
@@ -104,7 +112,7 @@ DIST = dist
 dist:
 	for arch in amd64 arm64; do \
 		name=konglet_$(VERSION)_linux_$$arch && \
-		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -o $(DIST)/$$name/ \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch $(PATCHED) go build -trimpath -o $(DIST)/$$name/ \
 			-ldflags='-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)' ./cmd/konglet && \
 		cp LICENSE README.md $(DIST)/$$name && \
 		tar -C $(DIST) -czf $(DIST)/$$name.tar.gz $$name && rm -r $(DIST)/$$name || exit 1; \
