@@ -36,6 +36,9 @@ func (s *Server) Install(kinds ...string) error {
 		if len(kinds) > 0 && !slices.ContainsFunc(kinds, func(text string) bool { return names(text, kind) }) {
 			continue
 		}
+		if r := s.resourceOf(kind); r != nil && s.isTerminating(r) {
+			return fmt.Errorf("the CRD of %s is being deleted, and waits for the finalizers of its objects", kind)
+		}
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(known[kind])
 		if err == nil {
 			err = s.apply((&object{Object: fields}).DeepCopy())

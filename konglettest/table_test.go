@@ -174,6 +174,18 @@ func TestEveryKindOfKongletIsInstalled(t *testing.T) {
 	wantError(t, table.play(t, start, Row{Steps: []Step{fails}}), `The loop "KongVault" is absent`)
 }
 
+func TestGatewayAPIsOwnFilesLoad(t *testing.T) {
+	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/gateway-api").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	table := Table{Files: []string{filepath.Join(strings.TrimSpace(string(dir)), "config/crd/standard/*.yaml"), "../examples/gateway.yaml"}}
+	table.Run(t, Row{"their defaults are filled in", []Step{{
+		Want: `{kind: HTTPRoute, metadata: {name: cart}, spec: {parentRefs: [{kind: Gateway}]},
+			status: {parents: [{conditions: [{type: Accepted, status: "True"}]}]}}`,
+	}}})
+}
+
 // The other tests look at what play returns. This one runs a table in a process of its own,
 // to see that failures reach go test, and that the rows after them still run.
 func TestFailuresReachGoTest(t *testing.T) {

@@ -120,3 +120,23 @@
 - name: a loop never runs
   steps: [{delete: [CustomResourceDefinition sites.example.com], wantAbsent: [Secret]}]
   fails: ['the loop "sites" never ran', 'The loop "sites" is absent']
+- name: a name is in two groups
+  steps:
+  - apply:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: services.example.com}
+      spec: {group: example.com, names: {kind: Service, plural: services}, versions: [{name: v1, served: true}]}
+    - {apiVersion: example.com/v1, kind: Service, metadata: {name: a}}
+    - {apiVersion: v1, kind: Service, metadata: {name: a}}
+    want: {kind: Service, metadata: {name: a}}
+  fails: ["is in several groups; write its kind as in Service.example.com"]
+- name: an owner is missing
+  steps: [{apply: {apiVersion: v1, kind: Secret, metadata: {name: b, ownerReferences: [{apiVersion: v1, kind: Pod, name: a}]}}, wantEvents: []}]
+  fails: ["there is no Pod a"]
+- name: a CRD is installed while a finalizer still holds it
+  steps:
+  - patch: {kind: Site, metadata: {name: a, finalizers: [a.io/a]}}
+  - uninstall: [Site]
+  - {install: [Site], wantEvents: []}
+  fails: ["step 3 of 3: install:", "waits for the finalizers of its objects"]

@@ -89,3 +89,37 @@
         Rules: [{Fault: "", RequestTimeout: 1m30s, Plugins: [], Backends: [{Service: {Name: web, Port: 80}}]}]
   - uninstall: [HTTPRoute]
     wantSnapshot: {Routes: [], Listeners: [{Port: 80}]}
+
+- name: apply drops what it set before, and keeps what others wrote
+  steps:
+  - apply: {apiVersion: v1, kind: Secret, metadata: {name: a, labels: {mine: a}}, stringData: {one: a, two: b}}
+    patch: {kind: Secret, metadata: {name: a, labels: {theirs: a}, finalizers: [a.io/a]}}
+  - apply: {apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {one: c}}
+    want:
+      kind: Secret
+      metadata: {name: a, labels: {mine: null, theirs: a}, finalizers: [a.io/a]}
+      data: {one: Yw==, two: null}
+
+- name: two groups have a kind of one name
+  steps:
+  - apply:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: cronjobs.example.com}
+      spec: {group: example.com, names: {kind: CronJob, plural: cronjobs}, versions: [{name: v1, served: true}]}
+    - {apiVersion: example.com/v1, kind: CronJob, metadata: {name: a}, spec: {schedule: ours}}
+    - {apiVersion: batch/v1, kind: CronJob, metadata: {name: a}, spec: {schedule: theirs}}
+    want:
+    - {apiVersion: example.com/v1, kind: CronJob, metadata: {name: a}, spec: {schedule: ours}}
+    - {kind: CronJob.batch, metadata: {name: a}, spec: {schedule: theirs}}
+  - uninstall: [CronJob]
+    want: {kind: CronJob, metadata: {name: a}, spec: {schedule: theirs}}
+    wantAbsent: [CronJob.example.com]
+
+- name: a CRD that goes takes the dependents of its objects along
+  steps:
+  - apply:
+    - {apiVersion: example.com/v1, kind: Site, metadata: {name: a}}
+    - {apiVersion: v1, kind: Secret, metadata: {name: b, ownerReferences: [{apiVersion: example.com/v1, kind: Site, name: a}]}}
+  - uninstall: [Site]
+    wantAbsent: [Secret]
