@@ -27,6 +27,9 @@ type story struct {
 	// do not. The first has a second's start, and is the one that an outcome describes.
 	Replicas, Instances int
 	Steps               []step
+
+	// extensions, if set, makes those of each Controller.
+	extensions func() []konglet.Extension
 }
 
 // A step changes the world, lets time pass, and checks the outcome. The Controllers start

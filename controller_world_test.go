@@ -60,6 +60,9 @@ func newWorld(t *testing.T, s story) *world {
 		if i == 0 {
 			config.OnApply = func(stats konglet.ApplyStats) { w.held.Store(stats.Held) }
 		}
+		if s.extensions != nil {
+			config.Extensions = s.extensions()
+		}
 		if s.Follower {
 			config.Election = w.elect
 		}
@@ -246,11 +249,11 @@ func (w *world) conditions(ref konglet.ObjectRef) (statuses, messages string) {
 	status := convert[struct {
 		Status struct {
 			conditioned
-			Parents []conditioned
+			Parents, Ancestors []conditioned
 		}
 	}](w, objects[i]).Status
-	if len(status.Parents) > 0 {
-		status.conditioned = status.Parents[0]
+	if entries := slices.Concat(status.Parents, status.Ancestors); len(entries) > 0 {
+		status.conditioned = entries[0]
 	}
 	var words []string
 	for _, c := range status.Conditions {
