@@ -1,0 +1,84 @@
+package konglet
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+)
+
+func amenderOf(edit func(*Snapshot) error) *amender {
+	kinds := &kindSet{}
+	kinds.extend([]Extension{Amend(edit)})
+	return newAmender(kinds, guardsOn)
+}
+
+func TestStandInLeavesOutConsumersThatHaveChanged(t *testing.T) {
+	consumer := func(name, customID string) *Consumer {
+		return &Consumer{Source: Source{ObjectRef: ObjectRef{Kind: kindKongConsumer, Name: name}}, Username: name, CustomID: customID}
+	}
+	before := &Snapshot{Consumers: []*Consumer{consumer("same", ""), consumer("edited", ""), consumer("deleted", "")}}
+	a := &amender{before: before, after: &Snapshot{Consumers: append(slices.Clone(before.Consumers), consumer("static", ""))}}
+	served, waiting := a.standIn(&Snapshot{Consumers: []*Consumer{consumer("same", ""), consumer("edited", "1"), consumer("new", "")}})
+	var names []string
+	for _, c := range served.Consumers {
+		names = append(names, c.Username)
+	}
+	if got, want := fmt.Sprint(names, waiting), "[same static] [KongConsumer edited KongConsumer new]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAmendedPluginsAreHeldToTheBudgets(t *testing.T) {
+	source := Source{ObjectRef: ObjectRef{Kind: "Static", Name: "a"}}
+	for want, plugin := range map[string]*Plugin{
+		"Static a: the plugin \"acl\": Config: it is not JSON": {Source: source, Name: "acl", Config: []byte("{")},
+		"Static a: it gives a plugin with no Name":             {Source: source},
+	} {
+		a := amenderOf(func(s *Snapshot) error {
+			s.Plugins = append(s.Plugins, plugin)
+			return nil
+		})
+		if a.update(loadedResolver(t, 1)); fmt.Sprint(a.err) != want || a.current != nil {
+			t.Errorf("got %v, want %s", a.err, want)
+		}
+	}
+}
+
+func TestFunctionCannotChangeTheResolversSnapshot(t *testing.T) {
+	r := loadedResolver(t, 2)
+	want := string(toJSON(r.snapshot()))
+	amenderOf(func(s *Snapshot) error {
+		s.Listeners[0].Port, s.Gateways[0].Listeners[0].Name, s.Routes[0].Rules[0].Backends[0].Weight = 1, "spoilt", 7
+		slices.Reverse(s.Routes)
+		return errors.New("halfway")
+	}).update(r)
+	if got := string(toJSON(r.snapshot())); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// BenchmarkAmend is what a function that does nothing adds to a change.
+func BenchmarkAmend(b *testing.B) {
+	r, a := loadedResolver(b, 5000), amenderOf(func(*Snapshot) error { return nil })
+	a.update(r)
+	b.Run("route/5000", func(b *testing.B) {
+		for i := 0; b.Loop(); i++ {
+			route := loadRoute(i%100, "/edited/"+strconv.Itoa(i))
+			route.ResourceVersion = ""
+			r.set(refOf(kindHTTPRoute, route), route)
+			r.recompute()
+			a.update(r)
+		}
+	})
+	b.Run("endpoint/5000", func(b *testing.B) {
+		for i := 0; b.Loop(); i++ {
+			slice := loadSlice(i%100, "10.1.0."+strconv.Itoa(i%251))
+			r.set(refOf(kindEndpointSlice, slice), slice)
+			r.recompute()
+			a.update(r)
+			a.current.withEndpoints(a.endpoints(r.snapshot().Endpoints))
+		}
+	})
+}
