@@ -3,6 +3,7 @@ package konglet
 import (
 	"cmp"
 	"slices"
+	"strconv"
 )
 
 // This file runs the host's last functions over the Snapshot, and decides what is served
@@ -57,7 +58,7 @@ func (a *amender) update(r *resolver) (changed bool) {
 			versions = append(versions, in.version)
 		}
 	}
-	if sameButForEndpoints(assembled, a.seen) && slices.Equal(versions, a.versions) {
+	if sameItems(assembled, a.seen) && slices.Equal(versions, a.versions) {
 		return false
 	}
 	a.seen, a.versions = assembled, versions
@@ -75,7 +76,7 @@ func (a *amender) update(r *resolver) (changed bool) {
 		a.current, a.waiting = a.standIn(assembled)
 		a.current.adopt(was)
 	}
-	return failed || err != nil || !sameButForEndpoints(a.current, was) || !slices.Equal(a.current.Endpoints, was.Endpoints)
+	return failed || err != nil || !sameItems(a.current, was)
 }
 
 // run gives the functions a copy, and keeps none of what they may still hold. An item that
@@ -91,6 +92,9 @@ func (a *amender) run(r *resolver, assembled *Snapshot) (*Snapshot, error) {
 		return nil, err
 	}
 	amended := draft.withOwnLists()
+	for i, route := range amended.Routes {
+		amended.Routes[i] = withNamedBackends(route)
+	}
 	if a.after != nil {
 		amended.adopt(a.after)
 	}
@@ -98,6 +102,25 @@ func (a *amender) run(r *resolver, assembled *Snapshot) (*Snapshot, error) {
 	known := itemsOf(assembled, a.after)
 	amended = deepCopy(amended, known)
 	return amended, a.check(amended, func(item any) bool { return !known[item] })
+}
+
+// withNamedBackends fills in the Source and Port of backends that have only a Service, since
+// a data plane makes its names of those. It does not change the host's route.
+func withNamedBackends(route *Route) *Route {
+	unnamed := func(b Backend) bool { return b.Service != ServicePort{} && (b.Source.Name == "" || b.Port == "") }
+	if !slices.ContainsFunc(route.Rules, func(rule Rule) bool { return slices.ContainsFunc(rule.Backends, unnamed) }) {
+		return route
+	}
+	route = deepCopy(&Snapshot{Routes: []*Route{route}}, nil).Routes[0]
+	for _, rule := range route.Rules {
+		for i := range rule.Backends {
+			if b := &rule.Backends[i]; unnamed(*b) {
+				b.Source.ObjectRef = cmp.Or(b.Source.ObjectRef, ObjectRef{"Service", b.Service.Namespace, b.Service.Name})
+				b.Port = cmp.Or(b.Port, strconv.Itoa(int(b.Service.Port)))
+			}
+		}
+	}
+	return route
 }
 
 // standIn returns the last result, less whatever the objects have since withdrawn. The

@@ -66,7 +66,7 @@ func BenchmarkAmend(b *testing.B) {
 	b.Run("route/5000", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
 			route := loadRoute(i%100, "/edited/"+strconv.Itoa(i))
-			route.ResourceVersion = ""
+			route.Generation = int64(i + 2)
 			r.set(refOf(kindHTTPRoute, route), route)
 			r.recompute()
 			a.update(r)

@@ -317,6 +317,7 @@ func (p *pipeline) finish(ctx context.Context, end applied) {
 	if err == nil {
 		p.usual = max(end.took, p.usual*3/4)
 	}
+	p.logOwnerless(end.report)
 	again := p.history.answer(end.offer, end.report, err, end.took, time.Now())
 	p.due = p.due || again
 	if end.offer.fallback {

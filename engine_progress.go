@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"errors"
 	"strings"
 	"time"
 )
@@ -119,5 +120,15 @@ func (p *pipeline) announceHold(held bool, lines []string) {
 	if reasons := strings.Join(lines, "; "); reasons != "" {
 		p.log.Info("Some of the configuration is held back", "reasons", reasons)
 		p.announce(Event{Warning: true, Reason: eventHeld, Message: reasons})
+	}
+}
+
+// logOwnerless logs each new refusal of an item that the host has added to the Snapshot,
+// since there is no object in the cluster to tell.
+func (p *pipeline) logOwnerless(report Report) {
+	for ref, reason := range report.Refused {
+		if p.resolver.rows[ref.Kind] == nil && p.tracker.refused[ref] != reason {
+			p.log.Error(errors.New(reason), "The data plane refuses an item that the host has added", "source", ref.String())
+		}
 	}
 }

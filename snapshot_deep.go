@@ -123,6 +123,25 @@ func (s *Snapshot) withOwnLists() *Snapshot {
 	return &c
 }
 
+// sameItems reports whether two Snapshots have the same pointers. It is false if b is nil.
+func sameItems(a, b *Snapshot) bool {
+	if b == nil {
+		return false
+	}
+	for field, list := range reflect.ValueOf(a).Elem().Fields() {
+		other := reflect.ValueOf(b).Elem().FieldByIndex(field.Index)
+		if list.Len() != other.Len() {
+			return false
+		}
+		for i := range list.Len() {
+			if list.Index(i).Pointer() != other.Index(i).Pointer() {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // itemsOf returns the pointers in the lists of some Snapshots, which may be nil.
 func itemsOf(snapshots ...*Snapshot) map[any]bool {
 	items := map[any]bool{}

@@ -71,7 +71,8 @@ func extensions() []konglet.Extension {
 func leastPrivilege(t *testing.T, c *cluster.Cluster, config konglet.Config) *rest.Config {
 	permissions, err := config.Permissions()
 	must(t, err)
-	var rules []rbacv1.PolicyRule
+	// A Config cannot know that this CRD has no status subresource.
+	rules := []rbacv1.PolicyRule{{APIGroups: []string{"example.com"}, Resources: []string{"allowlists"}, Verbs: []string{"update"}}}
 	for _, p := range permissions {
 		rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{p.Group}, Resources: []string{p.Resource}, Verbs: p.Verbs})
 	}

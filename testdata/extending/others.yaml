@@ -42,5 +42,7 @@
 - name: the static route comes with its own Endpoints
   steps:
   - wantSnapshot:
-      Routes: [{Source: {Name: cart}, Bindings: [{Name: http, Gateway: {Name: edge}}]}, {Source: {Name: status}}]
+      Routes:
+      - {Source: {Name: cart}, Bindings: [{Name: http, Gateway: {Name: edge}}]}
+      - {Source: {Name: status}, Rules: [{Backends: [{Source: {Kind: Service, Namespace: host, Name: status}, Port: "9100"}]}]}
       Endpoints: [{Service: {Name: status}, Targets: [{Host: 127.0.0.1}]}, {Service: {Name: cart}}]

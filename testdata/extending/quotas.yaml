@@ -41,3 +41,12 @@
       kind: Quota
       metadata: {name: cart}
       status: {used: 7, ancestors: [*theirs, {ancestorRef: {kind: HTTPRoute}, note: null, conditions: [{type: Accepted, reason: TargetNotFound}]}]}
+
+- name: sources carry their newest labels and annotations
+  steps:
+  - apply: *quota
+  - patch:
+    - {kind: Quota, metadata: {name: cart, labels: {tier: gold}}}
+    - {kind: HTTPRoute, metadata: {name: cart, annotations: {note: hello}}}
+    wantSnapshot:
+      Routes: [{Source: {Annotations: {note: hello}}, Rules: [{Plugins: [{Source: {Labels: {tier: gold}}}]}]}]
