@@ -2,6 +2,7 @@ package extending
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -136,7 +137,13 @@ func startHost(t *testing.T, c *cluster.Cluster, account *rest.Config, flavor ko
 	controller, err := konglet.New(config)
 	must(t, err)
 	t.Cleanup(cluster.Run(t, controller))
-	cluster.Eventually(t, "the static route is served", h.answers(t, "http://static.example/", "200"))
+	cluster.Eventually(t, "Kong has taken the first config", func() error {
+		if ready, detail := controller.Ready(); !ready {
+			return errors.New(detail)
+		}
+		return nil
+	})
+	must(t, h.answers(t, "http://static.example/", "200")())
 	return h
 }
 
