@@ -171,7 +171,7 @@ func (c *Config) checkCachesUnused() error {
 	for i, e := range c.Extensions {
 		for _, s := range distinct(e.stores()) {
 			if s.informer.Load() != nil {
-				errs = append(errs, fmt.Errorf("Extensions: extension %d: the cache of %s belongs to another Controller", i, s.kind.Name))
+				errs = append(errs, fmt.Errorf("extension %d: the cache of %s belongs to another Controller", i, s.kind.Name))
 			}
 		}
 	}
