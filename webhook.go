@@ -100,9 +100,11 @@ func checkWebhook[T Object](kind Kind, hasFunc bool) error {
 	return errors.Join(errs...)
 }
 
+// checkWebhookType lets a type pass whose ObjectMeta lacks its tag, unlike a Cache's. A
+// webhook that reads only the spec works with one.
 func checkWebhookType[T Object](kind Kind) error {
-	if err := checkObjectType(reflect.TypeFor[T]()); err != nil {
-		return fmt.Errorf("a webhook for %s: %w", kind.Name, err)
+	if t := reflect.TypeFor[T](); t.Kind() != reflect.Pointer {
+		return fmt.Errorf("a webhook for %s needs a pointer to a struct, not %v", kind.Name, t)
 	}
 	return nil
 }

@@ -172,7 +172,7 @@ func TestWebhookMistakesAreReportedTogether(t *testing.T) {
 	}
 }
 
-func TestWebhookTypeMustDecodeMetadata(t *testing.T) {
+func TestWebhookTypeNeedNotDecodeMetadata(t *testing.T) {
 	type untagged struct{ metav1.ObjectMeta }
 	for role, webhook := range map[string]Webhook{
 		"validating":      ValidatingWebhook(parcelKind(), func(context.Context, Admission[*untagged]) ([]string, error) { return nil, nil }),
@@ -180,9 +180,8 @@ func TestWebhookTypeMustDecodeMetadata(t *testing.T) {
 		"converting from": ConversionWebhook(parcelKind(), "v1", "v2", func(context.Context, *untagged, *parcel) error { return nil }),
 		"converting to":   ConversionWebhook(parcelKind(), "v1", "v2", func(context.Context, *parcel, *untagged) error { return nil }),
 	} {
-		_, err := NewWebhookHandler(logr.Discard(), webhook)
-		if want := "a webhook for Parcel: *konglet.untagged does not decode an object's name"; !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s: got %v, want %q", role, err, want)
+		if _, err := NewWebhookHandler(logr.Discard(), webhook); err != nil {
+			t.Errorf("%s: %v", role, err)
 		}
 	}
 }
