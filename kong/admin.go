@@ -197,7 +197,7 @@ func (a *admin) ids(ctx context.Context, lists ...list) names {
 				Data   luaList[struct{ ID string }]
 				Offset string
 			}
-			_, err := a.do(ctx, call{path: "/" + l.String(), query: query.Encode(), result: &page})
+			_, err := a.do(ctx, call{path: listPath(l), query: query.Encode(), result: &page})
 			for _, e := range page.Data {
 				ids[e.ID] = true
 			}
@@ -208,6 +208,18 @@ func (a *admin) ids(ctx context.Context, lists ...list) names {
 		}
 	}
 	return ids
+}
+
+// listPath returns where the Admin API has a list, which for a credential is not its name in a config.
+func listPath(l list) string {
+	switch credential := listInfos[l].credential; credential {
+	case "":
+		return "/" + l.String()
+	case "oauth2":
+		return "/oauth2"
+	default:
+		return "/" + credential + "s"
+	}
 }
 
 // validate has Kong check one entity of a list, and stores nothing.

@@ -1,11 +1,9 @@
 package kong
 
 import (
-	"bytes"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 )
@@ -28,6 +26,10 @@ import (
 //     loses a tie, and is removed only after all other routes are up to date.
 //   - It closes an old route that is on its way out, or to another backend, and that
 //     could get requests which its present guards were not written for.
+//   - It teaches the router new fields, as bridge_field.go explains, and it lacks the
+//     credentials that bridge_credential.go finds to be revoked.
+//
+// If new credentials could meet old routes, the new config is also pushed once without them.
 
 // A bridge is a config to push on the way to another.
 type bridge struct {
@@ -44,32 +46,50 @@ type bridgePlan struct {
 	fresh, dropped map[pluginScope]pluginsByKey
 	// shields have the matches to shield, and closed the old routes that lose their service.
 	shields, closed []*outlineRoute
-	// newFields are those that the router must know before it gets the new routes.
-	newFields []string
-	// reroutes says that some request may get another route or backend.
-	reroutes bool
+	// taught are the new routes whose fields the router must know before it gets them.
+	taught []*outlineRoute
+	// remarked is as [remarkedHosts] gives it.
+	remarked map[string][]string
+	// revoked are the credentials to leave out.
+	revoked []entity
+	// routesChange says that some request may be answered by another route or backend, and
+	// reroutes that it may get through by one.
+	routesChange, reroutes bool
 }
 
-// bridgeBetween returns nil if it is safe to push to a Kong that holds from.
-func bridgeBetween(from, to *document, flavor RouterFlavor) *bridge {
+// bridgesBetween returns what to push, in order, before a Kong that holds from is given to.
+func bridgesBetween(from, to *document, flavor RouterFlavor) (bridges []*bridge) {
+	credentials := changeOfCredentials(from, to)
 	before, after := outlines(from, to)
 	if before == nil {
-		return nil
+		if credentials.mixes {
+			bridges = append(bridges, without(from, credentials.revoked))
+		}
+		return bridges
 	}
-	plan := &bridgePlan{before: before, after: after, fresh: freshPlugins(before, after), dropped: droppedPlugins(before, after)}
-	pluginsChange := len(plan.fresh)+len(plan.dropped) > 0
-	earlyCredentials := pluginsChange && addsCredentials(from, to)
-	plan.closed = losingTheirCertificate(before, to)
-	if flavor == Traditional && !earlyCredentials && plan.closed == nil {
-		return nil
+	plan := &bridgePlan{
+		before: before, after: after, fresh: freshPlugins(before, after), dropped: droppedPlugins(before, after),
+		closed: losingTheirCertificate(before, to), remarked: remarkedHosts(before.marks, after.marks), revoked: credentials.revoked,
 	}
+	needed := plan.closed != nil || credentials.mixes
 	plan.guardMatches()
-	earlyRoutes := pluginsChange && plan.reroutes
-	plan.newFields = newNegatedFields(from, after)
-	if !earlyCredentials && !earlyRoutes && len(plan.shields)+len(plan.closed)+len(plan.newFields) == 0 {
-		return nil
+
+	pluginsChange, grants := len(plan.fresh)+len(plan.dropped) > 0, len(credentials.granted) > 0
+	// Only a plugin reads a credential.
+	withholds := grants && plan.routesChange && len(from.of(pluginList)) > 0
+	needed = needed || (withholds && credentials.suspends) || (!withholds && grants && pluginsChange)
+	if flavor != Traditional {
+		plan.taught = routesToTeach(from, before, after)
+		cachedTooLong := len(plan.revoked) > 0 && plan.reroutes && len(to.of(pluginList)) > 0
+		needed = needed || cachedTooLong || (pluginsChange && plan.reroutes) || len(plan.shields)+len(plan.closed)+len(plan.taught) > 0
 	}
-	return plan.build(from, to, flavor)
+	if needed {
+		bridges = append(bridges, plan.build(from, flavor))
+	}
+	if withholds {
+		bridges = append(bridges, without(to, credentials.granted))
+	}
+	return bridges
 }
 
 func freshPlugins(before, after *outline) map[pluginScope]pluginsByKey {
@@ -79,13 +99,19 @@ func freshPlugins(before, after *outline) map[pluginScope]pluginsByKey {
 		if r := after.routes[at.route]; r != nil && r.service == nil {
 			continue
 		}
-		plugins = maps.Clone(plugins)
-		maps.DeleteFunc(plugins, func(key pluginKey, p *outlinePlugin) bool {
-			old := before.plugins[at][key]
-			return old != nil && old.effect == p.effect
-		})
-		if len(plugins) > 0 {
-			fresh[at] = plugins
+		changed := pluginsByKey{}
+		for key, p := range plugins {
+			switch old := before.plugins[at][key]; {
+			case old == nil || old.effect != p.effect:
+				changed[key] = p
+			case p.marks != "" && p.marks != old.marks:
+				remarking := *p
+				remarking.onlyMarks = true
+				changed[key] = &remarking
+			}
+		}
+		if len(changed) > 0 {
+			fresh[at] = changed
 		}
 	}
 	return fresh
@@ -100,7 +126,9 @@ func droppedPlugins(before, after *outline) map[pluginScope]pluginsByKey {
 		if r := after.routes[at.route]; r != nil && r.service != nil {
 			scopes = r.scopes()
 		} else if at != (pluginScope{}) && after.services[at.service] == nil {
-			continue // They guard what is on its way out.
+			// The bridge still serves a route or a service that is being deleted, so it keeps
+			// their plugins. Without its key-auth, such a route would be open until the next push.
+			continue
 		}
 		wanted := pluginNames(after.plugins, scopes)
 		plugins = maps.Clone(plugins)
@@ -129,19 +157,6 @@ func losingTheirCertificate(before *outline, to *document) (routes []*outlineRou
 	return routes
 }
 
-// newNegatedFields returns the fields by which new routes keep off other listeners' requests,
-// if no old route mentions them. Until the router knows a field, every negation of it holds.
-func newNegatedFields(from *document, after *outline) (fields []string) {
-	for _, field := range []string{hostField, markField} {
-		mentions := func(e entity) bool { return bytes.Contains(e.json, []byte(field)) }
-		negates := func(r *outlineRoute) bool { return strings.Contains(r.Expression, "!(") && mentions(r.entity) }
-		if slices.ContainsFunc(after.sortedRoutes(), negates) && !slices.ContainsFunc(from.of(routeList), mentions) {
-			fields = append(fields, field)
-		}
-	}
-	return fields
-}
-
 // relaxes reports whether the bridge changes or overrides one of the old config's plugins in
 // some scopes. A plugin of a new name can only turn more requests away.
 func (p *bridgePlan) relaxes(scopes []pluginScope) bool {
@@ -152,18 +167,6 @@ func (p *bridgePlan) relaxes(scopes []pluginScope) bool {
 		}
 	}
 	return len(pluginNames(p.dropped, scopes)) > 0
-}
-
-// addsCredentials reports whether the new config may let in a client that the old one does not know.
-func addsCredentials(from, to *document) bool {
-	for l := memberList; l < listCount; l++ {
-		gone, added := differing(from, to, l)
-		leavesGroup := len(gone) > 0 && (l == aclList || l == memberList) // A group can be on a deny list.
-		if len(added) > 0 || leavesGroup {
-			return true
-		}
-	}
-	return false
 }
 
 // A routeSet has some routes' guards by host, to find those that may meet one request.
@@ -215,6 +218,7 @@ func (p *bridgePlan) guardMatches() {
 		case old.destination() == r.destination():
 			continue
 		}
+		p.routesChange = true
 		if r.service != nil {
 			p.reroutes = true
 			arriving.add(r, guards)
@@ -225,9 +229,9 @@ func (p *bridgePlan) guardMatches() {
 			p.shields = append(p.shields, r)
 		}
 	}
+	p.closeOldRoutes(leaving)
 	// An earlier bridge may have put some of them in place.
 	p.shields = slices.DeleteFunc(p.shields, func(r *outlineRoute) bool { return p.before.routes[shieldsOf(r)[0].ID] != nil })
-	p.closeOldRoutes(leaving)
 }
 
 // relaxedRoutes has the old routes that the bridge itself may open to more requests.
@@ -240,32 +244,39 @@ func (p *bridgePlan) relaxedRoutes() routeSet {
 			relaxed.add(old, unlikeAnyGuards)
 		}
 	}
-	// A service's plugins and the global ones also run on routes that the outline lacks.
+	// A service's plugins and the global ones also run on routes that the outline lacks,
+	// and new marks can send requests to those.
 	for _, id := range append(slices.Collect(maps.Keys(p.before.services)), "") {
-		if p.relaxes([]pluginScope{{service: id}, {}}) {
+		if len(p.remarked) > 0 || p.relaxes([]pluginScope{{service: id}, {}}) {
 			relaxed.add(&outlineRoute{}, unlikeAnyGuards)
 		}
 	}
 	return relaxed
 }
 
-// closeOldRoutes closes those that could outlast a guarded neighbour, and those that would
-// meet the new config's plugins with the old one's match or backend. leaving has the guarded
-// matches that change or lose rank although their routes stay.
+// closeOldRoutes closes two kinds of old route. One is an open / that is deleted together with
+// a guarded /admin: Kong may remove /admin first, and / would then get its requests. The other
+// would meet the new config's plugins with the old one's match or backend. leaving has the
+// guarded matches that change or lose rank although their routes stay.
 func (p *bridgePlan) closeOldRoutes(leaving routeSet) {
-	routes := slices.DeleteFunc(p.before.sortedRoutes(), isStub)
+	routes, heirs := slices.DeleteFunc(p.before.sortedRoutes(), isStub), heirsIn(p.after)
 	for _, old := range routes {
-		if guards := p.before.guards(old); p.after.routes[old.ID] == nil && guards != 0 {
+		if guards := p.before.guards(old); p.after.routes[old.ID] == nil && guards != 0 && !heirs.cover(old) {
 			leaving.add(old, guards)
 		}
 	}
 	for _, old := range routes {
 		r := p.after.routes[old.ID]
-		p.reroutes = p.reroutes || r == nil
+		p.routesChange, p.reroutes = p.routesChange || r == nil, p.reroutes || r == nil
 		stays := r != nil && r.destination() == old.destination() && sameMatch(old, r) && r.Priority == old.Priority
+		if old.service == nil || stays {
+			continue
+		}
 		outlasts := r == nil && leaving.rivals(old, p.before.guards(old))
-		if old.service != nil && !stays && (outlasts || p.relaxes(old.scopes())) {
+		if outlasts || p.relaxes(old.scopes()) {
 			p.closed = append(p.closed, old)
+		} else if part := remarkedPart(old, p.remarked); part != nil {
+			p.shields = append(p.shields, part)
 		}
 	}
 }
@@ -277,48 +288,15 @@ func sameMatch(a, b *outlineRoute) bool {
 	return reflect.DeepEqual(x, y)
 }
 
+// pluginNames passes over the plugins that only mark requests.
 func pluginNames(plugins map[pluginScope]pluginsByKey, scopes []pluginScope) names {
 	found := names{}
 	for _, at := range scopes {
-		for key := range plugins[at] {
-			found[key.name] = true
+		for key, p := range plugins[at] {
+			if !p.onlyMarks {
+				found[key.name] = true
+			}
 		}
 	}
 	return found
-}
-
-// bridgeFromUnknown is for a Kong whose config this process did not push, and of which it
-// knows only the IDs of routes and plugins, or nil if it is empty. No old route can be kept, so the bridge is the
-// new config with the routes closed whose plugins Kong lacks. It returns nil if there are none.
-func bridgeFromUnknown(ids names, to *document) *bridge {
-	_, after := outlines(&document{}, to)
-	if after == nil {
-		return nil
-	}
-	b := newBridgeBuilder()
-	lacks := map[pluginScope]bool{}
-	for at, plugins := range after.plugins {
-		for _, plugin := range plugins {
-			lacks[at] = lacks[at] || !ids[plugin.ID]
-		}
-	}
-	routes, arriving := after.sortedRoutes(), routeSet{}
-	for _, r := range routes {
-		if guards := after.guards(r); !ids[r.ID] && guards != 0 {
-			arriving.add(r, guards)
-		}
-	}
-	for _, r := range routes {
-		// A route that Kong has is no worse off for a moment more without a new global plugin.
-		unguarded := slices.ContainsFunc(r.scopes(), func(at pluginScope) bool { return lacks[at] && (at != pluginScope{} || !ids[r.ID]) })
-		// An empty router knows no field, and so matches nothing until it has all its routes.
-		early := ids != nil && !ids[r.ID] && arriving.rivals(r, after.guards(r))
-		if r.service != nil && (unguarded || early) {
-			b.close(r)
-		}
-	}
-	if len(b.added) == 0 {
-		return nil
-	}
-	return b.onto(to)
 }

@@ -52,6 +52,19 @@ func (b *bridgeBuilder) close(r *outlineRoute) {
 	b.add(routeList, r.ID, closed, &r.entity)
 }
 
+func (b *bridgeBuilder) omit(entities []entity) {
+	for _, e := range entities {
+		b.omitted[string(e.json)] = true
+	}
+}
+
+// without returns a config less some of its entities.
+func without(d *document, entities []entity) *bridge {
+	b := newBridgeBuilder()
+	b.omit(entities)
+	return b.onto(d)
+}
+
 // onto returns a config with the edits made.
 func (b *bridgeBuilder) onto(d *document) *bridge {
 	entities := slices.DeleteFunc(slices.Clone(d.entities), func(e entity) bool { return b.omitted[string(e.json)] })
@@ -72,7 +85,7 @@ func (b *bridgeBuilder) add(l list, id string, fields any, origin *entity) {
 	b.ids[id], b.added = true, append(b.added, e)
 }
 
-func (p *bridgePlan) build(from, to *document, flavor RouterFlavor) *bridge {
+func (p *bridgePlan) build(from *document, flavor RouterFlavor) *bridge {
 	b := newBridgeBuilder()
 	for _, old := range p.closed {
 		b.close(old)
@@ -84,9 +97,9 @@ func (p *bridgePlan) build(from, to *document, flavor RouterFlavor) *bridge {
 			}
 		}
 	}
-	for _, field := range p.newFields {
-		id := entityID(routeList.String(), stubPrefix+field)
-		b.add(routeList, id, routeEntity{ID: id, Name: stubPrefix + id, Expression: predicate(field, "==", nowhere)}, nil)
+	for _, r := range p.taught {
+		stub := teacherOf(r)
+		b.add(routeList, stub.ID, stub, &r.entity)
 	}
 	for _, plugins := range p.dropped {
 		for _, plugin := range plugins {
@@ -94,16 +107,7 @@ func (p *bridgePlan) build(from, to *document, flavor RouterFlavor) *bridge {
 		}
 	}
 	p.addFreshPlugins(b, from, flavor)
-
-	// A client whose credential is revoked must not meet plugins that have since been relaxed.
-	for l := keyAuthList; l < listCount; l++ {
-		gone, added := differing(from, to, l)
-		kept := names{}
-		kept.add("id", added)
-		for _, e := range gone {
-			b.omitted[string(e.json)] = l != aclList && !kept[e.text("id")]
-		}
-	}
+	b.omit(p.revoked)
 	return b.onto(from)
 }
 

@@ -2,6 +2,7 @@ package kong
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -68,6 +69,8 @@ type outline struct {
 	plugins map[pluginScope]pluginsByKey
 	// local names the plugins that some of these routes or services have.
 	local names
+	// marks is the snippet that marks requests with their listener, if there is one.
+	marks string
 }
 
 type outlineRoute struct {
@@ -90,6 +93,9 @@ type outlinePlugin struct {
 	entity entity
 	// effect is equal for the plugins of one key that do the same.
 	effect uint64
+	// marks is as in an outline, and is no part of the effect. onlyMarks says that there is nothing else to it.
+	marks     string
+	onlyMarks bool
 }
 
 // names is a set of entities' names.
@@ -151,7 +157,12 @@ func outlineOf(d *document, routes []entity, services names) *outline {
 			continue
 		}
 		p, at := &outlinePlugin{pluginEntity: decoded[pluginEntity](e), entity: e}, pluginScope{service, route}
-		p.effect = digest(string(p.Config), string(p.Ordering), fmt.Sprint(p.Protocols, p.Enabled == nil))
+		config := p.Config
+		if at == (pluginScope{}) && (p.Name == preFunction || p.Name == postFunction) {
+			config, p.marks = splitMarks(config)
+			p.onlyMarks, o.marks = p.marks != "" && string(config) == "{}", cmp.Or(p.marks, o.marks)
+		}
+		p.effect = digest(string(config), string(p.Ordering), fmt.Sprint(p.Protocols, p.Enabled == nil))
 		if o.plugins[at] == nil {
 			o.plugins[at] = pluginsByKey{}
 		}
@@ -196,7 +207,7 @@ func (o *outline) guards(r *outlineRoute) uint64 {
 	seen := map[pluginKey]bool{}
 	for _, at := range r.scopes() {
 		for key, p := range o.plugins[at] {
-			if !seen[key] && o.local[key.name] {
+			if !seen[key] && o.local[key.name] && !p.onlyMarks {
 				seen[key], guards = true, append(guards, fmt.Sprint(key, p.effect))
 			}
 		}

@@ -218,8 +218,9 @@ func (n *node) holds(p *payload) bool {
 
 // deliver pushes a request's payload, setting objects aside until Kong takes it.
 func (n *node) deliver(ctx context.Context, r applyRequest, o outcome) outcome {
+	blind := false
 	for {
-		culprit, err := n.replace(ctx, o.payload)
+		culprit, err := n.replace(ctx, o.payload, blind)
 		if err == nil {
 			return o
 		}
@@ -237,6 +238,12 @@ func (n *node) deliver(ctx context.Context, r applyRequest, o outcome) outcome {
 		if blameErr != nil {
 			o.err = n.named(fmt.Errorf("%w, and the search for the cause failed: %w", err, blameErr))
 			return o
+		}
+		// The search passes over what Kong holds, of which a bridge may have more than the payload.
+		onOldConfig := !blind && culprit.document != refused.document && cmp.Or(n.bridge, n.held) != nil
+		if len(faults) == 0 && reply.status == http.StatusBadRequest && onOldConfig {
+			blind, o.err = true, nil
+			continue
 		}
 		for i, f := range faults {
 			if origin, ok := culprit.origins[string(f.json)]; ok {
@@ -278,7 +285,7 @@ func (n *node) restore(ctx context.Context) {
 		n.held = p
 		return
 	}
-	if _, err := n.replace(ctx, withoutExpired(p, time.Now())); err == nil {
+	if _, err := n.replace(ctx, withoutExpired(p, time.Now()), false); err == nil {
 		n.log.Info("Gave Kong the last config that was accepted", "fromFile", stored)
 	} else if ctx.Err() == nil {
 		n.restoring.fail()

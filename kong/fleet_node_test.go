@@ -91,7 +91,8 @@ func TestAnotherClientsConfigIsReplacedButNotFoughtOver(t *testing.T) {
 	r.await("the config is back", serves(k, 1))
 	intrude()
 	time.Sleep(severalPolls)
-	wantAttempts(t, k, 4)
+	// Two are the other client's. Ours comes back by a bridge, since it has a key that Kong lacks.
+	wantAttempts(t, k, 5)
 }
 
 func TestPushesKeepTheirDistance(t *testing.T) {

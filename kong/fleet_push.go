@@ -4,23 +4,25 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 )
 
 // This file has the pushes by which a node takes its Kong from one config to another.
 
-// replace has Kong serve a config, by way of a bridge if it needs one. With an error,
-// it returns the config that failed, which may be that bridge.
-func (n *node) replace(ctx context.Context, p *payload) (failed *bridge, err error) {
-	b := n.bridgeTo(ctx, p.document)
-	err = n.pushBridge(ctx, b)
-	if reply, ok := errors.AsType[*replyError](err); ok && reply.tooLarge() {
-		// The old config and the new plugins do not fit together. This bridge is no larger than p.
-		b = bridgeFromUnknown(n.admin.ids(ctx, routeList, pluginList), p.document)
-		err = n.pushBridge(ctx, b)
+// replace has Kong serve a config, by way of the bridges that it needs. With blind, those have
+// nothing of the old config. With an error, it returns the config that failed, which may be one.
+func (n *node) replace(ctx context.Context, p *payload, blind bool) (failed *bridge, err error) {
+	if from := cmp.Or(n.bridge, n.held); from == nil || blind {
+		failed, err = n.pushBridges(ctx, n.blindBridge(ctx, p.document))
+	} else {
+		failed, err = n.pushBridges(ctx, bridgesBetween(from.document, p.document, n.builder.identity.profile.flavor)...)
+		if reply, ok := errors.AsType[*replyError](err); ok && blamesBridge(reply, failed, p.document) {
+			return n.replace(ctx, p, true)
+		}
 	}
 	if err != nil {
-		return b, err
+		return failed, err
 	}
 	if err := n.push(ctx, p); err != nil {
 		return &bridge{document: p.document}, err
@@ -29,32 +31,45 @@ func (n *node) replace(ctx context.Context, p *payload) (failed *bridge, err err
 	return nil, nil
 }
 
-func (n *node) bridgeTo(ctx context.Context, to *document) *bridge {
-	flavor := n.builder.identity.profile.flavor
-	switch from := cmp.Or(n.bridge, n.held); {
-	case from != nil:
-		return bridgeBetween(from.document, to, flavor)
-	case flavor == Traditional:
-		return nil // It swaps its routes and its plugins together.
-	case n.seenHash == emptyHash:
-		// Kong turns ready on its first config, so that has all routes, if only closed.
-		return bridgeFromUnknown(nil, to)
-	default:
-		return bridgeFromUnknown(n.admin.ids(ctx, routeList, pluginList), to)
+// blamesBridge reports whether Kong may well take the config that a refused bridge leads to.
+// The two may not fit together, or Kong may have come to refuse an entity of the old one.
+func blamesBridge(reply *replyError, b *bridge, to *document) bool {
+	if !reply.invalid() {
+		return reply.tooLarge()
 	}
+	wanted := names{}
+	for _, e := range to.entities {
+		wanted[string(e.json)] = true
+	}
+	return slices.ContainsFunc(namedFaults(b.document, reply.body), func(f fault) bool {
+		return !wanted[string(f.json)] && !wanted[string(b.origins[string(f.json)].json)]
+	})
 }
 
-// pushBridge does nothing with nil.
-func (n *node) pushBridge(ctx context.Context, b *bridge) error {
-	if b == nil {
-		return nil
+// blindBridge returns one that goes only by what Kong says that it holds, and is no larger than to.
+func (n *node) blindBridge(ctx context.Context, to *document) *bridge {
+	var ids names
+	// Kong turns ready on its first config, so an empty one gets all routes, if only closed.
+	if cmp.Or(n.bridge, n.held) != nil || n.seenHash != emptyHash {
+		ids = n.admin.ids(ctx, listsToAsk(to)...)
 	}
-	p := &payload{document: b.document}
-	err := n.push(ctx, p)
-	if err == nil {
+	return bridgeFromUnknown(ids, to, n.builder.identity.profile.flavor)
+}
+
+// pushBridges passes over nil. With an error, it returns the bridge that failed.
+func (n *node) pushBridges(ctx context.Context, bridges ...*bridge) (failed *bridge, err error) {
+	for _, b := range bridges {
+		if b == nil {
+			continue
+		}
+		// A CA of the old config may have expired since Kong took it.
+		p := withoutExpired(&payload{document: b.document}, time.Now())
+		if err := n.push(ctx, p); err != nil {
+			return &bridge{p.document, b.origins}, err
+		}
 		n.bridge = p
 	}
-	return err
+	return nil, nil
 }
 
 // push returns once Kong has refused a config, or all its workers serve it.

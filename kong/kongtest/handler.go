@@ -29,8 +29,14 @@ func (s *Server) handler() http.Handler {
 	mux.HandleFunc("GET /status", s.serveStatus)
 	mux.HandleFunc("GET /timers", s.serveTimers)
 	mux.HandleFunc("GET /robots.txt", func(http.ResponseWriter, *http.Request) {})
-	mux.HandleFunc("GET /routes", s.serveList)
-	mux.HandleFunc("GET /plugins", s.serveList)
+	for path, list := range map[string]string{
+		"routes": "routes", "plugins": "plugins", "acls": "acls", "jwts": "jwt_secrets", "oauth2": "oauth2_credentials",
+		"key-auths": "keyauth_credentials", "basic-auths": "basicauth_credentials", "hmac-auths": "hmacauth_credentials",
+	} {
+		mux.HandleFunc("GET /"+path, func(w http.ResponseWriter, _ *http.Request) {
+			jsonReply(http.StatusOK, Entity{"data": luaList(s.Entities(list)), "next": nil}).write(w)
+		})
+	}
 	mux.HandleFunc("POST /config", s.serveConfig)
 	mux.HandleFunc("POST /schemas/{list}/validate", s.serveValidate)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { message(http.StatusNotFound, "Not found").write(w) })
@@ -143,10 +149,6 @@ func (s *Server) serveTimers(w http.ResponseWriter, _ *http.Request) {
 }
 
 // serveList gives the entities as they were sent, in one page.
-func (s *Server) serveList(w http.ResponseWriter, r *http.Request) {
-	jsonReply(http.StatusOK, Entity{"data": luaList(s.Entities(strings.TrimPrefix(r.URL.Path, "/"))), "next": nil}).write(w)
-}
-
 func (s *Server) serveConfig(w http.ResponseWriter, r *http.Request) {
 	v := s.validator()
 	body := bytes.NewBuffer(make([]byte, 0, max(0, min(r.ContentLength, v.BodyLimit))+bytes.MinRead))

@@ -76,3 +76,79 @@
   after: {routes: [{rules: [{fault: the Secret is gone}]}]}
   want: [closed]
   traditional: [closed]
+
+- name: a guarded match comes to test a method, which no route has
+  before: {routes: [*guarded, *open]}
+  after: {routes: [{source: {name: guarded}, rules: [{matches: [{path: /admin, method: GET}], plugins: *auth}]}, *open]}
+  want: [key-auth, stub of routes]
+
+- name: an open match comes to test a header, which no route has
+  before: {routes: [*open]}
+  after: {routes: [&byHeader {source: {name: open}, rules: [{matches: [{headers: [{name: x-mode, value: a}]}]}]}]}
+  want: [stub of routes]
+
+- name: an open match tests another value of its header
+  before: {routes: [*byHeader]}
+  after: {routes: [{source: {name: open}, rules: [{matches: [{headers: [{name: x-mode, value: b}]}]}]}]}
+
+- name: a path that spells a field does not teach it
+  before: {routes: [*open, &spelling {source: {name: spelling}, rules: [{matches: [{path: /http.headers.x_mode}]}]}]}
+  after: {routes: [*byHeader, *spelling]}
+  want: [stub of routes]
+
+- name: a route with a new field is added, and replaces none
+  before: {routes: [*guarded]}
+  after: {routes: [*guarded, *byHeader]}
+
+- name: a stream comes to test a server name, which only an HTTP route has
+  before:
+    routes:
+    - &bySNI {source: {name: sni}, bindings: [{protocol: HTTPS, port: 443}], options: {snis: [a.example]}}
+    - {source: {kind: TCPRoute}, bindings: [{protocol: TCP, port: 9000}]}
+  after: {routes: [*bySNI, {source: {kind: TLSRoute}, bindings: [{protocol: TLS, port: 9000, hostnames: [a.example]}]}]}
+  want: [stub of routes]
+
+- name: a route with a guarded rule and an open one gains a host
+  before: {routes: [{bindings: [{protocol: HTTP, port: 80, hostnames: [a.example]}], rules: [*admin, {}]}]}
+  after: {routes: [{bindings: [{protocol: HTTP, port: 80, hostnames: [a.example, b.example]}], rules: [*admin, {}]}]}
+  want: [key-auth, shield, stub of routes]
+
+- name: a key is rotated
+  before: {routes: [*guarded], consumers: [&ann {username: ann, credentials: *key}]}
+  after: {routes: [*guarded], consumers: [&rotated {username: ann, credentials: [{type: key-auth, config: {key: other}}]}]}
+
+- name: a key is rotated as a plugin changes
+  before: {routes: [*guarded], consumers: [*ann]}
+  after: {routes: [*guarded], consumers: [*rotated], plugins: &allowRed [{name: acl, config: {allow: [red]}}]}
+  want: [acl, without keyauth_credentials]
+  traditional: [acl, without keyauth_credentials]
+
+- name: a consumer leaves a group that a plugin comes to allow
+  before: {routes: [*guarded], consumers: [&red {username: ann, credentials: [{type: key-auth, config: {key: k}}, {type: acl, config: {group: red}}]}]}
+  after: {routes: [*guarded], consumers: [*ann], plugins: *allowRed}
+
+- name: a consumer joins a group that a plugin comes to deny
+  before: {routes: [*guarded], consumers: [*ann]}
+  after: {routes: [*guarded], consumers: [*red], plugins: &denyRed [{name: acl, config: {deny: [red]}}]}
+  want: [acl, without keyauth_credentials]
+  traditional: [acl, without keyauth_credentials]
+
+- name: a consumer is deleted
+  before: {routes: [*guarded], consumers: [*red], plugins: *allowRed}
+  after: {routes: [*guarded], plugins: *allowRed}
+
+- name: a consumer on a deny list is deleted
+  before: {routes: [*guarded], consumers: [*red], plugins: *denyRed}
+  after: {routes: [*guarded], plugins: *denyRed}
+  want: [without keyauth_credentials]
+  traditional: [without keyauth_credentials]
+
+- name: a key comes as a guarded route goes
+  before: {routes: [*guarded]}
+  after: {consumers: [*ann]}
+  want: [then the new config without keyauth_credentials]
+  traditional: [then the new config without keyauth_credentials]
+
+- name: a key's tags change as a route is added
+  before: {routes: [*guarded], consumers: [*ann]}
+  after: {routes: [*guarded, *open], consumers: [{username: ann, credentials: [{source: {uid: another}, type: key-auth, config: {key: k}}]}]}

@@ -141,3 +141,93 @@
         - {kind: HTTPRoute, metadata: {name: inner}, spec: {parentRefs: [{name: edge, sectionName: inner}], rules: [{backendRefs: *toA}]}}
       meanwhile: [{url: "http://shop.example/{n}", only: [404]}]
       requests: [{url: "http://shop.example:8080/", want: {status: 200, pod: a}}]
+
+- name: a guarded match stays guarded while it comes to test a field that no route has tested
+  routers: &editing [expressions, traditional_compatible]
+  ballast: 1000
+  manifests:
+    - *auth
+    - {kind: HTTPRoute, metadata: {name: open}, spec: {parentRefs: *edge, hostnames: [shop.example], rules: [{backendRefs: *toB}]}}
+    - {kind: HTTPRoute, metadata: *shop, spec: {parentRefs: *edge, hostnames: [shop.example], rules: [*till]}}
+  requests: &narrowed [{url: "http://shop.example/till", headers: &all3 {a: v, b: v, c: v}, want: {status: 401}}]
+  then:
+    - manifests: [{kind: HTTPRoute, metadata: *shop, spec: {parentRefs: *edge, hostnames: [shop.example], rules: [{matches: [{path: {value: /till}, method: GET}], backendRefs: *toA}]}}]
+      meanwhile: &stillGuarded [{url: "http://shop.example/till/{n}", headers: *all3, only: [401]}, &stillOpen {url: "http://shop.example/{n}", only: [200 b]}]
+      requests: *narrowed
+    - manifests: [{kind: HTTPRoute, metadata: *shop, spec: {parentRefs: *edge, hostnames: [shop.example], rules: [{matches: [{path: {value: /till}, headers: [{name: a, value: v}]}], backendRefs: *toA}]}}]
+      meanwhile: *stillGuarded
+      requests: *narrowed
+    - manifests: [{kind: HTTPRoute, metadata: *shop, spec: {parentRefs: *edge, hostnames: [shop.example], rules: [{matches: [{path: {value: /till}, headers: [{name: b, value: v}]}], backendRefs: *toA}]}}]
+      meanwhile: *stillGuarded
+      requests: *narrowed
+    - restart: true
+      manifests: [{kind: HTTPRoute, metadata: *shop, spec: {parentRefs: *edge, hostnames: [shop.example], rules: [{matches: [{path: {value: /till}, headers: [{name: c, value: v}]}], backendRefs: *toA}]}}]
+      meanwhile: [{url: "http://shop.example/till/{n}", headers: *all3, only: [401, 503]}]
+      requests: *narrowed
+
+- name: an open rule is served while a route that also has a guarded one gains a hostname
+  routers: *all
+  manifests:
+    - *auth
+    - kind: HTTPRoute
+      metadata: {name: shop}
+      spec: {parentRefs: *edge, hostnames: [shop.example], rules: &mixed [*private, {backendRefs: *toB}]}
+  requests: *tillIsGuarded
+  then:
+    - manifests: [{kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: *edge, hostnames: [shop.example, www.example], rules: *mixed}}]
+      meanwhile: [*stillOpen, *keyless, {url: "http://www.example/till/{n}", only: [404, 503, 401]}]
+      requests: [{url: "http://www.example/till", want: {status: 401}}]
+
+- name: a route with a snippet is served while another namespace's Gateway brings a second port
+  routers: [expressions]
+  manifests:
+    - kind: HTTPRoute
+      metadata: {name: shop}
+      spec: {parentRefs: *edge, rules: [{filters: [{type: CORS, cors: {allowOrigins: ["https://x.example"]}}], backendRefs: *toB}]}
+  requests: &served [{url: "http://shop.example/", want: {status: 200, pod: b}}]
+  then:
+    - manifests: [{kind: Gateway, metadata: {name: z, namespace: other}, spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 8080}]}}]
+      meanwhile: [*stillOpen]
+      requests: *served
+    - delete: [Gateway z]
+      meanwhile: [*stillOpen]
+      requests: *served
+
+- name: a route on many listeners is served while one more comes and goes, and never on that one
+  routers: [expressions]
+  manifests:
+    - kind: Gateway
+      metadata: {name: edge}
+      spec:
+        gatewayClassName: kong
+        allowedListeners: {namespaces: {from: All}}
+        listeners:
+          - {name: l0, protocol: HTTP, port: 80, hostname: h0.example}
+          - {name: l1, protocol: HTTP, port: 80, hostname: h1.example}
+          - {name: l2, protocol: HTTP, port: 80, hostname: h2.example}
+          - {name: l3, protocol: HTTP, port: 80, hostname: h3.example}
+          - {name: l4, protocol: HTTP, port: 80, hostname: h4.example}
+          - {name: l5, protocol: HTTP, port: 80, hostname: h5.example}
+          - {name: l6, protocol: HTTP, port: 80, hostname: h6.example}
+          - {name: l7, protocol: HTTP, port: 80, hostname: h7.example}
+          - {name: l8, protocol: HTTP, port: 80, hostname: h8.example}
+          - {name: l9, protocol: HTTP, port: 80, hostname: h9.example}
+          - {name: l10, protocol: HTTP, port: 80, hostname: h10.example}
+          - {name: l11, protocol: HTTP, port: 80, hostname: h11.example}
+          - {name: l12, protocol: HTTP, port: 80, hostname: h12.example}
+          - {name: l13, protocol: HTTP, port: 80, hostname: h13.example}
+          - {name: l14, protocol: HTTP, port: 80, hostname: h14.example}
+          - {name: l15, protocol: HTTP, port: 80, hostname: h15.example}
+          - {name: l16, protocol: HTTP, port: 80, hostname: h16.example}
+    - {kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: *edge, rules: [{backendRefs: *toB}]}}
+  requests: &ownHosts [{url: "http://h1.example/", want: {status: 200, pod: b}}, {url: "http://other.test/", want: {status: 404}}]
+  then:
+    - manifests:
+        - kind: ListenerSet
+          metadata: {name: z, namespace: other}
+          spec: {parentRef: {name: edge, namespace: default}, listeners: [{name: http, protocol: HTTP, port: 80, hostname: other.test}]}
+      meanwhile: &onlyOwnHosts [{url: "http://h1.example/{n}", only: [200 b]}, {url: "http://other.test/{n}", only: [404, 503]}]
+      requests: *ownHosts
+    - delete: [ListenerSet z]
+      meanwhile: *onlyOwnHosts
+      requests: *ownHosts
