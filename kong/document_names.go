@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/konglet/konglet"
 )
@@ -43,12 +44,31 @@ const maxTagBytes = 2048
 func fittingTags(s *konglet.Source) []string {
 	room := maxTagBytes
 	for i, tag := range s.Tags {
-		room -= len(tag) + len(`"",`)
+		room -= tagSize(tag)
 		if room < 0 {
 			return s.Tags[:i]
 		}
 	}
 	return s.Tags
+}
+
+// tagSize is no less than the bytes that a tag takes in a config, with its escapes.
+func tagSize(tag string) int {
+	size := len(tag) + len(`"",`)
+	if size > maxTagBytes {
+		return size // It does not fit, whatever it holds.
+	}
+	for _, r := range tag {
+		switch {
+		case r == ',', r == '/', isControl(r):
+			size += len("%2F") - 1
+		case r == '"', r == '\\':
+			size++
+		case r == utf8.RuneError, r == '\u2028', r == '\u2029':
+			size += len(`\ufffd`) - 1
+		}
+	}
+	return size
 }
 
 // tagsOf returns KIC's tags for an object and some of its named rules.

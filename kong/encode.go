@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"time"
@@ -31,6 +32,8 @@ type encoder struct {
 	common  part
 	ordered []*part
 	parts   map[any]*part
+	// overruns are those of this call of encode, and lastOverruns those of the one before.
+	overruns, lastOverruns map[attempt]*overrun
 
 	// The rest is scratch space for one call of encode.
 	started   time.Time
@@ -40,6 +43,9 @@ type encoder struct {
 	splits    splitTally
 	copies    copyTally
 	endpoints endpointIndex
+	// nameBytes has what each object's server names take, and room what the part being built may.
+	nameBytes map[konglet.ObjectRef]int64
+	room      int64
 	buf       bytes.Buffer
 	json      *json.Encoder
 }
@@ -88,7 +94,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 		listeners: e.profile.indexListeners(s), globals: s.Plugins,
 	}
 	e.setAsideImpostors(s.Consumers)
-	e.setAsideCopies(s.Consumers)
+	e.setAsideLarge(s.Consumers)
 	err := common.globalPlugins(s.Plugins)
 	e.shared.authorities = common.authorities(s.CACertificates)
 	e.pairing, e.shared.consumerWide = common.pair(s)
@@ -131,6 +137,8 @@ func (e *encoder) reset(s *konglet.Snapshot, aside map[konglet.ObjectRef]string)
 	e.document = &document{refused: maps.Collect(maps.All(aside)), warnings: map[konglet.ObjectRef]string{}, pieces: map[uint64]bool{}}
 	e.trusts, e.splits = nil, splitTally{map[string]int{}, map[[2]string]bool{}}
 	e.copies, e.endpoints = copyTally{}, indexEndpoints(s.Endpoints)
+	e.nameBytes, e.room = map[konglet.ObjectRef]int64{}, math.MaxInt64
+	e.overruns, e.lastOverruns = map[attempt]*overrun{}, e.overruns
 }
 
 // itemsOf lists what gets a part, in the order in which the parts compete.
@@ -185,6 +193,7 @@ func (e *encoder) arrange(items []any) {
 
 // forget has some parts built again.
 func (e *encoder) forget(stale func(*part) bool) {
+	e.lastOverruns = nil
 	e.claims.withdraw(slices.DeleteFunc(slices.Clone(e.ordered), func(p *part) bool { return !stale(p) })...)
 }
 
@@ -198,38 +207,21 @@ func sameObject(parts []*part) int {
 	return n
 }
 
-// update adds the parts of one object to the document, and builds those that are out of date.
-func (e *encoder) update(parts []*part) {
-	form := e.formOf(parts)
-	for i, p := range parts {
-		// The first part of a closed object speaks for them all.
-		var closes []*part
-		if form.closed != "" && i == 0 {
-			closes = parts
-		}
-		changed := !p.built || p.form != form || !slices.Equal(p.closes, closes)
-		if changed || p.expired(e.started) || (p.claimsStale && !e.claims.unchanged(p)) {
-			price := p.price
-			e.claims.withdraw(p)
-			p.price, p.form, p.closes = price, form, slices.Clone(closes)
-			e.build(p)
-		}
-		p.claimsStale = false
-		e.include(p)
-	}
-}
-
 func (e *encoder) build(p *part) {
 	switch b := (partBuilder{e, p}); item := p.item.(type) {
 	case *konglet.ServerName:
-		b.serverName(item)
+		if p.form.closed == "" {
+			b.serverName(item)
+		} else {
+			b.refuse(item.Source.ObjectRef, errors.New(p.form.closed))
+		}
 	case *konglet.Consumer:
 		b.consumer(item)
 	case *konglet.Route:
 		if p.form.closed == "" {
 			b.route(item)
 		} else if p.closes != nil {
-			b.closeObject(p.closes, p.form.closed)
+			b.closeObject(p.closes, p.form)
 		}
 	}
 	p.built, e.parts[p.item] = true, p

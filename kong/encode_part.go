@@ -19,7 +19,9 @@ type part struct {
 	item  any
 	place int
 
-	entities   []entity
+	entities []entity
+	// size is the bytes of the entities.
+	size       int64
 	targetSets []*targetSet
 	trusts     []trust
 	// pieces are the refused ones that the part does without.
@@ -48,6 +50,16 @@ type objectFault struct {
 
 func (p *part) route() *konglet.Route { return p.item.(*konglet.Route) }
 
+func (p *part) source() konglet.ObjectRef {
+	switch item := p.item.(type) {
+	case *konglet.ServerName:
+		return item.Source.ObjectRef
+	case *konglet.Consumer:
+		return item.Source.ObjectRef
+	}
+	return p.route().Source.ObjectRef
+}
+
 func (p *part) expired(now time.Time) bool {
 	return !p.notAfter.IsZero() && now.After(p.notAfter)
 }
@@ -61,7 +73,9 @@ type partBuilder struct {
 func (b partBuilder) add(l list, owner *konglet.Source, fields any) { b.addPiece(l, owner, 0, fields) }
 
 func (b partBuilder) addPiece(l list, owner *konglet.Source, piece uint64, fields any) {
-	b.part.entities = append(b.part.entities, entity{list: l, owner: &owner.ObjectRef, piece: piece, json: b.marshal(fields)})
+	text := b.marshal(fields)
+	b.part.entities = append(b.part.entities, entity{list: l, owner: &owner.ObjectRef, piece: piece, json: text})
+	b.part.size += int64(len(text) + len(","))
 	if n := len(fittingTags(owner)); n < len(owner.Tags) {
 		b.warn(owner.ObjectRef, fmt.Sprintf("Kong gets only the first %d of its konghq.com/tags, which fill the %d bytes allowed", n, maxTagBytes))
 	}
@@ -117,12 +131,14 @@ func (b partBuilder) claim(holder uint64, key ...string) int {
 	return b.claims.add(digest(key...), claim{part: b.part, holder: holder})
 }
 
+// maxRivals is how many of the earlier contenders a match is compared with.
+const maxRivals = 16
+
 // contend enters a contender under a key, and returns the first few that came before it.
 func (b partBuilder) contend(c *contender, key ...string) (earlier []*contender) {
-	const few = 16
 	k := digest(key...)
 	n := b.claims.add(k, claim{part: b.part, contender: c})
-	for _, before := range b.claims[k][:min(n, few)] {
+	for _, before := range b.claims[k][:min(n, maxRivals)] {
 		earlier, b.part.hasRivals = append(earlier, before.contender), true
 	}
 	return earlier

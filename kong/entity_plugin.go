@@ -202,6 +202,9 @@ type scope struct{ service, route handle }
 func (b partBuilder) attach(attachments []attachment, to scope) {
 	service, route := to.service.name, to.route.name
 	for _, a := range attachments {
+		if b.full() {
+			return
+		}
 		p := a.plugin
 		plugin := pluginEntity{
 			// Kong takes one plugin of a name for each scope and consumer.

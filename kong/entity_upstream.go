@@ -53,6 +53,7 @@ type targetSet struct {
 	// endpoints has, for each share, what the targets were made from.
 	endpoints []*konglet.Endpoints
 	targets   []entity
+	size      int64
 }
 
 func (b partBuilder) upstreamOf(s *servicePlan, owner, source *konglet.Source) upstreamPlan {
@@ -170,7 +171,7 @@ func (e *encoder) targetsOf(p *targetSet) []entity {
 
 func (e *encoder) encodeTargets(p *targetSet) {
 	targets := weigh(p.shares, p.endpoints)
-	p.targets = make([]entity, len(targets))
+	p.targets, p.size = make([]entity, len(targets)), 0
 	var source *konglet.Source
 	var tags []string
 	for i, t := range targets {
@@ -185,6 +186,7 @@ func (e *encoder) encodeTargets(p *targetSet) {
 			fields.Weight = &t.weight
 		}
 		p.targets[i] = entity{list: targetList, owner: &source.ObjectRef, json: e.marshal(fields)}
+		p.size += int64(len(p.targets[i].json) + len(","))
 	}
 }
 

@@ -222,6 +222,9 @@ func sameAction(a, b *konglet.Rule) bool {
 
 // httpRoute adds the entities for a draft, or for what takes its place if Kong has refused it.
 func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames) {
+	if b.full() {
+		return
+	}
 	route := b.unnamedRoute(r, d)
 	piece := b.routePiece(route)
 	if err := b.refusedPiece(piece); err != nil {
@@ -234,6 +237,9 @@ func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames
 	meaning := d.meaning(r)
 	route.Service = b.service(r, d.key.action, serviceName, meaning, services)
 	for _, route := range b.profile.splitForTies(route, d.key.ties) {
+		if b.full() {
+			return
+		}
 		route.Name, route.ID = b.uniqueName(routeList, routeName), b.uniqueID(routeList, meaning)
 		b.profile.setTieOrder(&route, d.key.ties)
 		b.addRoute(r, route, piece, d.hosts)

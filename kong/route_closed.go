@@ -2,10 +2,7 @@ package kong
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
-	"math/bits"
 	"path"
 	"regexp"
 	"slices"
@@ -155,83 +152,5 @@ func (p profile) widenPath(m *matcher, match *konglet.Match, regexPriority int32
 	m.path = pathTest{konglet.PathRegex, start}
 	if kind == konglet.PathExact {
 		m.regexPriority = exactRegexPriority
-	}
-}
-
-// closeObject fails all the requests of an object, at a cost that is small whatever the
-// object holds. If it has few matches they stay as they are, and otherwise they are pooled.
-func (b partBuilder) closeObject(parts []*part, reason string) {
-	b.refuse(parts[0].route().Source.ObjectRef, errors.New(reason))
-	b.part.form.compact = true
-	defer func() { b.part.form.compact = false }()
-	routes, total := make([]*konglet.Route, len(parts)), price{}
-	for i, p := range parts {
-		r := *p.route()
-		r.Source.Tags, r.Rules = nil, make([]konglet.Rule, len(r.Rules))
-		for j, rule := range p.route().Rules {
-			r.Rules[j] = konglet.Rule{Index: rule.Index, Matches: rule.Matches, Fault: reason}
-		}
-		routes[i] = &r
-		if total.compact <= maxClosedBytes {
-			total.add(b.priceOf(&r))
-		}
-	}
-	if !isStream(routes[0]) && (total.compact > maxClosedBytes || total.regexes > maxRegexCost) {
-		b.closePooled(routes)
-		return
-	}
-	for _, r := range routes {
-		b.route(r)
-	}
-}
-
-// closePooled has one route for all the paths of one kind and about one length, on all the
-// hosts that have any of them. Its rank is that of the highest.
-func (b partBuilder) closePooled(routes []*konglet.Route) {
-	type pool struct {
-		hosts   []virtualHost
-		matches []draftMatch
-		best    matcher
-		last    *konglet.Route
-	}
-	pools, seen := map[string]*pool{}, map[[2]string]bool{}
-	isNew := func(key, text string) bool {
-		known := seen[[2]string{key, text}]
-		seen[[2]string{key, text}] = true
-		return !known
-	}
-	for _, r := range routes {
-		for i := range r.Rules {
-			for j := range r.Rules[i].Matches {
-				m := draftMatch{&r.Rules[i], &r.Rules[i].Matches[j], b.profile.widen(r, &r.Rules[i].Matches[j], keepNothing)}
-				key := fmt.Sprintf("%s %02d", m.matcher.path.kind, bits.Len(uint(len(m.matcher.path.text))))
-				p := pools[key]
-				aliases := optionsOf(r).HostAliases
-				if p == nil {
-					p = &pool{best: *m.matcher}
-					pools[key] = p
-				} else if isIngress(r) && len(r.Bindings[0].Hostnames) > 0 {
-					aliases = nil // The pool has them already.
-				}
-				if p.last != r {
-					hosts, _ := b.virtualHostsOf(r, aliases)
-					p.hosts = append(p.hosts, slices.DeleteFunc(hosts, func(s virtualHost) bool { return !isNew(key, s.host) && isIngress(r) })...)
-				}
-				if isNew(key, "path "+m.matcher.path.text) {
-					p.matches = append(p.matches, m)
-				}
-				p.last, p.best.rank, p.best.regexPriority = r, max(p.best.rank, m.matcher.rank), max(p.best.regexPriority, m.matcher.regexPriority)
-			}
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(pools)) {
-		p := pools[key]
-		first := p.matches[0]
-		first.matcher = &p.best
-		for _, d := range b.closed(routes[0], b.withoutBadHosts(routes[0], p.hosts), first, winsTies) {
-			// A route for each path, which a tie order needs, would cost too much.
-			d.matches, d.key.ties = p.matches, 0
-			b.httpRoute(routes[0], d, nil)
-		}
 	}
 }

@@ -26,6 +26,8 @@ type streamDraft struct {
 	names, except []string
 	// ties, unless zero, marks a route that closes the connections of a guarded one. It is winsTies or losesTies.
 	ties uint64
+	// pooled marks one that closes many routes. It has too many ports to be split by name.
+	pooled bool
 }
 
 // meaning is what the route's ID is made from.
@@ -108,6 +110,9 @@ func (b partBuilder) streamRoute(r *konglet.Route) {
 
 // addStream adds the entities for a draft, or for what takes its place if Kong has refused it.
 func (b partBuilder) addStream(r *konglet.Route, d streamDraft, a *action, services serviceNames) {
+	if b.full() {
+		return
+	}
 	rule := a.rule
 	if d.ties != 0 {
 		a = b.failure(r, rule)
@@ -119,14 +124,16 @@ func (b partBuilder) addStream(r *konglet.Route, d streamDraft, a *action, servi
 	piece := b.routePiece(route)
 	switch err := b.refusedPiece(piece); {
 	case err == nil:
-	case len(d.names) > 1:
+	case len(d.names) > 1 && !d.pooled:
 		for _, name := range d.names {
-			b.addStream(r, streamDraft{d.protocols, d.ports, []string{name}, d.except, d.ties}, a, services)
+			one := d
+			one.names = []string{name}
+			b.addStream(r, one, a, services)
 		}
 		return
 	default:
 		b.refuse(r.Source.ObjectRef, err)
-		if d.ties == 0 && isGuarded(r, rule) {
+		if (d.ties == 0 || d.pooled) && isGuarded(r, rule) {
 			b.addStream(r, d.widest(), a, services)
 		}
 		return
@@ -159,14 +166,19 @@ func (b partBuilder) streamDrafts(r *konglet.Route, rule *konglet.Rule) []stream
 	return drafts
 }
 
-func (b partBuilder) bindStream(r *konglet.Route, rule *konglet.Rule, binding *konglet.Binding) (drafts []streamDraft) {
-	protocols, _ := streamProtocols(r, binding.Listener)
-	ls, port := b.shared.listeners, targetPort(binding.Listener)
-	ports := []int32{b.profile.mapped(port)}
+// streamPorts returns those that the router may see for a listener.
+func (p profile) streamPorts(l konglet.Listener, protocols []string) []int32 {
+	ports := []int32{p.mapped(targetPort(l))}
 	if !subset(protocols, "tcp", "udp") {
 		// Kong routes TLS twice, and the second time without port_maps.
-		ports = appendNew(ports, b.profile.listensFor(port)...)
+		ports = appendNew(ports, p.listensFor(targetPort(l))...)
 	}
+	return ports
+}
+
+func (b partBuilder) bindStream(r *konglet.Route, rule *konglet.Rule, binding *konglet.Binding) (drafts []streamDraft) {
+	protocols, _ := streamProtocols(r, binding.Listener)
+	ls, ports := b.shared.listeners, b.profile.streamPorts(binding.Listener, protocols)
 	byRank := map[int64]int{}
 	for _, name := range hostsOf(binding, optionsOf(r).SNIs) {
 		d := streamDraft{protocols: protocols, ports: ports, names: []string{name}, except: ls.exceptions(binding.Listener, name)}
@@ -244,7 +256,8 @@ func (b partBuilder) setStreamMatch(route *routeEntity, d streamDraft) {
 		d.ports = nil
 	}
 	if b.profile.flavor == Expressions {
-		route.Expression = allOf(ls.streamPortTerm(d.ports), hostTerm(sniField, d.names[0]), b.profile.exceptTerm(sniField, d.except))
+		names := anyValue(d.names, func(name string) string { return hostTerm(sniField, name) })
+		route.Expression = allOf(ls.streamPortTerm(d.ports), names, b.profile.exceptTerm(sniField, d.except))
 		route.Priority = 1 + hostRank(d.names[0])
 		if d.ties == winsTies {
 			route.Priority++
