@@ -57,9 +57,13 @@ func (s *pluginSet) add(v *view, from Source, ref ObjectRef) {
 	s.uses = append(s.uses, ref)
 	switch plugin, err := v.plugin(ref); {
 	case err == nil:
-		if ref.Namespace == "" && (namedIn != from.Namespace || from.Kind == kindKongConsumer || from.Kind == kindKongConsumerGroup) {
+		ofConsumer := from.Kind == kindKongConsumer || from.Kind == kindKongConsumerGroup
+		if ref.Namespace == "" && (namedIn != from.Namespace || ofConsumer) {
 			plugin = new(*plugin)
 			plugin.NamedIn = namedIn
+		} else if ref.Namespace != "" && ref.Namespace != from.Namespace && ofConsumer {
+			plugin = new(*plugin)
+			plugin.NamedIn = from.Namespace
 		}
 		s.found = append(s.found, plugin)
 	case !v.pluginDisabled(ref):

@@ -322,6 +322,7 @@ type Plugin struct {
 	Disabled         bool
 	// NamedIn is the namespace in which a KongClusterPlugin was looked up, since its holders
 	// meet only within one. It may be empty where that is a route's or a backend's own.
+	// For a KongPlugin, it is the namespace of a consumer or group that names it from another.
 	NamedIn string
 }
 

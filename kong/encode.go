@@ -60,6 +60,8 @@ type sharedInputs struct {
 	globals   []*konglet.Plugin
 	// consumerWide names the plugins that follow a consumer to every route.
 	consumerWide map[string]bool
+	// reserved names those that may not: see [profile.reservedPlugins].
+	reserved map[string]bool
 	// groups maps the names of the consumer groups being served to their IDs.
 	groups map[string]string
 	// authorities maps the digests of labelled CA certificates to their IDs.

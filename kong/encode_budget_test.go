@@ -297,7 +297,7 @@ func TestTagsPastTheirBudgetAreLeftOutWithAWarning(t *testing.T) {
 }
 
 func BenchmarkShapes(b *testing.B) {
-	for _, c := range shapes() {
+	for _, c := range append(shapes(), denseShapes()...) {
 		for _, flavor := range allFlavors[:2] {
 			for _, n := range []int{1, 10} {
 				b.Run(fmt.Sprintf("%s/%s/x%d", c.name, flavor, n), func(b *testing.B) {

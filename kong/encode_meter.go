@@ -36,6 +36,9 @@ func (f form) next() form {
 // adds entities in a loop must stop.
 func (b partBuilder) full() bool { return b.part.size > b.room }
 
+// giveUp is for a part that is sure to pass its room.
+func (b partBuilder) giveUp() { b.part.size = b.room + 1 }
+
 // update adds the parts of one object to the document, in the first form that fits.
 func (e *encoder) update(parts []*part) {
 	source := parts[0].source()

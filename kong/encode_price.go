@@ -3,6 +3,7 @@ package kong
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/konglet/konglet"
 	"k8s.io/utils/ptr"
@@ -314,13 +315,18 @@ func (e *encoder) optionsPrice(o konglet.RouteOptions) (p price) {
 	return p
 }
 
+// quotedBytes is the least that a text takes in JSON.
+func quotedBytes(text string) int64 {
+	return int64(len(text) + strings.Count(text, `"`) + strings.Count(text, `\`))
+}
+
 // addTest counts little for a regex that is over its own budget, which is never sent.
 func (e *encoder) addTest(p *price, text string, isRegex bool) {
 	if isRegex && len(text) > maxRegexLength {
 		p.plain += maxRegexLength
 		return
 	}
-	p.plain += int64(termBytes/2 + len(text))
+	p.plain += termBytes/2 + quotedBytes(text)
 	if !isRegex {
 		return
 	}

@@ -73,6 +73,12 @@ func (b partBuilder) consumerAttachments(source *konglet.Source, h consumerRef, 
 	if pluginBytes(plugins, everybody) > maxObjectBytes {
 		return nil, errors.New(tooMuchConfig)
 	}
+	for _, p := range plugins {
+		if _, paired := pairs[pairKeyOf(p, source.Namespace)]; b.shared.reserved[p.Name] && !paired && !p.Disabled {
+			return nil, fmt.Errorf("%s would switch off the filters of routes, which use Kong's %s plugin for want of Lua; "+
+				"take it off, or enable Kong's post-function plugin and set untrusted_lua to sandbox", p.Source.ObjectRef, p.Name)
+		}
+	}
 	return b.instances(plugins, h.holder(), func(p *konglet.Plugin) []consumerRef {
 		if _, paired := pairs[pairKeyOf(p, source.Namespace)]; paired {
 			return nil

@@ -15,16 +15,46 @@ import (
 // With each are the consumers or groups that name it and are being served.
 type pairing map[pairKey][]consumerRef
 
-// A pairKey is a plugin and the namespace in which it was looked up. So the holders of
-// a KongClusterPlugin meet only within one namespace, or by a ReferenceGrant.
+// A pairKey is a plugin, the namespace in which it was looked up, and that of its holder.
+//
+// Two holders meet if they share a namespace, or if one is in the plugin's home, whose owner
+// granted it to the other. Two namespaces that merely have a grant each do not: a consumer
+// in one would take the plugin off the other's routes for everybody else.
 type pairKey struct {
-	plugin    konglet.ObjectRef
-	namespace string
+	plugin          konglet.ObjectRef
+	home, namespace string
 }
 
 // pairKeyOf is for a plugin whose holder is in the given namespace.
 func pairKeyOf(p *konglet.Plugin, namespace string) pairKey {
-	return pairKey{p.Source.ObjectRef, cmp.Or(p.Source.Namespace, p.NamedIn, namespace)}
+	return pairKey{p.Source.ObjectRef, cmp.Or(p.Source.Namespace, p.NamedIn, namespace), namespace}
+}
+
+func (k pairKey) atHome() pairKey { return pairKey{k.plugin, k.home, k.home} }
+
+// meetings has, for each of the keys that consumers and groups hold, those of the routes and backends that it meets.
+func meetings(held map[pairKey]*konglet.Plugin, routes []*konglet.Route) map[pairKey][]pairKey {
+	byHome := map[pairKey][]pairKey{}
+	for key := range held {
+		byHome[key.atHome()] = append(byHome[key.atHome()], key)
+	}
+	met, seen := map[pairKey][]pairKey{}, map[pairKey]bool{}
+	eachRoutePlugin(routes, func(key pairKey) {
+		holders := byHome[key.atHome()]
+		if holders == nil || seen[key] {
+			return
+		}
+		seen[key] = true
+		if key != key.atHome() {
+			holders = []pairKey{key, key.atHome()}
+		}
+		for _, holder := range holders {
+			if held[holder] != nil {
+				met[holder] = append(met[holder], key)
+			}
+		}
+	})
+	return met
 }
 
 func (p pairing) equal(q pairing) bool { return maps.EqualFunc(p, q, slices.Equal) }
@@ -39,28 +69,32 @@ func (b partBuilder) pair(s *konglet.Snapshot) (pairing, map[string]bool) {
 	if len(held) == 0 {
 		return nil, nil
 	}
-	pairs := pairing{}
-	eachRoutePlugin(s.Routes, func(key pairKey) {
-		if held[key] != nil {
-			pairs[key] = nil
+	pairs, met, meetsConsumer := pairing{}, meetings(held, s.Routes), map[pairKey]bool{}
+	for holder, keys := range met {
+		pairs[holder] = nil
+		for _, key := range keys {
+			pairs[key], meetsConsumer[key] = nil, meetsConsumer[key] || ofConsumer[holder]
 		}
-	})
+	}
 	wide := map[string]bool{}
 	for key, p := range held {
 		if _, paired := pairs[key]; !paired && !p.Disabled {
 			wide[p.Name] = true
 		}
 	}
+	b.shared.reserved = b.profile.reservedPlugins(wide, s.Routes)
+	maps.DeleteFunc(wide, func(name string, _ bool) bool { return b.shared.reserved[name] })
 
 	hold := func(source *konglet.Source, h consumerRef, plugins []*konglet.Plugin) {
 		if _, err := trial.consumerAttachments(source, h, plugins, pairs); err != nil {
 			return
 		}
 		for _, p := range plugins {
-			key := pairKeyOf(p, source.Namespace)
-			// As in KIC, groups count only if no consumer has the plugin too.
-			if consumers, ok := pairs[key]; ok && h.group != ofConsumer[key] && (consumers == nil || consumers[len(consumers)-1] != h) {
-				pairs[key] = append(consumers, h)
+			for _, key := range met[pairKeyOf(p, source.Namespace)] {
+				// As in KIC, groups count only if no consumer has the plugin too.
+				if consumers := pairs[key]; h.group != meetsConsumer[key] && (consumers == nil || consumers[len(consumers)-1] != h) {
+					pairs[key] = append(consumers, h)
+				}
 			}
 		}
 	}
@@ -100,7 +134,9 @@ func (b partBuilder) heldPlugins(s *konglet.Snapshot) (held map[pairKey]*konglet
 	for _, g := range s.ConsumerGroups {
 		add(g.Plugins, g.Source.Namespace, onGroup)
 	}
-	add(s.WithheldPlugins, "", onConsumer)
+	for i, p := range s.WithheldPlugins {
+		add(s.WithheldPlugins[i:i+1], cmp.Or(p.NamedIn, p.Source.Namespace), onConsumer)
+	}
 	return held, ofConsumer
 }
 

@@ -142,6 +142,7 @@ func (b partBuilder) draftsOf(r *konglet.Route, m draftMatch, a *action, hosts, 
 	if err != nil {
 		return b.loseMatch(r, m, hosts, err)
 	}
+	b.warnOfBareParameters(r, m)
 	won, exposed := b.contest(r, m, hosts)
 	drafts := append(b.spread(r, won, m, a), b.closed(r, exposed, m, winsTies)...)
 	if b.profile.flavor != Expressions && mayTurnAway(m.rule) {

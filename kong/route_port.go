@@ -1,6 +1,8 @@
 package kong
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -29,6 +31,9 @@ type portIndex struct {
 	ports map[gatewayv1.ProtocolType]map[int32]int32
 	// anywhere has, for some protocols, a port that needs no test: see indexPorts.
 	anywhere map[gatewayv1.ProtocolType]int32
+	// idle has Kong's ports that no listener is on. Routes are kept off them, or else deleting
+	// the Gateway on one port would open it to the routes of another.
+	idle map[gatewayv1.ProtocolType][]int32
 	// dualPorts are those that take both TCP and UDP.
 	dualPorts map[int32]bool
 }
@@ -37,7 +42,7 @@ type portIndex struct {
 // other. Its routes are then served on every port. If the oldest Gateway has just that
 // one port for the protocol, it stays so when younger Gateways bring others.
 func (p profile) indexPorts(s *konglet.Snapshot) portIndex {
-	x := portIndex{map[gatewayv1.ProtocolType]map[int32]int32{}, map[gatewayv1.ProtocolType]int32{}, map[int32]bool{}}
+	x := portIndex{ports: map[gatewayv1.ProtocolType]map[int32]int32{}, anywhere: map[gatewayv1.ProtocolType]int32{}, dualPorts: map[int32]bool{}}
 	oldest := map[gatewayv1.ProtocolType]*konglet.Listener{}
 	for _, l := range s.Listeners {
 		port := p.mapped(targetPort(*l))
@@ -52,6 +57,7 @@ func (p profile) indexPorts(s *konglet.Snapshot) portIndex {
 		}
 		x.ports[l.Protocol][l.Port] = port
 	}
+	x.idle = p.idlePorts(x.ports)
 
 	udp, tcp := map[int32]bool{}, map[int32]bool{}
 	note := func(protocol gatewayv1.ProtocolType, port int32) {
@@ -81,6 +87,24 @@ func (p profile) indexPorts(s *konglet.Snapshot) portIndex {
 	return x
 }
 
+// idlePorts is for the protocols whose port the router can test, and that have a listener on one of Kong's ports.
+func (p profile) idlePorts(used map[gatewayv1.ProtocolType]map[int32]int32) map[gatewayv1.ProtocolType][]int32 {
+	idle := map[gatewayv1.ProtocolType][]int32{}
+	for _, own := range p.ports {
+		ports, port := slices.Collect(maps.Values(used[own.Protocol])), p.mapped(own.Port)
+		testable := p.matchesHTTPPorts() || own.Protocol == gatewayv1.TLSProtocolType
+		if testable && !slices.Contains(ports, port) && slices.ContainsFunc(ports, func(port int32) bool { return p.listensOn(own.Protocol, port) }) {
+			idle[own.Protocol] = appendNew(idle[own.Protocol], port)
+		}
+	}
+	return idle
+}
+
+// count returns how many ports of a protocol there are to tell apart.
+func (x portIndex) count(protocol gatewayv1.ProtocolType) int {
+	return len(x.ports[protocol]) + len(x.idle[protocol])
+}
+
 // listensOn is true of any port if Kong's are unknown.
 func (p profile) listensOn(protocol gatewayv1.ProtocolType, mapped int32) bool {
 	return p.ports == nil || slices.ContainsFunc(p.ports, func(port konglet.ProxyPort) bool {
@@ -90,8 +114,7 @@ func (p profile) listensOn(protocol gatewayv1.ProtocolType, mapped int32) bool {
 
 // needsPort reports whether a listener's routes must test the port.
 func (x portIndex) needsPort(l konglet.Listener) bool {
-	ports := x.ports[l.Protocol]
-	return len(ports) > 1 && ports[l.Port] != x.anywhere[l.Protocol]
+	return x.count(l.Protocol) > 1 && x.ports[l.Protocol][l.Port] != x.anywhere[l.Protocol]
 }
 
 // needsTLSPort is for a route with a server name. traditional_compatible skips that name
@@ -100,7 +123,7 @@ func (ls listenerIndex) needsTLSPort(port int32, flavor RouterFlavor) bool {
 	if port == ls.anywhere[gatewayv1.TLSProtocolType] {
 		return ls.plainStreams && flavor != Expressions
 	}
-	return ls.plainStreams || len(ls.ports[gatewayv1.TLSProtocolType]) > 1
+	return ls.plainStreams || ls.count(gatewayv1.TLSProtocolType) > 1
 }
 
 func portIs(port int32) string { return "net.dst.port == " + strconv.Itoa(int(port)) }
@@ -136,7 +159,7 @@ func (e *encoder) httpPortTerm(protocol gatewayv1.ProtocolType, ports []int32) s
 	if !slices.ContainsFunc(ports, func(port int32) bool { return e.profile.listensOn(protocol, port) }) {
 		return anyOf(anyValue(ports, portIs), mentionHost)
 	}
-	// The Host header may have any port, as behind a NodePort, so only those of other listeners are ruled out.
+	// The Host header may have any port, as behind a NodePort, so only those of other listeners and Kong's idle ones are ruled out.
 	var own, others []int32
 	for public, port := range e.shared.listeners.ports[protocol] {
 		if slices.Contains(ports, port) {
@@ -144,6 +167,9 @@ func (e *encoder) httpPortTerm(protocol gatewayv1.ProtocolType, ports []int32) s
 		} else if e.profile.listensOn(protocol, port) {
 			others = append(append(others, public), e.profile.listensFor(port)...)
 		}
+	}
+	for _, port := range e.shared.listeners.idle[protocol] {
+		others = append(others, e.profile.listensFor(port)...)
 	}
 	others = slices.DeleteFunc(others, func(port int32) bool { return slices.Contains(own, port) })
 	if len(others) == 0 {
@@ -156,11 +182,23 @@ func (e *encoder) httpPortTerm(protocol gatewayv1.ProtocolType, ports []int32) s
 func (b partBuilder) warnOfPorts(r *konglet.Route, hosts []virtualHost) {
 	testsPort := func(s virtualHost) bool {
 		return slices.ContainsFunc(s.entryPoints, func(d entryPoint) bool {
-			return len(d.ports) > 0 && len(d.ports) < len(b.shared.listeners.ports[d.protocol])
+			return len(d.ports) > 0 && len(d.ports) < b.shared.listeners.count(d.protocol)
 		})
 	}
 	if b.profile.matchesHTTPPorts() && b.profile.markingPlugin(b.shared.globals) == "" && slices.ContainsFunc(hosts, testsPort) {
 		b.warn(r.Source.ObjectRef, "Without Lua, Kong tells its listeners apart by the port in the Host header, which a client can choose; "+
 			"enable Kong's pre-function plugin and set untrusted_lua to sandbox")
+	}
+}
+
+// warnOfBareParameters is for a gap in the cache's key that no term can close. It has one key
+// for ?debug and ?debug=true, but the router reads the first as empty. To match the empty value
+// too would be worse: ?debug= has the key of no parameter at all, and would decide for everybody.
+func (b partBuilder) warnOfBareParameters(r *konglet.Route, m draftMatch) {
+	for _, q := range m.matcher.query {
+		if q.Value == "true" && mayTurnAway(m.rule) {
+			b.warn(r.Source.ObjectRef, fmt.Sprintf("rule %d: Kong's cache takes ?%s=true for ?%[2]s, so a client can have such requests "+
+				"sent to another route, without this one's plugins; match another value", m.rule.Index, q.Name))
+		}
 	}
 }

@@ -47,6 +47,8 @@ func (b partBuilder) closeObject(parts []*part, f form) {
 		for _, r := range routes {
 			b.route(r)
 		}
+	case f.closure == closeApart:
+		b.giveUp()
 	case isStream(routes[0]):
 		b.closeStreams(routes)
 	default:
@@ -173,6 +175,14 @@ func commonStart(paths []pathTest) pathTest {
 }
 
 func (b partBuilder) closePool(r *konglet.Route, p *pathPool) {
+	least := b.part.size
+	for _, m := range p.matches {
+		least += quotedBytes(m.matcher.path.text)
+	}
+	if least > b.room {
+		b.giveUp() // Its one route would take many times its size to write.
+		return
+	}
 	first := p.matches[0]
 	first.matcher = &p.best
 	for _, d := range b.closed(r, b.withoutBadHosts(r, p.hosts), first, winsTies) {

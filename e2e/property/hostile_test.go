@@ -10,7 +10,11 @@ import (
 // This file makes what a hostile tenant might hold. No object is larger than the
 // megabyte or so that a cluster would store.
 
-type hostile struct{ *rand.Rand }
+type hostile struct {
+	*rand.Rand
+	// largest makes every size the most that it can be.
+	largest bool
+}
 
 type shape struct {
 	name    string
@@ -34,11 +38,20 @@ func (h hostile) shapes() []shape {
 		{"odd text in a backend", h.oddBackend},
 		{"odd text in a consumer", h.oddConsumer},
 		{"odd certificates", h.oddCertificates},
+		{"long annotations on many hosts", h.annotatedHosts},
+		{"many server names for a Secret with tags", h.serverNames},
+		{"a route on many Gateways with long hostnames", h.manyParents},
+		{"many paths on wildcards of every depth", h.deepWildcards},
+		{"paths that need escapes", h.escapedPaths},
+		{"regular expressions about their budget", h.affordableRegexes},
 	}
 }
 
 // upTo is as often within a tenth of most as between any other two powers of ten, and most itself one time in four.
 func (h hostile) upTo(most int) int {
+	if h.largest {
+		return most
+	}
 	return min(most, int(math.Pow(float64(most), h.Float64()*4/3)))
 }
 
@@ -255,4 +268,70 @@ func (h hostile) oddCertificates() []object {
 		newObject("Secret", "tenant/tls", "", secretData("tls.crt", chain, "tls.key", keys().key)),
 		newObject("Secret", "tenant/ca", `labels: {konghq.com/ca-cert: "true"}`, secretData("id", pick(h.Rand, "x", "00000000-0000-5000-8000-000000000000"), "cert", keys().strangersCA)),
 	}
+}
+
+func (h hostile) annotatedHosts() []object {
+	annotation := pick(h.Rand,
+		fmt.Sprintf("headers.x: %q", strings.Repeat(pick(h.Rand, "a", `"`, "\x01"), h.upTo(60_000))),
+		fmt.Sprintf("tags: %q", strings.Repeat("/", pick(h.Rand, 600, 2000))))
+	rules := list(h.upTo(2500), func(i int) string { return ingressRule(fmt.Sprintf("h%d.tenant.example", i), "Prefix", "/", "web", 80) })
+	return []object{newObject("Ingress", "tenant/wide", "annotations: {konghq.com/"+annotation+"}", "spec: {rules: "+rules+"}")}
+}
+
+func (h hostile) serverNames() []object {
+	hosts := list(h.upTo(5000), func(i int) string { return fmt.Sprintf("h%d.tenant.example", i) })
+	return []object{
+		newObject("Ingress", "tenant/names", "", "spec: {tls: [{hosts: "+hosts+", secretName: tls}]}"),
+		newObject("Secret", "tenant/tls", "annotations: {konghq.com/tags: "+strings.Repeat("t", 2000)+"}", secretData("tls.crt", keys().chain, "tls.key", keys().key)),
+	}
+}
+
+func (h hostile) manyParents() (objects []object) {
+	parents := list(h.upTo(32), func(g int) string {
+		listeners := list(16, func(i int) string {
+			if i == 0 {
+				return "{name: any, protocol: HTTP, port: 80}"
+			}
+			return fmt.Sprintf("{name: l%d, protocol: HTTP, port: 80, hostname: h%[1]d-%d.%stenant.example}", i, g, strings.Repeat("aaaaaaaaa.", 20))
+		})
+		objects = append(objects, newObject("Gateway", fmt.Sprint("tenant/g", g), "", "spec: {gatewayClassName: kong, listeners: "+listeners+"}"))
+		return fmt.Sprintf("{name: g%d, sectionName: any}", g)
+	})
+	rules := list(16, func(rule int) string {
+		matches := list(8, func(i int) string { return fmt.Sprintf("{method: GET, path: {value: /p%d-%d}}", rule, i) })
+		return "{matches: " + matches + ", " + toWeb + "}"
+	})
+	return append(objects, newObject("HTTPRoute", "tenant/route", "", "spec: {parentRefs: "+parents+", rules: "+rules+"}"))
+}
+
+// onOneHost returns an Ingress with n paths, each made from its index.
+func onOneHost(metadata, pathType string, n int, path func(i int) string) []object {
+	rules := list(n, func(i int) string { return ingressRule("tenant.example", pathType, path(i), "web", 80) })
+	return []object{newObject("Ingress", "tenant/paths", metadata, "spec: {rules: "+rules+"}")}
+}
+
+func (h hostile) deepWildcards() []object {
+	aliases := list(h.upTo(100), func(i int) string { return "*." + strings.Repeat("a.", i) + "tenant.example" })
+	metadata := fmt.Sprintf("annotations: {konghq.com/host-aliases: %q}", strings.Trim(aliases, "[]"))
+	return onOneHost(metadata, "Prefix", h.upTo(1000), func(i int) string { return fmt.Sprint("/", i, strings.Repeat("p", 100)) })
+}
+
+func (h hostile) escapedPaths() []object {
+	text := strings.Repeat(pick(h.Rand, `"`, `\`, "+"), 3900)
+	return onOneHost("", "Prefix", h.upTo(250), func(i int) string { return fmt.Sprint("/", i, text) })
+}
+
+func (h hostile) affordableRegexes() []object {
+	count := h.upTo(150)
+	return onOneHost("", "ImplementationSpecific", h.upTo(20), func(i int) string { return fmt.Sprintf(`/~/r%d/\w{%d}`, i, count) })
+}
+
+// namedStreams is for no controller here, since those leave TCPIngress switched off.
+func (h hostile) namedStreams() []object {
+	names := list(h.upTo(256), func(i int) string { return fmt.Sprintf("h%d.tenant.example", i) })
+	rules := list(h.upTo(1000), func(i int) string {
+		return fmt.Sprintf("{port: %d, backend: {serviceName: web, servicePort: 80}}", 9000+i)
+	})
+	metadata := fmt.Sprintf("annotations: {kubernetes.io/ingress.class: kong, konghq.com/snis: %q}", strings.Trim(names, "[]"))
+	return []object{newObject("TCPIngress", "tenant/streams", metadata, "spec: {rules: "+rules+"}")}
 }

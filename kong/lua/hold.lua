@@ -1,4 +1,5 @@
--- Keeps a client from undoing a header filter. It runs after the filter.
+-- Keeps a client from undoing a header filter. It runs after all other plugins,
+-- since authentication must still see a header that the filter removes.
 -- conf has each of the filter's names, in lower case and with hyphens for underscores.
 -- With it are the spellings that the filter writes, each between spaces.
 --

@@ -86,3 +86,8 @@
     rules: [{matches: [{path: /4}], backends: [{source: {name: pod}, options: {tls: {hostname: c.example}}}]}]
   - source: {name: careless}
     rules: [{matches: [{path: /5}], backends: [{source: {name: careless}, options: {protocol: https}}]}]
+
+- name: a guarded match on a parameter that is true gets a warning
+  routes:
+  - rules:
+    - {matches: [{query: [{name: debug, value: "true"}]}], plugins: [{name: key-auth}]}

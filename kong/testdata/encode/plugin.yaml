@@ -84,3 +84,12 @@
   withheldPlugins: [&held {name: request-termination, source: {kind: KongPlugin, namespace: ns, name: ban}}]
   routes:
   - rules: [{plugins: [*held]}]
+
+- name: holders in two namespaces meet only if one is in the plugin's
+  routes:
+  - source: {name: home, namespace: shared}
+    rules: [{matches: [{path: /home}], plugins: [&granted {name: rate-limiting, source: {namespace: shared}, config: {minute: 1}}]}]
+  - source: {name: away}
+    rules: [{matches: [{path: /away}], plugins: [*granted]}]
+  consumers:
+  - {username: guest, source: {namespace: other}, plugins: [*granted]}
