@@ -17,7 +17,7 @@ func (e *encoder) roomFor(f form, object konglet.ObjectRef) int64 {
 	switch {
 	case f.closed == "":
 		return maxObjectBytes - e.nameBytes[object]
-	case f.closure < closeTogether:
+	case f.closure <= closeInPools:
 		return maxClosedBytes
 	}
 	return math.MaxInt64 // This form has each host, server name and port once, and nothing more.
