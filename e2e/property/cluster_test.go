@@ -20,6 +20,8 @@ type bank struct {
 	objects []object
 	// intruders are the requests that its guards should turn away, and customers some that they should not.
 	intruders, customers []edge.Request
+	// strays are the requests that only a listener turns away.
+	strays []edge.Request
 	// damages are what can happen to the objects that its guards depend on.
 	damages []damage
 	// origins are the ways to reach a host, as formats for its name.
@@ -95,6 +97,7 @@ func (b *bank) addGateway(ownHost string) {
 		b.may(misspelt(route, wall))
 		b.intruders = append(b.intruders, edge.Request{URL: "http://stream.example:9000/"})
 	}
+	listeners = append(listeners, b.addInnerRoute()...)
 	gateway := b.add(newObject("Gateway", "bank/edge", "", "spec: {gatewayClassName: kong, listeners: ["+strings.Join(listeners, ", ")+"]}"))
 	b.may(edited(gateway, "spec: {", "spec: {infrastructure: {parametersRef: {group: x, kind: Y, name: z}}, "), edited(gateway, "spec: {", "spec: {addresses: 7, "))
 }
@@ -153,7 +156,8 @@ func (b *bank) newGuard(name string) guard {
 		ban := b.addPlugin("bank/"+name+"-ban", "ip-restriction", `{"allow": ["192.0.2.200"]}`)
 		g.plugins, g.intruder, b.evesPlugins = []string{auth(), ban}, apiKey("eve"), append(b.evesPlugins, ban)
 	case 5:
-		g.plugins, g.customer = []string{b.addPlugin(b.pluginPlace(name+"-shut"), "request-termination", `{"status_code": 403}`)}, nil
+		plugin := pick(b.Rand, [2]string{"request-termination", `{"status_code": 403}`}, [2]string{"ip-restriction", `{"allow": ["192.0.2.200"]}`})
+		g.plugins, g.customer = []string{b.addPlugin(pick(b.Rand, "shared/"+name, b.pluginPlace(name))+"-shut", plugin[0], plugin[1])}, nil
 	default:
 		g.service, g.port, g.customer = name, b.addDistrustedBackend(name), nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/e2e/edge"
+	"github.com/konglet/konglet/kong"
 )
 
 // No request that a random cluster turns away gets in while the cluster is set up, while
@@ -16,6 +17,10 @@ import (
 func TestGuardIsNeverLost(t *testing.T) {
 	eachSeed(t, func(t *testing.T, w *world, random *rand.Rand) {
 		b := newBank(random, w.pods[0])
+		// Only this router is promised to keep listeners apart.
+		if w.flavor == kong.Expressions {
+			b.intruders = append(b.intruders, b.strays...)
+		}
 		g := &guardCheck{world: w, bank: b, canary: w.addCanary()}
 		defer func() {
 			if t.Failed() {

@@ -26,7 +26,8 @@ const patience = 90 * time.Second
 
 // A site is a Kong, and the pods that all seeds share.
 type site struct {
-	proxy *edge.Proxy
+	proxy  *edge.Proxy
+	flavor kong.RouterFlavor
 	// pods are named pod-0 and pod-1. Each has a plain port 8080, and 8443 with TLS.
 	pods [2]*edge.Pod
 }
@@ -39,7 +40,7 @@ func newSite(t *testing.T, flavor kong.RouterFlavor) *site {
 	}})
 	must(t, err)
 	t.Cleanup(proxy.Close)
-	s := &site{proxy: proxy}
+	s := &site{proxy: proxy, flavor: flavor}
 	pair, err := tls.X509KeyPair([]byte(keys().chain), []byte(keys().key))
 	must(t, err)
 	for i := range s.pods {
