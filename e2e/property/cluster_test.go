@@ -24,17 +24,20 @@ type bank struct {
 	strays []edge.Request
 	// damages are what can happen to the objects that its guards depend on.
 	damages []damage
-	// origins are the ways to reach a host, as formats for its name.
+	// port is that of its main listener. origins are the ways to reach a host, as formats for
+	// its name, and the first is by that listener.
+	port    int
 	origins []string
 	// guards counts the guarded routes, and evesPlugins are those that some of them share with eve.
 	guards      int
 	evesPlugins []string
 }
 
-const plainOrigin = "http://%s"
-
 func newBank(random *rand.Rand, pod *edge.Pod) *bank {
-	b := &bank{Rand: random, pod: pod, origins: []string{plainOrigin}}
+	b := &bank{Rand: random, pod: pod, port: 80, origins: []string{"http://%s"}}
+	if b.chance(6) { // It leaves port 80 to other namespaces' Gateways.
+		b.port, b.origins = 8080, []string{"http://%s:8080"}
+	}
 	hosts := []string{"a.bank.example", "b.bank.example", "c.bank.example"}[:1+random.IntN(3)]
 	b.addGateway(hosts[0])
 	b.addService("open", "")
@@ -75,11 +78,11 @@ func (b *bank) addService(name, metadata string) object {
 
 // addGateway gives the bank listeners for any host, and perhaps more for one host alone.
 func (b *bank) addGateway(ownHost string) {
-	listeners := []string{"{name: http, protocol: HTTP, port: 80}"}
+	listeners := []string{fmt.Sprintf("{name: http, protocol: HTTP, port: %d}", b.port)}
 	if b.chance(2) {
-		listeners = append(listeners, "{name: own, protocol: HTTP, port: 80, hostname: "+ownHost+"}")
+		listeners = append(listeners, fmt.Sprintf("{name: own, protocol: HTTP, port: %d, hostname: %s}", b.port, ownHost))
 	}
-	if b.chance(3) {
+	if b.port == 80 && b.chance(3) {
 		listeners, b.origins = append(listeners, "{name: other, protocol: HTTP, port: 8080}"), append(b.origins, "http://%s:8080")
 	}
 	if b.chance(2) {
@@ -119,7 +122,7 @@ func (b *bank) addConsumers() {
 }
 
 func (b *bank) addOpenRoute(name, host string) {
-	b.customers = append(b.customers, edge.Request{URL: "http://" + host + "/{n}"})
+	b.customers = append(b.customers, edge.Request{URL: fmt.Sprintf(b.origins[0], host) + "/{n}"})
 	host = pick(b.Rand, host, host, "*.bank.example")
 	if b.chance(2) {
 		b.add(ingress(name, "", ingressRule(host, "Prefix", "/", "open", 80)))
@@ -182,7 +185,8 @@ func (b *bank) addPlugin(name, plugin, config string) string {
 		return p.Name
 	}
 	grant := b.add(newObject("ReferenceGrant", "shared/bank", "", `spec: {to: [{group: configuration.konghq.com, kind: KongPlugin}], from: [
-  {group: "", kind: Service, namespace: bank}, {group: networking.k8s.io, kind: Ingress, namespace: bank}, {group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: bank}]}`))
+  {group: "", kind: Service, namespace: bank}, {group: networking.k8s.io, kind: Ingress, namespace: bank}, {group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: bank},
+  {group: configuration.konghq.com, kind: KongConsumer, namespace: other}, {group: configuration.konghq.com, kind: KongConsumerGroup, namespace: other}]}`))
 	b.may(deleted(grant), misspelt(grant, "KongPlugin"), edited(grant, "to: [", "to: [7, "), forbidden(grant))
 	return "shared:" + p.Name
 }
@@ -245,7 +249,7 @@ func (b *bank) addGuardedRoute(host string) {
 		b.intruders = append(b.intruders, edge.Request{URL: fmt.Sprintf(origin, host) + path + "/{n}", Headers: headers})
 	}
 	if g.customer != nil {
-		b.customers = append(b.customers, edge.Request{URL: fmt.Sprintf(plainOrigin, host) + path + "/{n}", Headers: g.customer})
+		b.customers = append(b.customers, edge.Request{URL: fmt.Sprintf(b.origins[0], host) + path + "/{n}", Headers: g.customer})
 	}
 }
 
@@ -295,7 +299,22 @@ func (b *bank) guardedHTTPRoute(name, host string, g guard) object {
 
 func (b *bank) addGlobalGuard(host string) {
 	b.addPluginObject("no-robots", `labels: {global: "true"}`, "request-termination", `{"status_code": 403, "trigger": "x-robot"}`)
-	b.intruders = append(b.intruders, edge.Request{URL: "http://" + host + "/{n}", Headers: map[string]string{"x-robot": "yes"}})
+	b.intruders = append(b.intruders, edge.Request{URL: fmt.Sprintf(b.origins[0], host) + "/{n}", Headers: map[string]string{"x-robot": "yes"}})
+}
+
+// neighbours returns the strangers that share something with the bank: consumers and groups
+// that are granted one of its plugins, and a Gateway on the port that it leaves free.
+func (b *bank) neighbours() (objects []object) {
+	for _, o := range b.objects {
+		if o.Kind == "KongPlugin" && o.Namespace == "shared" {
+			guest := newObject("KongConsumer", "other/guest", plugins("shared:"+o.Name), "username: guest")
+			objects = append(objects, guest, guest, newObject("KongConsumerGroup", "other/guests", guest.metadata, ""))
+		}
+	}
+	if b.port != 80 {
+		objects = append(objects, newObject("Gateway", "other/edge", "", "spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 80}]}"))
+	}
+	return objects
 }
 
 // strangers returns objects that another namespace might hold, none of which claims a route.

@@ -13,7 +13,8 @@ import (
 )
 
 // No request that a random cluster turns away gets in while the cluster is set up, while
-// one of its objects is damaged and mended, or when a stranger adds an object.
+// one of its objects is damaged and mended, or when a stranger adds an object or
+// deletes a Gateway.
 func TestGuardIsNeverLost(t *testing.T) {
 	eachSeed(t, func(t *testing.T, w *world, random *rand.Rand) {
 		b := newBank(random, w.pods[0])
@@ -51,11 +52,20 @@ func TestGuardIsNeverLost(t *testing.T) {
 		}
 
 		stranger := pick(random, b.strangers()...)
+		if neighbours := b.neighbours(); len(neighbours) > 0 && b.chance(2) {
+			stranger = pick(random, neighbours...)
+		}
 		g.during("another namespace gets "+stranger.manifest(), func() {
 			w.apply(stranger)
 			g.settle()
 		})
 		g.wantCustomersServed("another namespace has " + stranger.manifest())
+		if stranger.Kind == "Gateway" {
+			g.during("that Gateway is deleted", func() {
+				w.remove(stranger)
+				g.settle()
+			})
+		}
 	})
 }
 

@@ -21,7 +21,7 @@ func (b *bank) addInnerRoute() (listeners []string) {
 	origins := map[int]string{80: "http://%s/{n}", 8080: "http://%s:8080/{n}", 443: "https://%s/{n}"}
 	request := func(host string, port int) edge.Request { return edge.Request{URL: fmt.Sprintf(origins[port], host)} }
 
-	port := pick(b.Rand, 80, 8080, 443)
+	port := pick(b.Rand, b.port, 8080, 443)
 	listeners = append(listeners, listener("inner", "*.inner.example", port))
 	b.customers = append(b.customers, request(host, port))
 	switch {
