@@ -75,7 +75,7 @@ func TestOneObjectTakesBoundedWork(t *testing.T) {
 	)
 	for seed := *firstSeed; seed < *firstSeed+min(*seedCount, 2); seed++ {
 		h := hostile{rand.New(rand.NewPCG(seed, 0)), true}
-		for _, shape := range append(h.shapes(), shape{"many streams with many server names", h.namedStreams}) {
+		for _, shape := range h.shapes() {
 			t.Run(fmt.Sprintf("seed=%d/%s", seed, shape.name), func(t *testing.T) {
 				objects := decode(t, append(shape.objects(), tenantsBase(&edge.Pod{Address: netip.MustParseAddr("192.0.2.1")})...))
 				for _, flavor := range []kong.RouterFlavor{kong.Expressions, kong.TraditionalCompatible, kong.Traditional} {

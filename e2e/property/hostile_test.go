@@ -44,6 +44,7 @@ func (h hostile) shapes() []shape {
 		{"many paths on wildcards of every depth", h.deepWildcards},
 		{"paths that need escapes", h.escapedPaths},
 		{"regular expressions about their budget", h.affordableRegexes},
+		{"many streams with many server names", h.namedStreams},
 	}
 }
 
@@ -326,7 +327,6 @@ func (h hostile) affordableRegexes() []object {
 	return onOneHost("", "ImplementationSpecific", h.upTo(20), func(i int) string { return fmt.Sprintf(`/~/r%d/\w{%d}`, i, count) })
 }
 
-// namedStreams is for no controller here, since those leave TCPIngress switched off.
 func (h hostile) namedStreams() []object {
 	names := list(h.upTo(256), func(i int) string { return fmt.Sprintf("h%d.tenant.example", i) })
 	rules := list(h.upTo(1000), func(i int) string {

@@ -91,12 +91,13 @@ func kinds() map[string]kind {
 		"KongConsumer":       {kongs, "v1", "kongconsumers", false},
 		"KongConsumerGroup":  {kongs, "v1beta1", "kongconsumergroups", false},
 		"KongUpstreamPolicy": {kongs, "v1beta1", "kongupstreampolicies", false},
+		"TCPIngress":         {kongs, "v1beta1", "tcpingresses", false},
 	}
 }
 
 // unusedKinds are switched off, since proving that a CRD is absent takes a second.
 func unusedKinds() []string {
-	return strings.Fields(`GRPCRoute TLSRoute UDPRoute IngressClassParameters TCPIngress UDPIngress
+	return strings.Fields(`GRPCRoute TLSRoute UDPRoute IngressClassParameters UDPIngress
 		KongIngress KongServiceFacade KongVault KongLicense KongCustomEntity`)
 }
 
