@@ -195,8 +195,8 @@ func (w *world) addPatchedPlugin(secrets int) {
 		w.must(w.server.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s}, data: {value: MQ==}}", name)))
 		plugin += fmt.Sprintf("- {path: /p, valueFrom: {secretKeyRef: {name: %s, key: value}}}\n", name)
 	}
-	time.Sleep(time.Millisecond) // The plugin is to find all its Secrets in the cache.
 	w.must(w.server.Apply(plugin))
+	time.Sleep(time.Millisecond) // A route that overtook these would rightly answer 500.
 }
 
 func (w *world) observe(s step) outcome {
