@@ -74,14 +74,53 @@ func readObjects(manifests string) (objects []*object, _ error) {
 // object in one document, whether it follows the first or repeats its keys.
 func checkSyntax(manifests string) error {
 	decoder := goyaml.NewDecoder(strings.NewReader(manifests))
-	decoder.SetStrict(true)
 	for {
-		if err := decoder.Decode(new(any)); errors.Is(err, io.EOF) {
+		if err := decoder.Decode(new(uniqueKeys)); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
+}
+
+// uniqueKeys decodes a document only to refuse a repeated key. The decoder's strict mode
+// would also refuse a key that overrides one merged in with <<.
+type uniqueKeys struct{}
+
+func (*uniqueKeys) UnmarshalYAML(decode func(any) error) error {
+	// Within a MapSlice, every map keeps its repeats and leaves out what is merged in.
+	var list []goyaml.MapSlice
+	if decode(&list) != nil {
+		list = make([]goyaml.MapSlice, 1)
+		if err := decode(&list[0]); err != nil {
+			return fmt.Errorf("a document is neither an object nor a list of them: %w", err)
+		}
+	}
+	var errs []error
+	for _, item := range list {
+		errs = append(errs, repeatedKeys("", item)...)
+	}
+	return errors.Join(errs...)
+}
+
+func repeatedKeys(path string, value any) (errs []error) {
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			errs = append(errs, repeatedKeys(fmt.Sprintf("%s[%d]", path, i), item)...)
+		}
+	case goyaml.MapSlice:
+		seen := map[string]bool{}
+		for _, item := range value {
+			key := fmt.Sprint(item.Key)
+			if seen[key] {
+				errs = append(errs, fmt.Errorf("key %q already set at %s.%s", key, path, key))
+			}
+			seen[key] = true
+			errs = append(errs, repeatedKeys(path+"."+key, item.Value)...)
+		}
+	}
+	return errs
 }
 
 func (s *Server) apply(given *object) error {

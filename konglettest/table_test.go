@@ -103,13 +103,13 @@ func TestRowsThatMustFail(t *testing.T) {
 
 func TestReadRowsRefusesMistakes(t *testing.T) {
 	for _, test := range []struct{ file, want string }{
-		{"[{name: a, steps: [{wnat: {}}]}]", `rows.yaml: row 1 (a): step 1: unknown field "wnat"`},
+		{"[{name: a, steps: [{wants: {}}]}]", `rows.yaml: row 1 (a): step 1: unknown field "wants"`},
 		{"[{name: a, steps: [{wantevents: []}]}]", `unknown field "wantevents"`},
 		{"[{name: a, want: {}}]", `row 1 (a): unknown field "want"`},
 		{"[{name: a, steps: [{wantEvents: }]}]", "wantEvents has no value"},
 		{"[{name: a, steps: [{want: {}, want: {}}]}]", `key "want" already set`},
 		{"[{name: a, steps: [{wait: soon}]}]", `invalid duration "soon"`},
-		{"- name: a\n---\n- nmae: b", `row 2 (<nil>): unknown field "nmae"`},
+		{"- name: a\n---\n- title: b", `row 2 (<nil>): unknown field "title"`},
 		{"# Nothing yet.", "it has no rows"},
 	} {
 		path := filepath.Join(t.TempDir(), "rows.yaml")
@@ -143,14 +143,22 @@ func (*refusingPlane) Apply(context.Context, *konglet.Snapshot) (konglet.Report,
 }
 
 func TestBadSetupsFailTheRow(t *testing.T) {
-	for want, setup := range map[string]func(*konglet.Config) []*konglet.Loop{
-		"returns no loop":               func(c *konglet.Config) []*konglet.Loop { c.HostLoopsOnly = true; return nil },
-		"the Config is refused: Name":   func(c *konglet.Config) []*konglet.Loop { c.Namespaces = []string{"!"}; return nil },
-		"the loops are refused":         func(*konglet.Config) []*konglet.Loop { return []*konglet.Loop{nil} },
-		"no Snapshot has been accepted": func(c *konglet.Config) []*konglet.Loop { c.DataPlane = &refusingPlane{}; return nil },
+	for _, test := range []struct {
+		config konglet.Config
+		loops  []*konglet.Loop
+		want   string
+	}{
+		{config: konglet.Config{HostLoopsOnly: true}, want: "returns no loop"},
+		{config: konglet.Config{Namespaces: []string{"!"}}, want: "the Config is refused: Namespaces"},
+		{loops: []*konglet.Loop{nil}, want: "the loops are refused"},
+		{config: konglet.Config{DataPlane: &refusingPlane{}}, want: "no Snapshot has been accepted"},
 	} {
-		table := Table{Setup: func(_ *testing.T, c *konglet.Config) []*konglet.Loop { return setup(c) }}
-		wantError(t, table.play(t, NewServer(), Row{Steps: []Step{{WantSnapshot: "Routes: []"}}}), want)
+		table := Table{Setup: func(_ *testing.T, config *konglet.Config) []*konglet.Loop {
+			test.config.REST, test.config.Logger = config.REST, config.Logger
+			*config = test.config
+			return test.loops
+		}}
+		wantError(t, table.play(t, NewServer(), Row{Steps: []Step{{WantSnapshot: "Routes: []"}}}), test.want)
 	}
 	_, err := Table{Files: []string{"testdata/none.yaml"}}.startingPoint(t)
 	wantError(t, err, "no file matches")

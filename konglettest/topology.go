@@ -26,7 +26,7 @@ func (r *resource) topology(version string) typed.ParseableType {
 	}
 	fields := []smd.StructField{{Name: "metadata", Type: topologyOfType(reflect.TypeFor[metav1.ObjectMeta]())}}
 	if root.Inlined.Map != nil {
-		for _, field := range root.Inlined.Map.Fields {
+		for _, field := range root.Inlined.Fields {
 			if field.Name != "metadata" {
 				fields = append(fields, field)
 			}

@@ -123,3 +123,10 @@
     - {apiVersion: v1, kind: Secret, metadata: {name: b, ownerReferences: [{apiVersion: example.com/v1, kind: Site, name: a}]}}
   - uninstall: [Site]
     wantAbsent: [Secret]
+
+- name: a key overrides one that is merged in
+  steps:
+  - apply:
+    - &first {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: b}}
+    - {<<: *first, metadata: {name: b}}
+    want: {kind: ConfigMap, metadata: {name: b}, data: {a: b}}
