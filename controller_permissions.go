@@ -59,9 +59,9 @@ func (c Config) Permissions() ([]Permission, error) {
 	return all, nil
 }
 
-// Permissions returns the least that the Controller needs, with the loops that have been
-// registered so far. It knows of their writes from [CacheOptions]. It does not contact the
-// API server, so the Config's REST may be empty.
+// Permissions returns what the Controller needs, with the loops that have been registered so
+// far. It knows of their writes from [CacheOptions], and takes each to emit Events.
+// It does not contact the API server, so the Config's REST may be empty.
 func (c *Controller) Permissions() []Permission {
 	own, _ := c.config.Permissions() // New has checked the Config.
 	all := permissions(own)

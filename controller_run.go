@@ -3,6 +3,7 @@ package konglet
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -85,7 +86,12 @@ func (c *Controller) Kinds() []KindState {
 }
 
 // awaited returns the loops whose kinds must be known before anything is ready.
-func (c *Controller) awaited() []*runner { return c.loops.all() }
+func (c *Controller) awaited() []*runner {
+	if c.config.HostLoopsOnly {
+		return c.loops.all()
+	}
+	return slices.DeleteFunc(slices.Clone(c.loops.all()), func(l *runner) bool { return l.ofHost && l.isHopeless(c.config.CacheSyncTimeout) })
+}
 
 // guarding returns the loops whose kinds new routes may have to wait for.
 func (c *Controller) guarding() []*runner { return c.own }

@@ -155,6 +155,38 @@ func TestCacheThatNothingFillsSaysSo(t *testing.T) {
 	}
 }
 
+func TestCacheOfALoopThatIsOffListsNothing(t *testing.T) {
+	widgets := konglet.NewCache[*Cluster](exampleKind("Widget", "widgets"), nil)
+	konglet.NewLoop("widgets", widgets, doNothing, &konglet.LoopOptions{Disabled: true})
+	if found := widgets.List(""); len(found) > 0 || widgets.Err() == nil {
+		t.Errorf("got %v and %v", found, widgets.Err())
+	}
+}
+
+func TestFirstConfigGoesWithoutAHostsCacheThatCannotSync(t *testing.T) {
+	for _, test := range []struct {
+		name, version, fields, reads string
+		waits                        time.Duration
+	}{
+		{name: "its CRD serves another version", version: "v9"},
+		{name: "the server refuses its selector", version: "v1", fields: "no.such=field"},
+		{name: "its lists keep failing", version: "v1", reads: "500", waits: 110 * time.Second},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			inHostWorld(t, func(w *hostWorld) {
+				kind := exampleKind("Widget", "widgets")
+				kind.Versions = []string{test.version}
+				widgets := konglet.NewCache(kind, &konglet.CacheOptions[*Cluster]{FieldSelector: test.fields})
+				w.reads.Store("widgets", test.reads)
+				w.run(konglet.Config{DataPlane: w.proxies[0], OnApply: func(konglet.ApplyStats) { w.note("applied", look(widgets, keyA)) }},
+					konglet.NewLoop("widgets", widgets, doNothing, nil))
+				w.want(test.waits)
+				w.want(20*time.Second, "applied unknown")
+			})
+		})
+	}
+}
+
 func TestFirstApplyAndReadyWaitForAHostsCaches(t *testing.T) {
 	inHostWorld(t, func(w *hostWorld) {
 		w.reads.Store("gadgets", "20s")

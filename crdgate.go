@@ -3,6 +3,7 @@ package konglet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -384,6 +385,8 @@ type pollResult struct {
 	isGone func() (bool, error)
 }
 
+var errNoVersion = errors.New("serves none of the versions")
+
 // judge returns the state that follows from a poll.
 func (k *gatedKind) judge(was gateState, saw pollResult) gateState {
 	now := gateState{presence: was.presence, served: was.served, err: saw.err}
@@ -396,7 +399,7 @@ func (k *gatedKind) judge(was gateState, saw pollResult) gateState {
 	unreadable := slices.ContainsFunc(saw.offers, func(s servedVersion) bool { return !slices.Contains(k.ignored, s.version) })
 	servesNothing := saw.crdExists && len(saw.offers) == 0
 	if unreadable || servesNothing {
-		now.err = fmt.Errorf("the CRD %s serves none of the versions %s", k.kind.groupResource(), strings.Join(k.kind.Versions, ", "))
+		now.err = fmt.Errorf("the CRD %s %w %s", k.kind.groupResource(), errNoVersion, strings.Join(k.kind.Versions, ", "))
 		return now
 	}
 

@@ -126,10 +126,11 @@ func withNamedBackends(route *Route) *Route {
 // standIn returns the last result, less whatever the objects have since withdrawn. The
 // functions might have guarded anything, so nothing new is let in without them:
 //
-//   - A route that has changed keeps its old matches, and takes its new guards.
+//   - A route that has changed keeps its old matches, and takes its new guards. See withEdit.
 //   - A route that is gone answers 500, and so does a new match that is guarded.
 //   - A consumer that has changed or gone is left out.
-//   - New global plugins, listeners and TLS settings are taken as they are.
+//   - New global plugins and listeners are taken as they are, and so are the settings of a
+//     Gateway that the functions left alone.
 func (a *amender) standIn(assembled *Snapshot) (s *Snapshot, waiting []ObjectRef) {
 	s = a.after.withOwnLists()
 	_, had := routesByObject(a.before.Routes)
@@ -143,7 +144,7 @@ func (a *amender) standIn(assembled *Snapshot) (s *Snapshot, waiting []ObjectRef
 		case has[ref] == nil:
 			s.Routes = append(s.Routes, failOutside(served[ref], nil, faultGone, func(*Route, Rule) bool { return true })...)
 		default:
-			s.Routes = append(s.Routes, withNewGuards(served[ref], has[ref])...)
+			s.Routes = append(s.Routes, withEdit(had[ref], served[ref], has[ref])...)
 		}
 	}
 	for _, ref := range objects {
@@ -171,10 +172,69 @@ func (a *amender) standIn(assembled *Snapshot) (s *Snapshot, waiting []ObjectRef
 		}
 	}
 
-	s.Plugins = keepGuards(s.Plugins, without(assembled.Plugins, a.before.Plugins))
+	s.Plugins = keepGuards(s.Plugins, slices.DeleteFunc(without(assembled.Plugins, a.before.Plugins), isAmong(changedPlugins(a.before.Plugins, a.after.Plugins))))
 	s.Listeners = keepListeners(s.Listeners, assembled.Listeners)
-	s.Gateways = keepGateways(s.Gateways, assembled.Gateways)
+	s.Gateways = keepGateways(s.Gateways, a.withAmendedGateways(assembled.Gateways))
 	return s, waiting
+}
+
+// withEdit returns what to serve of an object whose routes the functions made served of had,
+// and that has since been edited. Its author must not undo their work meanwhile. So the
+// plugins that they touched stay as they left them, and if they changed anything else, it is closed.
+func withEdit(had, served, has []*Route) []*Route {
+	all := func(*Plugin) bool { return true }
+	if !sameButForLabels(withoutPlugins(had, all), withoutPlugins(served, all)) {
+		return failOutside(served, nil, faultWaiting, func(*Route, Rule) bool { return true })
+	}
+	var touched []string
+	for i, route := range had {
+		for j, rule := range route.Rules {
+			touched = append(touched, changedPlugins(rule.Plugins, served[i].Rules[j].Plugins)...)
+		}
+	}
+	slices.Sort(touched)
+	return withNewGuards(served, withoutPlugins(has, isAmong(slices.Compact(touched))))
+}
+
+// changedPlugins returns the names of the plugins that are not the same in two lists.
+func changedPlugins(before, after []*Plugin) (names []string) {
+	for _, lists := range [][2][]*Plugin{{before, after}, {after, before}} {
+		for _, plugin := range lists[0] {
+			if !slices.ContainsFunc(lists[1], func(p *Plugin) bool { return p.Name == plugin.Name && sameButForLabels(p, plugin) }) {
+				names = append(names, plugin.Name)
+			}
+		}
+	}
+	return names
+}
+
+func isAmong(names []string) func(*Plugin) bool {
+	return func(p *Plugin) bool { return slices.Contains(names, p.Name) }
+}
+
+// withoutPlugins returns copies of routes whose rules lack some plugins.
+func withoutPlugins(routes []*Route, drops func(*Plugin) bool) (copies []*Route) {
+	for _, route := range routes {
+		route = new(*route)
+		route.Rules = slices.Clone(route.Rules)
+		for i := range route.Rules {
+			route.Rules[i].Plugins = slices.DeleteFunc(slices.Clone(route.Rules[i].Plugins), drops)
+		}
+		copies = append(copies, route)
+	}
+	return copies
+}
+
+// withAmendedGateways puts in place of some Gateways what the functions last made of them,
+// where that was not what they were given.
+func (a *amender) withAmendedGateways(gateways []*Gateway) []*Gateway {
+	gateways = slices.Clone(gateways)
+	for _, amended := range without(a.after.Gateways, a.before.Gateways) {
+		if i := slices.IndexFunc(gateways, func(g *Gateway) bool { return g.Source.ObjectRef == amended.Source.ObjectRef }); i >= 0 {
+			gateways[i] = amended
+		}
+	}
+	return gateways
 }
 
 func without[T comparable](items, others []T) []T {

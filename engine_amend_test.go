@@ -1,6 +1,8 @@
 package konglet
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -81,4 +83,53 @@ func BenchmarkAmend(b *testing.B) {
 			a.current.withEndpoints(a.endpoints(r.snapshot().Endpoints))
 		}
 	})
+}
+
+func TestWorkOfAFailingFunctionIsNotUndone(t *testing.T) {
+	cluster := func(hostname string) *Snapshot {
+		open := func() []*Plugin { return []*Plugin{{Name: "ip-restriction", Config: json.RawMessage(`"all"`)}} }
+		return &Snapshot{
+			Plugins:  open(),
+			Gateways: []*Gateway{{Listeners: []GatewayListener{{}}}},
+			Routes: []*Route{{
+				Bindings: []Binding{{Hostnames: []string{"a.test", hostname}}},
+				Rules:    []Rule{{Matches: []Match{{Path: "/"}}, Plugins: open(), Backends: []Backend{{Weight: 1}}}},
+			}},
+		}
+	}
+	narrow := json.RawMessage(`"office"`)
+	for name, test := range map[string]struct {
+		amend func(*Snapshot)
+		holds func(*Snapshot) bool
+	}{
+		"a plugin that it replaced": {
+			func(s *Snapshot) { s.Routes[0].Rules[0].Plugins[0].Config = narrow },
+			func(s *Snapshot) bool { return bytes.Equal(s.Routes[0].Rules[0].Plugins[0].Config, narrow) },
+		},
+		"a global one": {
+			func(s *Snapshot) { s.Plugins[0].Config = narrow },
+			func(s *Snapshot) bool { return len(s.Plugins) == 1 && bytes.Equal(s.Plugins[0].Config, narrow) },
+		},
+		"a plugin that it took off": {
+			func(s *Snapshot) { s.Routes[0].Rules[0].Plugins = nil },
+			func(s *Snapshot) bool {
+				return len(s.Routes[0].Rules[0].Plugins) == 0 && s.Routes[0].Rules[0].Fault == ""
+			},
+		},
+		"any other change to a route closes it": {
+			func(s *Snapshot) { s.Routes[0].Rules[0].Backends[0].Options = &BackendOptions{TLS: &BackendTLS{}} },
+			func(s *Snapshot) bool { return s.Routes[0].Rules[0].Fault != "" },
+		},
+		"a Gateway's check of clients": {
+			func(s *Snapshot) { s.Gateways[0].Listeners[0].ClientValidation = &ClientValidation{} },
+			func(s *Snapshot) bool { return s.Gateways[0].Listeners[0].ClientValidation != nil },
+		},
+	} {
+		a := &amender{guards: guardsOn, before: cluster("b.test"), after: cluster("b.test")}
+		test.amend(a.after)
+		a.after.adopt(a.before)
+		if standIn, _ := a.standIn(cluster("edited.test")); !test.holds(standIn) {
+			t.Errorf("%s: the stand-in has lost it", name)
+		}
+	}
 }

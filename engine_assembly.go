@@ -108,6 +108,7 @@ func (s *Snapshot) adopt(old *Snapshot) bool {
 // that have the same identity are paired in order.
 func adopt[T any, K comparable](items, old []*T, identity func(*T) K) (differ bool) {
 	if len(items) > 0 && len(old) > 0 {
+		var c comparer
 		candidates := make(map[K][]*T, len(old))
 		for _, item := range old {
 			candidates[identity(item)] = append(candidates[identity(item)], item)
@@ -117,7 +118,7 @@ func adopt[T any, K comparable](items, old []*T, identity func(*T) K) (differ bo
 			if len(candidates[key]) == 0 {
 				continue
 			}
-			if reflect.DeepEqual(candidates[key][0], item) {
+			if c.alike(reflect.ValueOf(candidates[key][0]), reflect.ValueOf(item)) {
 				items[i] = candidates[key][0]
 			}
 			candidates[key] = candidates[key][1:]

@@ -49,6 +49,20 @@ func BenchmarkManyHosts(b *testing.B) {
 			numbers[i] = i
 		}
 		old, grown := hostRoutes(numbers[1:]...), hostRoutes(numbers...)
+		for _, routes := range [][]*Route{old, grown} {
+			annotations := map[string]string{}
+			for i := range hosts {
+				annotations[fmt.Sprint(i)] = ""
+			}
+			for _, route := range routes {
+				route.Source.Annotations = annotations
+			}
+		}
+		b.Run(fmt.Sprint("copy/", hosts), func(b *testing.B) {
+			for b.Loop() {
+				deepCopy(&Snapshot{Routes: old}, nil)
+			}
+		})
 		b.Run(fmt.Sprint("adopt/", hosts), func(b *testing.B) {
 			for b.Loop() {
 				adopt(slices.Clone(grown), old, routeIdentity)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 )
 
 // This file decides what is served while a guard may be missing from the newest Snapshot.
@@ -43,12 +44,14 @@ func holdBack(base, newest *Snapshot, unseen bool, guards guardTest) hold {
 	var withClosed []*Route
 	var waiting []ObjectRef
 	kept := map[ObjectRef]bool{}
+	names := sync.OnceValue(func() map[Listener]Listener { return byAddress(newest.Listeners) })
 	for _, ref := range newObjects {
 		routes := newRoutes[ref]
 		var closed []*Route
 		if !slices.Equal(oldRoutes[ref], routes) {
 			if had := reachOf(oldRoutes[ref]); reachOf(routes).exceeds(had) {
 				routes, closed = withNewGuards(oldRoutes[ref], routes), failOutside(routes, had, faultWaiting, guards)
+				renameListeners(routes, names())
 				adopt(routes, oldRoutes[ref], routeIdentity)
 				kept[ref], waiting = true, append(waiting, ref)
 			}
@@ -64,6 +67,7 @@ func holdBack(base, newest *Snapshot, unseen bool, guards guardTest) hold {
 			// These go last, so that an equal match of a live route wins.
 			failing := failOutside(oldRoutes[ref], reachOf(newRoutes[ref]), faultGone, func(*Route, Rule) bool { return true })
 			if len(failing) > 0 {
+				renameListeners(failing, names())
 				adopt(failing, oldRoutes[ref], routeIdentity)
 				s.Routes, withClosed, waiting = append(s.Routes, failing...), append(withClosed, failing...), append(waiting, ref)
 			}
@@ -158,9 +162,14 @@ func letsMoreIn(rule, before *Rule) bool {
 func lostGuards(old, newest []*Plugin) []*Plugin {
 	return slices.DeleteFunc(slices.Clone(old), func(had *Plugin) bool {
 		return had.Disabled || slices.ContainsFunc(newest, func(p *Plugin) bool {
-			return !p.Disabled && (p.Name == had.Name || p.Source.ObjectRef == had.Source.ObjectRef)
+			return !p.Disabled && (p.Name == had.Name || (p.Source.ObjectRef == had.Source.ObjectRef && isAlone(had, old) && isAlone(p, newest)))
 		})
 	})
+}
+
+// isAlone is false of a plugin whose object gives others too, as a host's policy may.
+func isAlone(plugin *Plugin, among []*Plugin) bool {
+	return !slices.ContainsFunc(among, func(p *Plugin) bool { return p.Source.ObjectRef == plugin.Source.ObjectRef && p.Name != plugin.Name })
 }
 
 // keepGuards returns the newest plugins, and the old ones that would be lost.
@@ -170,9 +179,27 @@ func keepGuards(old, newest []*Plugin) []*Plugin {
 		return newest
 	}
 	stay := slices.DeleteFunc(slices.Clone(newest), func(p *Plugin) bool {
-		return slices.ContainsFunc(lost, func(had *Plugin) bool { return p.Source.ObjectRef == had.Source.ObjectRef })
+		return p.Disabled && slices.ContainsFunc(lost, func(had *Plugin) bool { return p.Source.ObjectRef == had.Source.ObjectRef })
 	})
 	return append(stay, lost...)
+}
+
+func byAddress(listeners []*Listener) map[Listener]Listener {
+	found := map[Listener]Listener{}
+	for _, l := range slices.Backward(listeners) {
+		found[l.address()] = *l
+	}
+	return found
+}
+
+// renameListeners binds copies of old routes to their listeners as those are now called.
+func renameListeners(routes []*Route, newest map[Listener]Listener) {
+	for _, route := range routes {
+		route.Bindings = slices.Clone(route.Bindings)
+		for i, binding := range route.Bindings {
+			route.Bindings[i].Listener = cmp.Or(newest[binding.address()], binding.Listener)
+		}
+	}
 }
 
 func keepListeners(old, newest []*Listener) []*Listener {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -59,6 +60,36 @@ func checkHold(t *testing.T, change string, base, newest *Snapshot) {
 	again := holdBack(nextBase(base, held.omitting), newest, true, guardsOn)
 	if !reflect.DeepEqual(again.closing.Routes, held.closing.Routes) {
 		t.Errorf("%s, holding a second time gives other routes", change)
+	}
+}
+
+func TestHoldKeepsEachPluginOfAnObject(t *testing.T) {
+	plugins := func(names string) (list []*Plugin) {
+		for name := range strings.FieldsSeq(names) {
+			list = append(list, &Plugin{Name: name, Source: Source{ObjectRef: ObjectRef{Kind: "Quota", Name: "a"}}})
+		}
+		return list
+	}
+	for _, test := range []struct{ old, newest, want string }{
+		{"acl", "jwt", "jwt"},
+		{"acl jwt", "jwt", "jwt acl"},
+		{"acl", "cors jwt", "cors jwt acl"},
+	} {
+		if got := keepGuards(plugins(test.old), plugins(test.newest)); !reflect.DeepEqual(got, plugins(test.want)) {
+			t.Errorf("from %q to %q, %d plugins stay; want %q", test.old, test.newest, len(got), test.want)
+		}
+	}
+}
+
+func TestHeldRouteIsBoundToItsListenersNewName(t *testing.T) {
+	snapshot := func(listener, path string) *Snapshot {
+		l := Listener{Name: listener, Port: 80}
+		return &Snapshot{Listeners: []*Listener{&l}, Routes: []*Route{{Bindings: []Binding{{Listener: l}}, Rules: []Rule{{Matches: []Match{{Path: path}}}}}}}
+	}
+	base := snapshot("http", "/old")
+	held := holdBack(base, snapshot("web", "/new"), false, guardsOn).omitting
+	if route := held.Routes[0]; route.Rules[0].Matches[0].Path != "/old" || route.Bindings[0].Listener != *held.Listeners[0] || base.Routes[0].Bindings[0].Name != "http" {
+		t.Errorf("got %+v", route)
 	}
 }
 

@@ -92,7 +92,7 @@ func ClassParameters[T Object](objects *Cache[T], check func(T) error, inputs ..
 // The copy has no Endpoints, so that a pod which comes or goes does not wait for the
 // function. Those of the Services that its routes lead to are added afterwards, unless the
 // function has given Endpoints for the same ServicePort. A Backend needs only its Service
-// and Weight. A Route or a Plugin needs a Source, with a Kind and a Name of the host's choice.
+// and Weight, and gets none of that Service's plugins, policies or TLS. A Route or a Plugin needs a Source, with a Kind and a Name of the host's choice.
 //
 // While it fails, its last result stays in use, with current endpoints and less what has
 // been withdrawn since. New routes wait, and so does the first config.

@@ -1,10 +1,12 @@
 package konglet
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
@@ -28,7 +30,33 @@ func replayOn(stored map[string]any, obj Object, edit func() error) (map[string]
 	if err := recode(obj, &after); err != nil {
 		return nil, err
 	}
-	return replayFields(stored, before, after), nil
+	edited := replayFields(stored, before, after)
+	keepEmptiedStructs(reflect.TypeOf(obj).Elem(), edited, stored, before, after)
+	return edited, nil
+}
+
+// keepEmptiedStructs puts back the unknown fields of each struct that omitzero has dropped.
+// Its known fields were cleared, which is not to remove it as a nil pointer does. The
+// items of lists are not looked into.
+func keepEmptiedStructs(goType reflect.Type, edited, stored, before, after map[string]any) {
+	for _, field := range reflect.VisibleFields(goType) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		storedInner, isObject := stored[name].(map[string]any)
+		beforeInner, _ := before[name].(map[string]any)
+		afterInner, kept := after[name].(map[string]any)
+		innerType := field.Type
+		if kept && innerType.Kind() == reflect.Pointer {
+			innerType = innerType.Elem()
+		}
+		if !isObject || innerType.Kind() != reflect.Struct || reflect.DeepEqual(before[name], after[name]) {
+			continue
+		}
+		inner := replayFields(storedInner, beforeInner, afterInner)
+		keepEmptiedStructs(innerType, inner, storedInner, beforeInner, afterInner)
+		if len(inner) > 0 {
+			edited[name] = inner
+		}
+	}
 }
 
 // recode passes a value to another type by way of JSON.
@@ -76,38 +104,43 @@ func replayFields(stored, before, after map[string]any) map[string]any {
 	return edited
 }
 
-// replayItems must guess which new item each old one became. Untouched items
-// are paired first. Each of the rest takes the item most like it, or failing any
-// likeness the one in its place.
+// replayItems must guess which new item each old one became. Untouched items are paired
+// first, and then those that are most alike. If the list has kept its length, any that are
+// left pair with the one in their place, as after a change of name.
 func replayItems(stored, before, after []any) []any {
 	edited := slices.Clone(after)
 	paired, taken := make([]bool, len(before)), make([]bool, len(after))
 	pair := func(reach int, likeness func(old, item any) int) {
-		for i, old := range before {
-			if paired[i] {
-				continue
-			}
-			best, most := -1, 0
-			for j := max(0, i-reach); j < min(len(after), i+reach+1); j++ {
-				if taken[j] || areOtherConditions(old, after[j]) {
+		type candidate struct{ from, to, score int }
+		var candidates []candidate
+		for i := range before {
+			for j := max(0, i-reach); !paired[i] && j < min(len(after), i+reach+1); j++ {
+				if taken[j] {
 					continue
 				}
-				score := likeness(old, after[j])
-				tiesInPlace := score == most && score > 0 && j == i
-				if score > most || tiesInPlace {
-					best, most = j, score
+				if score := likeness(before[i], after[j]); score > 0 {
+					candidates = append(candidates, candidate{i, j, score})
 				}
 			}
-			if best >= 0 {
-				paired[i], taken[best] = true, true
-				edited[best] = replayEdit(stored[i], old, after[best])
+		}
+		distance := func(c candidate) int { return max(c.from-c.to, c.to-c.from) }
+		slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(b.score-a.score, distance(a)-distance(b)) })
+		for _, c := range candidates {
+			if !paired[c.from] && !taken[c.to] {
+				paired[c.from], taken[c.to] = true, true
+				edited[c.to] = replayEdit(stored[c.from], before[c.from], after[c.to])
 			}
 		}
 	}
 	pair(0, sameValue)
 	pair(pairingReach, sameValue)
 	pair(pairingReach, sharedFields)
-	pair(0, func(_, _ any) int { return 1 })
+	pair(0, func(old, item any) int {
+		if len(before) != len(after) || areOtherConditions(old, item) {
+			return 0
+		}
+		return 1
+	})
 	return edited
 }
 
@@ -126,9 +159,13 @@ func sameValue(a, b any) int {
 	return 0
 }
 
+// sharedFields is zero for items that go by different names.
 func sharedFields(a, b any) (shared int) {
 	these, _ := a.(map[string]any)
 	those, _ := b.(map[string]any)
+	if !reflect.DeepEqual(these["name"], those["name"]) || areOtherConditions(a, b) {
+		return 0
+	}
 	for name, value := range these {
 		shared += sameValue(value, those[name])
 	}

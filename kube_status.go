@@ -128,9 +128,12 @@ type statusEdit struct {
 	// raisesGeneration is the object's generation if writing the status raises that, as
 	// it does on a CRD that has no status subresource. Otherwise it is zero.
 	raisesGeneration int64
+	// goType is the object's struct.
+	goType reflect.Type
 }
 
 func editStatus(obj Object, merge func(Object)) (edit statusEdit, err error) {
+	edit.goType = reflect.TypeOf(obj).Elem()
 	edit.before, err = statusFields(obj)
 	if err != nil {
 		return edit, err
@@ -160,7 +163,10 @@ func (e statusEdit) applyTo(raw []byte) (object jsonFields, err error) {
 			return nil, err
 		}
 	}
-	status := completeNewObjects(replayFields(stored, before, after), stored, after)
+	whole := func(status map[string]any) map[string]any { return map[string]any{"status": status} }
+	edited := whole(replayFields(stored, before, after))
+	keepEmptiedStructs(e.goType, edited, whole(stored), whole(before), whole(after))
+	status := completeNewObjects(edited["status"].(map[string]any), stored, after)
 	if e.raisesGeneration > 0 {
 		carryGeneration(status, e.raisesGeneration)
 	}
@@ -169,10 +175,16 @@ func (e statusEdit) applyTo(raw []byte) (object jsonFields, err error) {
 }
 
 // completeNewObjects gives each object that an edit has added all the fields of its Go type.
-// The zero ones were not changed, but a schema may require them.
+// The zero ones were not changed, but a schema may require them. An object that was edited
+// gets only the false and 0 that it lacks, since setting those does not show as a change.
 func completeNewObjects(edited, stored, after map[string]any) map[string]any {
 	if len(stored) == 0 {
 		return after
+	}
+	for name, value := range after {
+		if edited[name] == nil && (value == false || value == int64(0)) {
+			edited[name] = value
+		}
 	}
 	for name, value := range edited {
 		inner, isObject := value.(map[string]any)

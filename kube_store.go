@@ -29,10 +29,10 @@ type store struct {
 	// These three are what the host says of the kind, for RBAC.
 	verbs                       []string
 	writesStatus, clusterScoped bool
-	// seeded says that a test fills the store.
-	seeded   atomic.Bool
-	indexer  cache.Indexer
-	informer atomic.Pointer[informer] // Nil until it is registered.
+	// seeded says that a test fills the store, and declared that some loop has it, registered or not.
+	seeded, declared atomic.Bool
+	indexer          cache.Indexer
+	informer         atomic.Pointer[informer] // Nil until it is registered.
 
 	mu       sync.Mutex // Orders changes, so handlers see them as the indexer did.
 	handlers []*func(Change)

@@ -103,9 +103,9 @@ func (c *Cache[T]) Err() error { return c.store.unknown(metav1.NamespaceAll) }
 // List returns the objects in a namespace, or all if it is empty, sorted by
 // namespace and name. It leaves out those that do not decode.
 //
-// It panics if nothing fills the Cache, since its answer would be wrong for ever.
+// It panics if the Cache is in no loop at all, since its answer would be wrong for ever.
 func (c *Cache[T]) List(namespace string) []T {
-	if err := c.Err(); errors.Is(err, errUnfilled) {
+	if err := c.Err(); errors.Is(err, errUnfilled) && !c.store.declared.Load() {
 		panic(err)
 	}
 	return sorted[T](slices.DeleteFunc(c.store.indexer.List(), func(obj any) bool {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -54,11 +56,10 @@ func (l *Loop) reconcileOrFinalize(ctx context.Context, key Key) (Result, error)
 	if f.Name == "" {
 		return l.reconcile(ctx, key)
 	}
-	objects, own := &Cache[Object]{l.store}, Trigger{predicates: l.options.Predicates}
-	obj := l.store.get(key)
+	obj, own := l.store.get(key), Trigger{predicates: l.options.Predicates}
 	if obj != nil && obj.GetDeletionTimestamp() == nil && !f.isOn(obj) && own.passes(Change{Type: Created, New: obj}, logr.FromContextOrDiscard(ctx)) {
 		var err error
-		obj, err = objects.Patch(ctx, key, func(live Object) {
+		obj, err = l.store.patchMetadata(ctx, key, func(live Object) {
 			if live.GetDeletionTimestamp() == nil && !f.isOn(live) {
 				live.SetFinalizers(append(live.GetFinalizers(), f.Name))
 			}
@@ -77,10 +78,24 @@ func (l *Loop) reconcileOrFinalize(ctx context.Context, key Key) (Result, error)
 	if err != nil || result.RequeueAfter > 0 {
 		return result, err
 	}
-	_, err = objects.Patch(ctx, key, func(live Object) {
+	_, err = l.store.patchMetadata(ctx, key, func(live Object) {
 		live.SetFinalizers(slices.DeleteFunc(live.GetFinalizers(), func(name string) bool { return name == f.Name }))
 	})
 	return Result{}, unlessGone(err)
+}
+
+// patchMetadata works even on an object that does not decode, which could otherwise never go.
+func (s *store) patchMetadata(ctx context.Context, key Key, edit func(Object)) (Object, error) {
+	client, err := s.client()
+	if err != nil {
+		return nil, err
+	}
+	metadata := &store{kind: s.kind, goType: reflect.TypeFor[*metav1.PartialObjectMetadata]()}
+	obj, err := metadata.patch(ctx, client, key, edit)
+	if err != nil {
+		return nil, fmt.Errorf("writing the finalizers of %s: %w", s.ref(key), err)
+	}
+	return obj, nil
 }
 
 func unlessGone(err error) error {

@@ -17,6 +17,21 @@ type trackedParcel struct {
 	} `json:"status"`
 }
 
+func TestPatchKeepsWhatAnEmptiedStructDoesNotShow(t *testing.T) {
+	var partial struct {
+		metav1.ObjectMeta `json:"metadata"`
+		Spec              struct {
+			Paused bool `json:"paused,omitempty"`
+		} `json:"spec,omitzero"`
+	}
+	partial.Spec.Paused = true
+	stored := map[string]any{"spec": map[string]any{"paused": true, "image": "x"}}
+	edited, err := replayOn(stored, &partial, func() error { partial.Spec.Paused = false; return nil })
+	if got := fmt.Sprint(edited); err != nil || got != "map[spec:map[image:x]]" {
+		t.Errorf("got %s and %v", got, err)
+	}
+}
+
 func TestSeededCacheKeepsWhatAServerWould(t *testing.T) {
 	type parcels = *Cache[*trackedParcel]
 	named := func(name, spec string, finalizers ...string) *trackedParcel {

@@ -69,7 +69,7 @@ func (s *loopSet) add(declared *Loop) *runner {
 		log = s.log
 	}
 	l := &runner{
-		Loop: declared, log: log.WithValues("loop", declared.name),
+		Loop: declared, log: log.WithValues("loop", declared.name), added: time.Now(),
 		leadership: s.leadership, link: s.gate.api.link, events: s.events, shutdown: s.shutdown, changed: s.gate.changed,
 	}
 	for _, store := range declared.stores() {

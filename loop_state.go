@@ -127,6 +127,28 @@ func (l *runner) known() bool {
 	return l.lacksForbiddenKind() || (h.pending == 0 && (h.forbidden == 0 || l.kind.optional))
 }
 
+// isHopeless reports whether a loop's Caches are not worth waiting for: the server has
+// refused one for good, or has failed to give it for a long time. Reads of it then fail.
+func (l *runner) isHopeless(patience time.Duration) bool {
+	if l.link.outage() != nil {
+		return false
+	}
+	var errs []error
+	for _, needed := range l.needs {
+		errs = append(errs, needed.current().err)
+	}
+	for _, in := range l.optional {
+		errs = append(errs, in.gated.current().err)
+	}
+	for _, in := range l.informers() {
+		errs = append(errs, in.health().err)
+	}
+	return slices.ContainsFunc(errs, func(err error) bool {
+		overdue := time.Since(l.added) > patience && errors.As(err, new(*apierrors.StatusError))
+		return overdue || apierrors.IsBadRequest(err) || errors.Is(err, errNoVersion)
+	})
+}
+
 // lacksForbiddenKind reports whether another kind that the loop needs is forbidden everywhere.
 func (l *runner) lacksForbiddenKind() bool {
 	return slices.ContainsFunc(l.others, func(needed *informer) bool {

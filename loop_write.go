@@ -85,7 +85,7 @@ func (c *Cache[T]) Delete(ctx context.Context, obj T) error {
 // it has changed. merge is called as [Cache.Patch] calls its function. Nothing but status
 // is written, and an object that is gone is no error.
 //
-// If the object has been recreated or has another spec since the reconcile began, nothing
+// If the object has been recreated or has another generation since the reconcile began, nothing
 // is written, and apierrors.IsConflict holds for the error. Return it, and the key is
 // reconciled again. Any other object is compared with the one that is cached at the call.
 //

@@ -93,6 +93,9 @@ func NewLoop[T Object](name string, objects *Cache[T], reconcile ReconcileFunc, 
 	if l.options.ObjectLogger == nil {
 		l.options.ObjectLogger = func(log logr.Logger, key Key) logr.Logger { return log.WithValues("object", key.String()) }
 	}
+	for _, s := range l.stores() {
+		s.declared.Store(true)
+	}
 	return l
 }
 
@@ -133,6 +136,7 @@ type runner struct {
 	shutdown   *shutdown
 	// ofHost is false for the loops of Konglet's own kinds.
 	ofHost bool
+	added  time.Time
 	// changed is raised when an informer's health moves.
 	changed *signal
 

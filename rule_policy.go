@@ -104,7 +104,9 @@ func (t writtenTarget) read(v *view, namespace string) policyTarget {
 	switch {
 	case i < 0:
 		target.foreign, target.problem = true, fmt.Sprintf("its target %s in group %q is no Gateway, ListenerSet, route or Service", target.ObjectRef, target.group)
-	case target.Namespace == "" || target.Namespace != cmp.Or(namespace, target.Namespace):
+	case target.Namespace == "":
+		target.foreign, target.problem = true, fmt.Sprintf("its target %s needs a namespace", target.ObjectRef)
+	case target.Namespace != cmp.Or(namespace, target.Namespace):
 		target.foreign, target.problem = true, fmt.Sprintf("its target %s is not in its namespace", target.ObjectRef)
 	default:
 		row := rows[i]

@@ -52,7 +52,7 @@ type Capabilities struct {
 	// goes into status after "... is not supported; ".
 	Remedies map[gatewayv1.FeatureName]string
 	// PluginKind, if set, is the kind that users are told to use in place of a filter that
-	// is not supported.
+	// is not supported. It changes only that message.
 	PluginKind schema.GroupKind
 	// Ports are those that the proxy listens on. Nil means any.
 	Ports []ProxyPort

@@ -12,31 +12,35 @@ import (
 
 // sameButForLabels is reflect.DeepEqual, except that it passes over the labels and
 // annotations of every Source. It is for values that have no cycles.
-func sameButForLabels[T any](a, b T) bool { return alike(reflect.ValueOf(&a), reflect.ValueOf(&b)) }
+func sameButForLabels[T any](a, b T) bool {
+	return (&comparer{skipsLabels: true}).alike(reflect.ValueOf(&a), reflect.ValueOf(&b))
+}
 
-func alike(a, b reflect.Value) bool {
+// A comparer looks into each pair of maps once. All the routes of an Ingress share its
+// annotations, and there may be thousands of both.
+type comparer struct {
+	skipsLabels bool
+	maps        map[[2]uintptr]bool
+}
+
+func (c *comparer) alike(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
 		return a.IsValid() == b.IsValid() && !a.IsValid()
 	}
 	switch a.Kind() {
 	case reflect.Pointer:
-		return a.Pointer() == b.Pointer() || alike(a.Elem(), b.Elem())
+		return a.Pointer() == b.Pointer() || c.alike(a.Elem(), b.Elem())
 	case reflect.Interface:
-		return alike(a.Elem(), b.Elem())
+		return c.alike(a.Elem(), b.Elem())
 	case reflect.Slice:
-		return alikeSlices(a, b)
+		return c.alikeSlices(a, b)
 	case reflect.Map:
-		for entry := a.MapRange(); entry.Next(); {
-			if !alike(entry.Value(), b.MapIndex(entry.Key())) {
-				return false
-			}
-		}
-		return a.Len() == b.Len()
+		return c.alikeMaps(a, b)
 	case reflect.Struct:
-		isSource := a.Type() == reflect.TypeFor[Source]()
+		isSource := c.skipsLabels && a.Type() == reflect.TypeFor[Source]()
 		for i := range a.NumField() {
 			isLabels := isSource && a.Field(i).Kind() == reflect.Map
-			if !isLabels && !alike(a.Field(i), b.Field(i)) {
+			if !isLabels && !c.alike(a.Field(i), b.Field(i)) {
 				return false
 			}
 		}
@@ -46,12 +50,31 @@ func alike(a, b reflect.Value) bool {
 	}
 }
 
-func alikeSlices(a, b reflect.Value) bool {
+func (c *comparer) alikeMaps(a, b reflect.Value) bool {
+	if a.Len() != b.Len() || a.Len() == 0 || a.Pointer() == b.Pointer() {
+		return a.Len() == b.Len()
+	}
+	pair := [2]uintptr{a.Pointer(), b.Pointer()}
+	same, known := c.maps[pair]
+	if !known {
+		same = true
+		for entry := a.MapRange(); same && entry.Next(); {
+			same = c.alike(entry.Value(), b.MapIndex(entry.Key()))
+		}
+		if c.maps == nil {
+			c.maps = map[[2]uintptr]bool{}
+		}
+		c.maps[pair] = same
+	}
+	return same
+}
+
+func (c *comparer) alikeSlices(a, b reflect.Value) bool {
 	if a.Type().Elem().Kind() == reflect.Uint8 {
 		return bytes.Equal(a.Bytes(), b.Bytes())
 	}
 	for i := range min(a.Len(), b.Len()) {
-		if !alike(a.Index(i), b.Index(i)) {
+		if !c.alike(a.Index(i), b.Index(i)) {
 			return false
 		}
 	}
@@ -99,12 +122,16 @@ func (c copier) detach(v reflect.Value) {
 			c.detach(v.Index(i))
 		}
 	case kind == reflect.Map && !v.IsNil():
-		copied := reflect.MakeMapWithSize(v.Type(), v.Len())
-		for entry := v.MapRange(); entry.Next(); {
-			value := reflect.New(v.Type().Elem()).Elem()
-			value.Set(entry.Value())
-			c.detach(value)
-			copied.SetMapIndex(entry.Key(), value)
+		copied, done := c.copies[v.UnsafePointer()]
+		if !done {
+			copied = reflect.MakeMapWithSize(v.Type(), v.Len())
+			c.copies[v.UnsafePointer()] = copied
+			for entry := v.MapRange(); entry.Next(); {
+				value := reflect.New(v.Type().Elem()).Elem()
+				value.Set(entry.Value())
+				c.detach(value)
+				copied.SetMapIndex(entry.Key(), value)
+			}
 		}
 		v.Set(copied)
 	}

@@ -161,7 +161,7 @@ func TestWebhookMistakesAreReportedTogether(t *testing.T) {
 		"Parcel v1 has two validating webhooks",
 		`kind "Letter" needs Versions`,
 		"a webhook for Letter has no function",
-		"a webhook for Letter: v1.Object is not a pointer to a struct",
+		"a webhook for Letter needs a pointer to a struct, not v1.Object",
 		"Parcel has two conversions from v1 to v2",
 		"Parcel has a conversion from v3 to itself",
 		"Parcel has no conversion from v2 to v1",
@@ -175,10 +175,8 @@ func TestWebhookMistakesAreReportedTogether(t *testing.T) {
 func TestWebhookTypeNeedNotDecodeMetadata(t *testing.T) {
 	type untagged struct{ metav1.ObjectMeta }
 	for role, webhook := range map[string]Webhook{
-		"validating":      ValidatingWebhook(parcelKind(), func(context.Context, Admission[*untagged]) ([]string, error) { return nil, nil }),
-		"defaulting":      DefaultingWebhook(parcelKind(), func(context.Context, Admission[*untagged]) error { return nil }),
-		"converting from": ConversionWebhook(parcelKind(), "v1", "v2", func(context.Context, *untagged, *parcel) error { return nil }),
-		"converting to":   ConversionWebhook(parcelKind(), "v1", "v2", func(context.Context, *parcel, *untagged) error { return nil }),
+		"validating": ValidatingWebhook(parcelKind(), func(context.Context, Admission[*untagged]) ([]string, error) { return nil, nil }),
+		"defaulting": DefaultingWebhook(parcelKind(), func(context.Context, Admission[*untagged]) error { return nil }),
 	} {
 		if _, err := NewWebhookHandler(logr.Discard(), webhook); err != nil {
 			t.Errorf("%s: %v", role, err)

@@ -8,8 +8,9 @@ RUN go mod download
 COPY *.go ./
 COPY kong kong
 COPY cmd cmd
+COPY scripts scripts
 ARG TARGETOS TARGETARCH VERSION COMMIT
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH scripts/with-modules.sh patched go build -trimpath \
     -ldflags "-s -w -X main.version=$VERSION -X main.commit=$COMMIT" -o /konglet ./cmd/konglet
 
 FROM scratch

@@ -18,9 +18,9 @@ func capabilities(p profile) *konglet.Capabilities {
 	return &konglet.Capabilities{
 		Features: p.features(),
 		Remedies: map[gatewayv1.FeatureName]string{
-			gatewayv1.FeatureName(features.SupportHTTPRouteRetry): "annotate the Service with konghq.com/retries",
-			features.SupportGatewayBackendClientCertificate:       "annotate the Service with konghq.com/client-cert",
-			konglet.FeatureSessionPersistence:                     "use a KongUpstreamPolicy that hashes on a cookie",
+			"HTTPRouteRetry": "annotate the Service with konghq.com/retries",
+			features.SupportGatewayBackendClientCertificate: "annotate the Service with konghq.com/client-cert",
+			konglet.FeatureSessionPersistence:               "use a KongUpstreamPolicy that hashes on a cookie",
 		},
 		PluginKind: schema.GroupKind{Group: "configuration.konghq.com", Kind: "KongPlugin"},
 		Ports:      ports,

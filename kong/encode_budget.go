@@ -1,6 +1,8 @@
 package kong
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/konglet/konglet"
@@ -24,6 +26,9 @@ const (
 	// A plugin or a policy is copied for each object that names it, so one large one could fill
 	// a config. The objects of a namespace that have such a thing share maxObjectBytes.
 	largeConfig = 16 << 10
+	// A host's policy is copied for every route that it reaches, in any namespace. The routes
+	// of one that gives more than this share maxObjectBytes.
+	largePolicy = 1 << 10
 	// worthCompacting is the saving for which an object gives up KIC's routes and names.
 	worthCompacting = 128 << 10
 	// maxApartBytes is the highest price of a refused object whose matches stay apart.
@@ -37,6 +42,8 @@ const (
 		"use fewer different sets of backends and weights"
 	tooManyCopies = "with it, the objects of its namespace that have a plugin or a policy of over 16 KiB would expand to more than " +
 		"the 4 MiB of config allowed; make that smaller, or name it in fewer places"
+	tooWidePolicy = "with it, the routes that get the plugins of %s would expand to more than the 4 MiB of config allowed " +
+		"where those are over 1 KiB; make them smaller, or give that policy a narrower target"
 	tooMuchRegex = "its regular expressions would cost Kong more than the 500,000 points that one object may have; " +
 		`use fewer, or ASCII classes in place of \w and \p`
 )
@@ -63,8 +70,16 @@ func (e *encoder) formOf(parts []*part) form {
 		return form{closed: reason}
 	}
 	f, size := e.formAlone(parts)
+	if f.closed != "" {
+		return f
+	}
+	var policy konglet.ObjectRef
+	for _, p := range parts {
+		policy = cmp.Or(policy, p.price.policy)
+	}
 	switch namespace := first.Source.Namespace; {
-	case f.closed != "":
+	case policy != konglet.ObjectRef{} && !e.copies.admit(policy.String(), size):
+		return form{closed: fmt.Sprintf(tooWidePolicy, policy)}
 	case slices.ContainsFunc(parts, func(p *part) bool { return p.price.large }) && !e.copies.admit(namespace, size):
 		return form{closed: tooManyCopies}
 	case !e.splits.admit(namespace, parts, e.endpoints):
@@ -73,7 +88,8 @@ func (e *encoder) formOf(parts []*part) form {
 	return f
 }
 
-// A copyTally has, for each namespace, the bytes of the objects with a large plugin or policy.
+// A copyTally has, for each namespace, the bytes of the objects with a large plugin or upstream
+// policy; and for each large policy of a host's, those of the objects that it reaches.
 type copyTally map[string]int64
 
 // admit counts an object, unless that takes its namespace past the budget.
@@ -85,7 +101,24 @@ func (t copyTally) admit(namespace string, size int64) bool {
 	return true
 }
 
-func isLarge(p *konglet.Plugin) bool { return len(p.Config)+len(p.Ordering) > largeConfig }
+func isLarge(p *konglet.Plugin) bool {
+	return !p.Default && len(p.Config)+len(p.Ordering) > largeConfig
+}
+
+// largePolicyIn returns the first of a host's policies that gives a list more than largePolicy.
+func largePolicyIn(plugins []*konglet.Plugin) konglet.ObjectRef {
+	sizes := map[konglet.ObjectRef]int{}
+	for _, p := range plugins {
+		if !p.Default {
+			continue
+		}
+		sizes[p.Source.ObjectRef] += len(p.Config) + len(p.Ordering)
+		if sizes[p.Source.ObjectRef] > largePolicy {
+			return p.Source.ObjectRef
+		}
+	}
+	return konglet.ObjectRef{}
+}
 
 // setAsideLarge refuses the consumers that are past their budget. That must be known before
 // plugins are paired with them, so it goes by their price, which is close: their text is sent as it is.

@@ -267,6 +267,21 @@ func TestALargePluginThatManyObjectsNameCostsOnlyItsNamespace(t *testing.T) {
 	}
 }
 
+func TestAPolicyThatReachesManyNamespacesHasOneBudget(t *testing.T) {
+	for size, refusals := range map[int]bool{500: false, 15_000: true} {
+		plugin := pluginOfSize(size)
+		plugin.Default = true
+		d := encodeFor(t, "expressions", filled(&konglet.Snapshot{Routes: times(700, func(i int) *konglet.Route {
+			source := sourceOf("HTTPRoute", "r")
+			source.Namespace = fmt.Sprint("n", i)
+			return &konglet.Route{Source: source, Rules: []konglet.Rule{{Matches: pathsUnder(fmt.Sprint("/", i, "/"), 1), Plugins: []*konglet.Plugin{plugin}}}}
+		})}))
+		if strings.Contains(fmt.Sprint(d.refused), "give that policy a narrower target") != refusals || len(d.text()) > maxObjectBytes+1_000_000 {
+			t.Errorf("at %d bytes, %d objects are refused and the config has %d bytes", size, len(d.refused), len(d.text()))
+		}
+	}
+}
+
 func TestAFormDoesNotOutlastItsCause(t *testing.T) {
 	s, warm := pairedRoute(1000), newEncoder(profileOf("expressions"))
 	all := s.Consumers

@@ -1,6 +1,7 @@
 package kong
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,6 +45,8 @@ type price struct {
 	fansOut, hasPlugins bool
 	// large says that it has a plugin or a policy of more than largeConfig.
 	large bool
+	// policy is a large one of a host's that reaches the route, if any.
+	policy konglet.ObjectRef
 }
 
 type servicePrice struct {
@@ -211,6 +214,7 @@ func hasBackend(rule *konglet.Rule) bool {
 func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) int64 {
 	cost := func(plugins []*konglet.Plugin, namespace string) int64 {
 		p.hasPlugins, p.large = p.hasPlugins || len(plugins) > 0, p.large || slices.ContainsFunc(plugins, isLarge)
+		p.policy = cmp.Or(p.policy, largePolicyIn(plugins))
 		return pluginBytes(plugins, func(plugin *konglet.Plugin) []consumerRef { return e.pairing[pairKeyOf(plugin, namespace)] })
 	}
 	termination := entityBytes + tagBytes(&r.Source)

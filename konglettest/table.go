@@ -193,6 +193,10 @@ func (r *run) start() error {
 		return errors.New("the Table's Setup sets HostLoopsOnly and returns no loop, so nothing would run")
 	}
 	if !config.HostLoopsOnly {
+		// This is what konglet.New would do if it saw that the host has no data plane.
+		if config.DataPlane == nil && config.IngressClass == "" && config.ControllerName != konglet.DefaultControllerName {
+			config.IngressClass = config.ControllerName
+		}
 		r.proxy.next, config.DataPlane = config.DataPlane, &r.proxy
 	}
 	controller, err := konglet.New(config)

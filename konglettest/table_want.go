@@ -164,7 +164,7 @@ func checkSnapshot(want string, snapshot *konglet.Snapshot) error {
 	case len(partials) != 1 || len(partials[0].Object) == 0:
 		return errors.New("wantSnapshot: it must be one map, with some field of a Snapshot")
 	case snapshot == nil:
-		return errors.New("wantSnapshot: no Snapshot has been accepted; there is none with HostLoopsOnly")
+		return errors.New("wantSnapshot: no Snapshot has been accepted; the first config is held back, or there is none with HostLoopsOnly")
 	}
 	got, err := plain(snapshot)
 	if err != nil {

@@ -30,11 +30,28 @@
   before: {phase: Up}
   want: {theirs: x}
 
-- name: a zero field that was not touched is not added
+- name: a struct whose known fields are cleared keeps the others, and a pointer that is cleared does not
+  stored: {struct: {count: 1, theirs: x}, pointer: {count: 1, theirs: x}}
+  before: {struct: {count: 1}, pointer: {count: 1}}
+  want: {struct: {theirs: x}}
+
+- name: an item that is edited inherits nothing from one that is removed
+  stored: {members: [{name: a, zone: z, up: true, disk: a}, {name: b, zone: z, up: false, disk: b}]}
+  before: {members: [{name: a, zone: z, up: true}, {name: b, zone: z, up: false}]}
+  after: {members: [{name: b, zone: z, up: true}]}
+  want: {members: [{name: b, zone: z, up: true, disk: b}]}
+
+- name: even where items have no name
+  stored: {members: [{id: a, zone: z, load: 1, disk: a}, {id: b, zone: z, load: 2, disk: b}]}
+  before: {members: [{id: a, zone: z, load: 1}, {id: b, zone: z, load: 2}]}
+  after: {members: [{id: b, zone: z, load: 3}]}
+  want: {members: [{id: b, zone: z, load: 3, disk: b}]}
+
+- name: of the zero fields that are not stored, only false and 0 are added
   stored: {theirs: x}
-  before: {count: 0, ready: false, sync: {at: ""}}
-  after: {count: 1, ready: false, sync: {at: ""}}
-  want: {theirs: x, count: 1}
+  before: {count: 0, failed: 0, ready: false, phase: "", sync: {at: 0}}
+  after: {count: 1, failed: 0, ready: false, phase: "", sync: {at: 0}}
+  want: {theirs: x, count: 1, failed: 0, ready: false}
 
 - name: but an object that is new is whole, since its schema may require that
   stored: {theirs: x}

@@ -14,6 +14,14 @@
     delete: [Notice sale]
     wantAbsent: [Notice, ConfigMap]
 
+- name: or has stopped decoding
+  steps:
+  - apply: *sale
+  - patch: {kind: Notice, metadata: {name: sale}, spec: {text: [7]}}
+    wantErrors: [cannot decode]
+  - delete: [Notice sale]
+    wantAbsent: [Notice, ConfigMap]
+
 - name: another's finalizer is left, and the copy is not made again
   steps:
   - apply: {<<: *sale, metadata: {name: sale, finalizers: [example.com/theirs]}}

@@ -167,7 +167,7 @@ Config:
         attempts: 2
         backoff: 1s
       SessionPersistence:
-        sessionName: cart
+        absoluteTimeout: 1h
     - Backends:
       - Filters:
           RequestHeaders:

@@ -43,6 +43,6 @@ spec:
     - {type: RequestMirror, requestMirror: {backendRef: {name: web, port: 80}, fraction: {numerator: 1, denominator: 8}}}
   - filters: [{type: ExternalAuth, externalAuth: {protocol: HTTP, backendRef: {name: side, port: 80}, http: {path: /check}}}]
   - filters: [{type: ExternalAuth, externalAuth: {protocol: GRPC, backendRef: {name: gone, port: 80}}}]
-  - {retry: {attempts: 2, backoff: 1s}, sessionPersistence: {sessionName: cart}, backendRefs: [{name: secure, port: 443}]}
+  - {retry: {attempts: 2, backoff: 1s}, sessionPersistence: {absoluteTimeout: 1h}, backendRefs: [{name: secure, port: 443}]}
   - backendRefs: [{name: web, port: 80, filters: [{type: RequestHeaderModifier, requestHeaderModifier: {remove: [x-user]}}]}]
   - backendRefs: [{name: web, port: 80, filters: [{type: ExtensionRef, extensionRef: {group: configuration.konghq.com, kind: KongPlugin, name: auth}}]}]
