@@ -2,6 +2,7 @@
 # still the old ones. Each client here is turned away before its change and after it.
 
 - name: a group or a key that is taken away does not meet a plugin that is relaxed with it
+  needsKong: the model has no consumers
   routers: &all [expressions, traditional_compatible, traditional]
   manifests:
     - &auth {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: auth}, plugin: key-auth}

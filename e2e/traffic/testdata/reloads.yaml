@@ -166,6 +166,7 @@
       requests: *narrowed
 
 - name: an open rule is served while a route that also has a guarded one gains a hostname
+  needsKong: the model has no key-auth
   routers: *all
   manifests:
     - *auth
