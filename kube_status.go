@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"reflect"
 
@@ -95,6 +96,10 @@ func (s *store) writeStatus(ctx context.Context, key Key, merge func(Object), do
 		return false, err
 	}
 
+	if downgrade != nil {
+		// A field may be stored in the older form, which decodes the same. So all are written anew.
+		maps.DeleteFunc(edit.before, func(name string, _ json.RawMessage) bool { return edit.after[name] != nil })
+	}
 	if served.statusSubresource {
 		path += "/status"
 	} else {

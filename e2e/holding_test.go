@@ -10,9 +10,8 @@ import (
 	"testing"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/konglet/konglet/e2e/cluster"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // moreRoute is what routeTo("more", ...) makes. The plugins are those of cart-guards.yaml.
@@ -46,7 +45,7 @@ func (s *site) guardCart() {
 	s.patch("Service default/cart", "metadata: {annotations: {konghq.com/plugins: cart-auth}}")
 }
 
-// neverServedBare fails if any config so far has the route, and lacks one of guardCart's guards.
+// neverServedBare fails if any config so far serves the route, and lacks one of guardCart's guards.
 func (k *kong) neverServedBare(route string) check {
 	return func() error {
 		for _, document := range k.history() {
@@ -55,7 +54,9 @@ func (k *kong) neverServedBare(route string) check {
 				return err
 			}
 			guarded := len(c.from("plugins", servicePlugin)) > 0 && len(c.from("plugins", globalPlugin)) > 0 && strings.Contains(string(document), "cart.example.com")
-			if len(c.from("routes", route)) > 0 && !guarded {
+			// A route that waits may be closed, and then leads to no service.
+			served := slices.ContainsFunc(c.from("routes", route), func(r entity) bool { return r.Service != "" })
+			if served && !guarded {
 				return fmt.Errorf("%s went out ahead of a guard: %s", route, document)
 			}
 		}

@@ -164,6 +164,9 @@ func TestExpiredContinueTokenIsMadeGoodByOneWholeList(t *testing.T) {
 	s.await("the example is served", p.Ready, p.servesExample())
 	var limits []string
 	for _, r := range p.lists("configmaps") {
+		if r.URL.Query().Has("continue") {
+			continue // Its limit depends on how quick the first page was.
+		}
 		limits = append(limits, fmt.Sprintf("limit=%s metadataOnly=%t", r.URL.Query().Get("limit"), r.MetadataOnly))
 	}
 	must(t, equal("lists", slices.Compact(limits), []string{"limit=100 metadataOnly=true", "limit= metadataOnly=true"}))
