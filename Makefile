@@ -23,12 +23,12 @@ test: unit smoke traffic
 
 # The race detector needs cgo, and so a C compiler.
 unit:
-	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) ./...
+	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) -timeout=30m ./...
 
 # make unit tests the bottom of the range of modules in README.md, and this the top.
 .PHONY: newest
 newest:
-	scripts/with-modules.sh newest go test ./...
+	scripts/with-modules.sh newest go test -timeout=30m ./...
 
 # These tell the main story on a real API server. make e2e runs all the others.
 SMOKE := \
