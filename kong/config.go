@@ -30,6 +30,14 @@ type Config struct {
 	// default is Kong's, TraditionalCompatible.
 	RouterFlavor RouterFlavor
 
+	// CombinedServices lets the HTTPRoutes of a namespace share one Kong service where
+	// they reach the same backends in the same way. Kong loads such a config sooner.
+	// Its services are named after their backends, as logs and metrics then show.
+	CombinedServices bool
+	// NoTags leaves out the tags of every entity, those of konghq.com/tags too. Kong
+	// loads such a config sooner, but its entities no longer say where they came from.
+	NoTags bool
+
 	// MinPushGap is the least time between two pushes to one Kong. The gap is
 	// never shorter than the last push took.
 	MinPushGap time.Duration
@@ -41,6 +49,11 @@ type Config struct {
 	// OnPush is called after each push, from several goroutines. It must not block.
 	OnPush func(PushStats)
 }
+
+// encodeOptions are the fields of a Config that change what is written for any Kong.
+type encodeOptions struct{ combinedServices, noTags bool }
+
+func (c Config) encodeOptions() encodeOptions { return encodeOptions{c.CombinedServices, c.NoTags} }
 
 // PushStats describe one attempt to hand a config over.
 type PushStats struct {

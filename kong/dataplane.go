@@ -38,7 +38,7 @@ func New(config Config) (*DataPlane, error) {
 		d.fleet = newFleet(config)
 		errs = append(errs, d.fleet.setURLs(config.AdminURLs, config.TLS))
 	case config.ConfigFile != "":
-		d.file = &fileOnly{config: config, builder: newBuilder(identity{profile: p})}
+		d.file = &fileOnly{config: config, builder: newBuilder(identity{profile: p}, config.encodeOptions())}
 	default:
 		errs = append(errs, errors.New("the config has nowhere to go: give an Admin URL or a file"))
 	}
@@ -138,11 +138,16 @@ func (f *fileOnly) apply(snapshot *konglet.Snapshot) (konglet.Report, error) {
 // that router would be sent. The empty flavor is Kong's default. After an error
 // the Report may still name the objects at fault.
 func Encode(snapshot *konglet.Snapshot, flavor RouterFlavor) ([]byte, konglet.Report, error) {
-	p, err := offlineProfile(flavor)
+	return Config{RouterFlavor: flavor}.Encode(snapshot)
+}
+
+// Encode is as the function [Encode], for the Config's RouterFlavor, CombinedServices and NoTags.
+func (c Config) Encode(snapshot *konglet.Snapshot) ([]byte, konglet.Report, error) {
+	p, err := offlineProfile(c.RouterFlavor)
 	if err != nil {
 		return nil, konglet.Report{}, err
 	}
-	built, report, err := newBuilder(identity{profile: p}).build(applyRequest{1, snapshot})
+	built, report, err := newBuilder(identity{profile: p}, c.encodeOptions()).build(applyRequest{1, snapshot})
 	if err != nil {
 		return nil, report, err
 	}

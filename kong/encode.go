@@ -21,6 +21,8 @@ import (
 // document is the parts' entities, so it never depends on earlier Snapshots.
 type encoder struct {
 	profile profile
+	// options must be set before the first call of encode.
+	options encodeOptions
 	now     func() time.Time
 	// pieces has Kong's reason against each piece that it has refused.
 	pieces map[uint64]string

@@ -258,7 +258,7 @@ func (f *fleet) fallback() (_ *payload, stored bool) {
 func (f *fleet) builderFor(n *node, id identity) *builder {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	b := newBuilder(id)
+	b := newBuilder(id, f.config.encodeOptions())
 	for _, m := range f.members {
 		if m.builder != nil && reflect.DeepEqual(m.builder.identity, id) {
 			b = m.builder

@@ -38,9 +38,9 @@ type builder struct {
 	err     error
 }
 
-func newBuilder(id identity) *builder {
+func newBuilder(id identity, options encodeOptions) *builder {
 	b := &builder{identity: id, encoder: newEncoder(id.profile), refused: map[string]string{}}
-	b.encoder.pieces = map[uint64]string{}
+	b.encoder.options, b.encoder.pieces = options, map[uint64]string{}
 	return b
 }
 
@@ -81,6 +81,7 @@ func (b *builder) recall(snapshot *konglet.Snapshot) {
 	}
 	if b.whole == nil {
 		b.whole = newEncoder(b.identity.profile)
+		b.whole.options = b.encoder.options
 	}
 	d, err := b.whole.encode(snapshot, nil)
 	if err != nil {

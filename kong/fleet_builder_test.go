@@ -29,7 +29,7 @@ func TestARefusedEntityCostsOnlyWhatNeedsIt(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			fillIn(&c.Snapshot)
-			b := newBuilder(identity{profile: profileOf(c.Kong)})
+			b := newBuilder(identity{profile: profileOf(c.Kong)}, encodeOptions{})
 			settle := func(r applyRequest) (text string, report konglet.Report, refusals int) {
 				for ; refusals < 9; refusals++ {
 					p, report, err := b.build(r)
