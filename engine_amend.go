@@ -237,10 +237,6 @@ func (a *amender) withAmendedGateways(gateways []*Gateway) []*Gateway {
 	return gateways
 }
 
-func without[T comparable](items, others []T) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return slices.Contains(others, item) })
-}
-
 // broken has a line if a function fails, in the form of those about global plugins.
 func (a *amender) broken() []string {
 	if a == nil || a.err == nil {
@@ -268,6 +264,9 @@ func (a *amender) endpoints(cluster []*Endpoints, inUse ...*Snapshot) []*Endpoin
 			delete(used, port) // The newest result has the last word on its own routes.
 		}
 		a.retired = slices.DeleteFunc(a.retired, func(e *Endpoints) bool { return !used[e.Service] })
+	}
+	if len(a.current.Endpoints)+len(a.retired) == 0 {
+		return cluster
 	}
 	return distinctEndpoints(slices.Concat(a.current.Endpoints, cluster, a.retired))
 }

@@ -61,7 +61,7 @@ func TestFunctionCannotChangeTheResolversSnapshot(t *testing.T) {
 	}
 }
 
-// BenchmarkAmend is what a function that does nothing adds to a change.
+// BenchmarkAmend is what a function that does nothing adds to the change of a route.
 func BenchmarkAmend(b *testing.B) {
 	r, a := loadedResolver(b, 5000), amenderOf(func(*Snapshot) error { return nil })
 	a.update(r)
@@ -72,15 +72,6 @@ func BenchmarkAmend(b *testing.B) {
 			r.set(refOf(kindHTTPRoute, route), route)
 			r.recompute()
 			a.update(r)
-		}
-	})
-	b.Run("endpoint/5000", func(b *testing.B) {
-		for i := 0; b.Loop(); i++ {
-			slice := loadSlice(i%100, "10.1.0."+strconv.Itoa(i%251))
-			r.set(refOf(kindEndpointSlice, slice), slice)
-			r.recompute()
-			a.update(r)
-			a.current.withEndpoints(a.endpoints(r.snapshot().Endpoints))
 		}
 	})
 }

@@ -2,7 +2,6 @@ package konglet
 
 import (
 	"cmp"
-	"maps"
 	"reflect"
 	"slices"
 )
@@ -13,7 +12,7 @@ import (
 // visiting every result again would cost more than sending the config does.
 type assembly struct {
 	listeners      orderedList[Listener]
-	gateways       orderedList[Gateway]
+	gatewayParts   orderedList[Gateway]
 	routes         orderedList[Route]
 	endpoints      orderedList[Endpoints]
 	serverNames    orderedList[ServerName]
@@ -22,63 +21,126 @@ type assembly struct {
 	consumers      orderedList[Consumer]
 	consumerGroups orderedList[ConsumerGroup]
 	withheld       orderedList[Plugin]
+
+	// gateways are made of gatewayParts. joined has those of several parts, under the first.
+	gateways []*Gateway
+	joined   map[*Gateway]joinedGateway
 }
 
-// update returns the Snapshot after a change to the config in some cells.
-func (a *assembly) update(changed map[*cell]struct{}) *Snapshot {
-	for c := range changed {
-		c.assembled = c.result != nil && !c.result.config.isEmpty()
+// An edit takes a result's items out of the Snapshot, or puts them in.
+type edit struct {
+	*result
+	adds bool
+}
+
+// update returns the Snapshot after a change to the config in some cells, each of which
+// comes with the result that it had at the last one.
+func (a *assembly) update(changed map[*cell]*result) *Snapshot {
+	edits := make([]edit, 0, len(changed))
+	for c, old := range changed {
+		edits = append(edits, edit{old, false}, edit{orEmpty(c.result), true})
 	}
-	live := slices.DeleteFunc(slices.Collect(maps.Keys(changed)), func(c *cell) bool { return !c.assembled })
-	slices.SortFunc(live, compareCells)
+	edits = slices.DeleteFunc(edits, func(e edit) bool { return e.config.isEmpty() })
+	slices.SortFunc(edits, func(a, b edit) int { return cmp.Or(compareResults(a.result, b.result), compareBools(a.adds, b.adds)) })
+	if slices.ContainsFunc(edits, func(e edit) bool { return len(e.config.Gateways) > 0 }) {
+		a.joinGateways(a.gatewayParts.update(edits, func(s *Snapshot) []*Gateway { return s.Gateways }))
+	}
 	return &Snapshot{
-		Listeners:       a.listeners.update(changed, live, func(s *Snapshot) []*Listener { return s.Listeners }),
-		Gateways:        a.gateways.update(changed, live, func(s *Snapshot) []*Gateway { return s.Gateways }),
-		Routes:          a.routes.update(changed, live, func(s *Snapshot) []*Route { return s.Routes }),
-		Endpoints:       a.endpoints.update(changed, live, func(s *Snapshot) []*Endpoints { return s.Endpoints }),
-		ServerNames:     a.serverNames.update(changed, live, func(s *Snapshot) []*ServerName { return s.ServerNames }),
-		CACertificates:  a.caCertificates.update(changed, live, func(s *Snapshot) []*CACertificate { return s.CACertificates }),
-		Plugins:         a.plugins.update(changed, live, func(s *Snapshot) []*Plugin { return s.Plugins }),
-		Consumers:       a.consumers.update(changed, live, func(s *Snapshot) []*Consumer { return s.Consumers }),
-		ConsumerGroups:  a.consumerGroups.update(changed, live, func(s *Snapshot) []*ConsumerGroup { return s.ConsumerGroups }),
-		WithheldPlugins: a.withheld.update(changed, live, func(s *Snapshot) []*Plugin { return s.WithheldPlugins }),
+		Listeners:       a.listeners.update(edits, func(s *Snapshot) []*Listener { return s.Listeners }),
+		Gateways:        a.gateways,
+		Routes:          a.routes.update(edits, func(s *Snapshot) []*Route { return s.Routes }),
+		Endpoints:       a.endpoints.update(edits, func(s *Snapshot) []*Endpoints { return s.Endpoints }),
+		ServerNames:     a.serverNames.update(edits, func(s *Snapshot) []*ServerName { return s.ServerNames }),
+		CACertificates:  a.caCertificates.update(edits, func(s *Snapshot) []*CACertificate { return s.CACertificates }),
+		Plugins:         a.plugins.update(edits, func(s *Snapshot) []*Plugin { return s.Plugins }),
+		Consumers:       a.consumers.update(edits, func(s *Snapshot) []*Consumer { return s.Consumers }),
+		ConsumerGroups:  a.consumerGroups.update(edits, func(s *Snapshot) []*ConsumerGroup { return s.ConsumerGroups }),
+		WithheldPlugins: a.withheld.update(edits, func(s *Snapshot) []*Plugin { return s.WithheldPlugins }),
 	}
 }
 
-func compareCells(a, b *cell) int {
-	return cmp.Or(compareResults(a.result, b.result), cmp.Compare(a.table, b.table))
-}
-
-// An orderedList has the items of one type, and beside each the cell that it is from.
+// An orderedList has the items of one type, and beside each the result that put it there.
 type orderedList[T any] struct {
 	items  []*T
-	owners []*cell
+	owners []*result
 }
 
-// update drops the items of the changed cells and merges in those of the live
-// ones among them, which are sorted. Earlier Snapshots keep their own copy.
-func (l *orderedList[T]) update(changed map[*cell]struct{}, live []*cell, itemsOf func(*Snapshot) []*T) []*T {
-	kept := orderedList[T]{make([]*T, 0, len(l.items)), l.owners[:0]}
-	for i, owner := range l.owners {
-		if _, drop := changed[owner]; !drop {
-			kept.items, kept.owners = append(kept.items, l.items[i]), append(kept.owners, owner)
+// update makes some edits, which are sorted, in a copy. Snapshots share a list that none touches.
+func (l *orderedList[T]) update(edits []edit, itemsOf func(*Snapshot) []*T) []*T {
+	size, touched := len(l.items), false
+	for _, e := range edits {
+		if count := len(itemsOf(&e.config)); count > 0 {
+			size, touched = size+count, true
 		}
 	}
-	merged := orderedList[T]{make([]*T, 0, len(kept.items)+1), make([]*cell, 0, len(kept.items)+1)}
-	take := func(n int) {
-		merged.items, merged.owners = append(merged.items, kept.items[:n]...), append(merged.owners, kept.owners[:n]...)
-		kept.items, kept.owners = kept.items[n:], kept.owners[n:]
+	if !touched {
+		return slices.Clip(l.items)
 	}
-	for _, c := range live {
-		for _, item := range itemsOf(&c.result.config) {
-			before, _ := slices.BinarySearchFunc(kept.owners, c, compareCells)
-			take(before)
-			merged.items, merged.owners = append(merged.items, item), append(merged.owners, c)
+	rest := *l
+	*l = orderedList[T]{make([]*T, 0, size), make([]*result, 0, size)}
+	pass := func(n int, keep bool) {
+		if keep {
+			l.items, l.owners = append(l.items, rest.items[:n]...), append(l.owners, rest.owners[:n]...)
+		}
+		rest.items, rest.owners = rest.items[n:], rest.owners[n:]
+	}
+	for _, e := range edits {
+		items := itemsOf(&e.config)
+		if len(items) == 0 {
+			continue
+		}
+		earlier, _ := slices.BinarySearchFunc(rest.owners, e.result, compareResults)
+		pass(earlier, true)
+		if !e.adds {
+			pass(len(items), false)
+			continue
+		}
+		for _, item := range items {
+			l.items, l.owners = append(l.items, item), append(l.owners, e.result)
 		}
 	}
-	take(len(kept.items))
-	*l = merged
+	pass(len(rest.items), true)
 	return slices.Clip(l.items)
+}
+
+type joinedGateway struct {
+	parts []*Gateway
+	whole *Gateway
+}
+
+// joinGateways makes one item of each run of parts that have the same Source. The first has
+// the Gateway's settings, and the others add listeners. One with no listener is left out.
+func (a *assembly) joinGateways(parts []*Gateway) {
+	earlier := a.joined
+	a.gateways, a.joined = make([]*Gateway, 0, len(a.gateways)), map[*Gateway]joinedGateway{}
+	for len(parts) > 0 {
+		whole, n := parts[0], 1
+		for n < len(parts) && parts[n].Source.ObjectRef == whole.Source.ObjectRef {
+			n++
+		}
+		if n > 1 {
+			joined := earlier[parts[0]]
+			if !slices.Equal(joined.parts, parts[:n]) {
+				joined.whole = withListenersOf(parts[:n])
+			}
+			whole, a.joined[parts[0]] = joined.whole, joinedGateway{parts[:n], joined.whole}
+		}
+		if len(whole.Listeners) > 0 {
+			a.gateways = append(a.gateways, whole)
+		}
+		parts = parts[n:]
+	}
+	a.gateways = slices.Clip(a.gateways)
+}
+
+func withListenersOf(parts []*Gateway) *Gateway {
+	lists := make([][]GatewayListener, len(parts))
+	for i, part := range parts {
+		lists[i] = part.Listeners
+	}
+	whole := *parts[0]
+	whole.Listeners = slices.Concat(lists...)
+	return &whole
 }
 
 func (s *Snapshot) isEmpty() bool {

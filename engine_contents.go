@@ -117,7 +117,7 @@ func (r *resolver) stalls(c *cell, res *result, missed shortfall) bool {
 	if len(before.config.Endpoints)+len(after.config.Endpoints) > 0 {
 		return false // Endpoints wait for nothing.
 	}
-	if !reflect.DeepEqual(before, after) {
+	if !sameButForLabels(before, after) {
 		s.reason = missed.inFlight[0].String() + " is still being read"
 		s.guards = !sameRoutes || before.hold != after.hold || !reflect.DeepEqual(clientValidations(before), clientValidations(after)) ||
 			!reflect.DeepEqual(before.config.Listeners, after.config.Listeners) || !reflect.DeepEqual(before.config.Plugins, after.config.Plugins)
@@ -194,7 +194,7 @@ func (r *resolver) addStalls(waits map[ObjectRef]string) {
 		}
 		add(c.ObjectRef, s.reason)
 		// What builds on the result may hang on the part that is missing, unless it is served.
-		for reader := range c.readers {
+		for _, reader := range dependants(c) {
 			switch {
 			case len(orEmpty(reader.result).config.Routes) > 0:
 			case len(s.inFlight) > 0:
@@ -204,6 +204,18 @@ func (r *resolver) addStalls(waits map[ObjectRef]string) {
 			}
 		}
 	}
+}
+
+// dependants returns the cells of the rules that read a result, or a projection of it.
+func dependants(c *cell) (cells []*cell) {
+	for reader := range c.readers.all() {
+		if reader.table == tableDerived {
+			cells = append(cells, dependants(reader)...)
+		} else {
+			cells = append(cells, reader)
+		}
+	}
+	return cells
 }
 
 // wanted returns the version of an object whose contents some rule reads.
@@ -245,7 +257,7 @@ func (r *resolver) deliver(end fetched) {
 		next.failure = end.err
 	}
 	c.object = &next
-	for reader := range c.readers {
+	for reader := range c.readers.all() {
 		// A rule that needs many fetches is run again only after the last of them.
 		if s := r.stalled[reader]; s != nil {
 			delete(s.inFlight, end.ref)

@@ -1,9 +1,9 @@
 package konglet
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 
@@ -28,7 +28,9 @@ const (
 	// tableHeld has a result for each object whose earlier routes are still served. No rule
 	// makes it, and it only keeps their Services in use.
 	tableHeld
-	// tableDerived has what rules have worked out and share. See derive.
+	// tableNotes has what results say about a topic. See note.
+	tableNotes
+	// tableDerived has what rules have worked out and share. See derive and project.
 	tableDerived
 )
 
@@ -41,46 +43,67 @@ type cellID struct {
 // long as it has readers, which is how a miss is remembered.
 type cell struct {
 	cellID
-	// The table says which of these four is the value.
+	// The table says which of these five is the value.
 	object  Object
 	result  *result
 	derived *derivation
-	members map[*cell]struct{}
-	// sorted has the members, oldest first, from the first read after one of them changed.
-	sorted []*cell
+	group   *group
+	tally   tally
 
-	readers map[*cell]struct{}
+	readers cellSet
 	reads   []*cell
 	joined  []*cell // The groups that this cell is a member of.
 	dirty   bool
-	// assembled says that the last Snapshot has items from this cell.
-	assembled bool
 }
 
-// sortedMembers spares each of a group's many readers from going through its many members.
-// Objects come before results. The caller must not change the list.
-func (c *cell) sortedMembers() []*cell {
-	if c.sorted == nil {
-		c.sorted = slices.SortedFunc(maps.Keys(c.members), func(a, b *cell) int {
-			switch {
-			case a.result != nil && b.result != nil:
-				return cmp.Or(compareResults(a.result, b.result), cmp.Compare(a.table, b.table))
-			case a.result != nil:
-				return 1
-			case b.result != nil:
-				return -1
-			default:
-				return compareAge(a.object, b.object)
-			}
-		})
+// A cellSet is a list while it is small, as nearly all are. A map takes 200 bytes at least.
+type cellSet struct {
+	few  []*cell
+	many map[*cell]struct{}
+}
+
+const fewCells = 16
+
+func (s *cellSet) len() int { return len(s.few) + len(s.many) }
+
+func (s *cellSet) all() iter.Seq[*cell] {
+	if s.many != nil {
+		return maps.Keys(s.many)
 	}
-	return c.sorted
+	return slices.Values(s.few)
+}
+
+// add reports whether the cell is new.
+func (s *cellSet) add(c *cell) bool {
+	if _, has := s.many[c]; has || slices.Contains(s.few, c) {
+		return false
+	}
+	if len(s.few) == fewCells {
+		s.many = map[*cell]struct{}{}
+		for _, earlier := range s.few {
+			s.many[earlier] = struct{}{}
+		}
+		s.few = nil
+	}
+	if s.many != nil {
+		s.many[c] = struct{}{}
+	} else {
+		s.few = append(s.few, c)
+	}
+	return true
+}
+
+func (s *cellSet) remove(c *cell) {
+	delete(s.many, c)
+	s.few = slices.DeleteFunc(s.few, func(other *cell) bool { return other == c })
 }
 
 // A graph says what to compute again after a change. It knows nothing of kinds.
 type graph struct {
 	cells map[cellID]*cell
 	dirty [stageCount][]*cell
+	// doubted are the projections whose inputs have changed.
+	doubted []*cell
 	// unswept are the cells that derived ones have stopped reading during the present run.
 	unswept []*cell
 }
@@ -103,24 +126,20 @@ func (g *graph) mark(c *cell) {
 	}
 }
 
-// nextDirty returns a cell of the earliest stage that has work, or nil.
-func (g *graph) nextDirty() *cell {
-	for t, cells := range g.dirty {
-		if len(cells) > 0 {
-			c := cells[len(cells)-1]
-			g.dirty[t] = cells[:len(cells)-1]
-			if len(cells) == 1 {
-				g.dirty[t] = nil // Frees the array that a large batch has grown.
-			}
-			c.dirty = false
-			return c
-		}
+// nextDirty returns a cell of one stage that has to be computed again, or nil.
+func (g *graph) nextDirty(at stage) *cell {
+	cells := g.dirty[at]
+	if len(cells) == 0 {
+		g.dirty[at] = nil // Frees the array that a large batch has grown.
+		return nil
 	}
-	return nil
+	c := cells[len(cells)-1]
+	g.dirty[at], c.dirty = cells[:len(cells)-1], false
+	return c
 }
 
 func (g *graph) markReaders(c *cell) {
-	for reader := range c.readers {
+	for reader := range c.readers.all() {
 		g.mark(reader)
 	}
 }
@@ -139,45 +158,19 @@ func replaceReads(c *cell, reads []*cell) (old []*cell) {
 	}
 	old = c.reads
 	for _, read := range old {
-		delete(read.readers, c)
+		read.readers.remove(c)
 	}
 	c.reads = slices.Clone(reads)
 	for _, read := range reads {
-		if read.readers == nil {
-			read.readers = map[*cell]struct{}{}
-		}
-		read.readers[c] = struct{}{}
+		read.readers.add(c)
 	}
 	return old
-}
-
-// setGroups replaces the groups that a cell belongs to, and returns the old and
-// the new ones together. The caller sweeps them.
-func (g *graph) setGroups(c *cell, names []ObjectRef) []*cell {
-	old := c.joined
-	for _, group := range old {
-		delete(group.members, c)
-		group.sorted = nil
-	}
-	c.joined = nil
-	for _, name := range names {
-		group := g.cell(cellID{tableGroups, name})
-		if _, twice := group.members[c]; twice {
-			continue
-		}
-		if group.members == nil {
-			group.members = map[*cell]struct{}{}
-		}
-		group.members[c], group.sorted = struct{}{}, nil
-		c.joined = append(c.joined, group)
-	}
-	return append(old, c.joined...)
 }
 
 // sweep forgets a cell that holds nothing and that nothing depends on. It also
 // forgets a Secret's contents, or a derived value, as soon as the last reader has gone.
 func (g *graph) sweep(c *cell) {
-	if len(c.readers) > 0 || g.cells[c.cellID] != c {
+	if c.readers.len() > 0 || g.cells[c.cellID] != c {
 		return
 	}
 	if c.table == tableDerived {
@@ -186,7 +179,7 @@ func (g *graph) sweep(c *cell) {
 		return
 	}
 	_, onDemand := c.object.(*contents)
-	empty := c.object == nil && c.result == nil && len(c.members) == 0
+	empty := c.object == nil && c.result == nil && c.group.size()+len(c.tally) == 0
 	idle := len(c.reads) == 0 && !c.dirty
 	if onDemand || (empty && idle) {
 		delete(g.cells, c.cellID)
@@ -205,6 +198,7 @@ type view struct {
 func (v *view) read(table table, ref ObjectRef) *cell {
 	c := v.resolver.cell(cellID{table, ref})
 	v.reads = append(v.reads, c)
+	v.resolver.visits++
 	return c
 }
 
@@ -227,47 +221,9 @@ func find[T Object](v *view, ref ObjectRef) (found T, err error) {
 	}
 }
 
-// indexed returns the objects that their kind's row files under a group, oldest first.
-func indexed[T Object](v *view, group ObjectRef) (found []T) {
-	for _, member := range v.read(tableGroups, group).sortedMembers() {
-		if obj, ok := member.object.(T); ok {
-			found = append(found, obj)
-		}
-	}
-	return found
-}
-
 // result returns what an earlier stage made of an object, or nil.
 func (v *view) result(earlier stage, ref ObjectRef) *result {
 	return v.read(earlier, ref).result
-}
-
-// users returns the results that list ref among their uses, oldest first.
-func (v *view) users(ref ObjectRef) (users []*result) {
-	for _, member := range v.read(tableGroups, ref).sortedMembers() {
-		users = append(users, member.result)
-	}
-	return users
-}
-
-// oldestUser says who wins a name that several objects claim: the first of its
-// users, of which there must be one.
-func (v *view) oldestUser(group ObjectRef) ObjectRef {
-	return v.read(tableGroups, group).sortedMembers()[0].result.ref
-}
-
-// countUsers is len(v.users(ref)) in constant time.
-func (v *view) countUsers(ref ObjectRef) int {
-	return len(v.read(tableGroups, ref).members)
-}
-
-// compareResults is compareAge for the subjects of two results, which may be of
-// different kinds.
-func compareResults(a, b *result) int {
-	if byAge := cmp.Compare(a.created, b.created); byAge != 0 {
-		return byAge
-	}
-	return compareRefs(a.ref, b.ref)
 }
 
 // A fact is an input that is not an object of the cluster. It poses as one so that

@@ -38,30 +38,26 @@ type hold struct {
 // With unseen, a route counts as waiting even if newest shows none.
 func holdBack(base, newest *Snapshot, unseen bool, guards guardTest) hold {
 	s := *newest
-	s.Routes, s.Plugins = nil, keepGuards(base.Plugins, newest.Plugins)
-	_, oldRoutes := routesByObject(base.Routes)
-	newObjects, newRoutes := routesByObject(newest.Routes)
-	var withClosed []*Route
+	s.Plugins = keepGuards(base.Plugins, newest.Plugins)
+	changed, oldRoutes, newRoutes := changedObjects(base.Routes, newest.Routes)
 	var waiting []ObjectRef
-	kept := map[ObjectRef]bool{}
+	kept, keptOrClosed := map[ObjectRef][]*Route{}, map[ObjectRef][]*Route{}
 	names := sync.OnceValue(func() map[Listener]Listener { return byAddress(newest.Listeners) })
-	for _, ref := range newObjects {
-		routes := newRoutes[ref]
-		var closed []*Route
-		if !slices.Equal(oldRoutes[ref], routes) {
-			if had := reachOf(oldRoutes[ref]); reachOf(routes).exceeds(had) {
-				routes, closed = withNewGuards(oldRoutes[ref], routes), failOutside(routes, had, faultWaiting, guards)
-				renameListeners(routes, names())
-				adopt(routes, oldRoutes[ref], routeIdentity)
-				kept[ref], waiting = true, append(waiting, ref)
-			}
+	for _, ref := range changed {
+		if had := reachOf(oldRoutes[ref]); reachOf(newRoutes[ref]).exceeds(had) {
+			routes := withNewGuards(oldRoutes[ref], newRoutes[ref])
+			renameListeners(routes, names())
+			adopt(routes, oldRoutes[ref], routeIdentity)
+			kept[ref], keptOrClosed[ref] = routes, slices.Concat(routes, failOutside(newRoutes[ref], had, faultWaiting, guards))
+			waiting = append(waiting, ref)
 		}
-		s.Routes, withClosed = append(s.Routes, routes...), append(append(withClosed, routes...), closed...)
 	}
+	s.Routes = replaceRoutes(newest.Routes, kept)
+	withClosed := replaceRoutes(newest.Routes, keptOrClosed)
 	if unseen || len(waiting) > 0 {
 		s.Listeners, s.Gateways = keepListeners(base.Listeners, newest.Listeners), keepGateways(base.Gateways, newest.Gateways)
 		for _, ref := range slices.SortedFunc(maps.Keys(oldRoutes), compareRefs) {
-			if kept[ref] || slices.Equal(oldRoutes[ref], newRoutes[ref]) {
+			if _, isKept := kept[ref]; isKept {
 				continue
 			}
 			// These go last, so that an equal match of a live route wins.
@@ -88,35 +84,20 @@ func holdBack(base, newest *Snapshot, unseen bool, guards guardTest) hold {
 // object which has begun to fail keeps its routes from base. So it can be mended during
 // the hold, as when a route comes a moment before the plugin that it now names.
 func nextBase(base, held *Snapshot) *Snapshot {
-	_, oldRoutes := routesByObject(base.Routes)
-	objects, heldRoutes := routesByObject(held.Routes)
-	next := *held
-	next.Routes = nil
-	for _, ref := range objects {
-		routes := heldRoutes[ref]
-		if !slices.Equal(oldRoutes[ref], routes) && reachOf(routes).failsMore(reachOf(oldRoutes[ref])) {
-			routes = oldRoutes[ref]
+	changed, oldRoutes, heldRoutes := changedObjects(base.Routes, held.Routes)
+	mendable := map[ObjectRef][]*Route{}
+	for _, ref := range changed {
+		if reachOf(heldRoutes[ref]).failsMore(reachOf(oldRoutes[ref])) {
+			mendable[ref] = oldRoutes[ref]
 		}
-		next.Routes = append(next.Routes, routes...)
 	}
+	next := *held
+	next.Routes = replaceRoutes(held.Routes, mendable)
 	return &next
 }
 
 func compareRefs(a, b ObjectRef) int {
 	return cmp.Or(compareKeys(a.key(), b.key()), cmp.Compare(a.Kind, b.Kind))
-}
-
-// routesByObject returns the objects in the order of their first routes.
-func routesByObject(routes []*Route) (objects []ObjectRef, byObject map[ObjectRef][]*Route) {
-	byObject = map[ObjectRef][]*Route{}
-	for _, route := range routes {
-		ref := route.Source.ObjectRef
-		if byObject[ref] == nil {
-			objects = append(objects, ref)
-		}
-		byObject[ref] = append(byObject[ref], route)
-	}
-	return objects, byObject
 }
 
 // exceeds reports whether r has an entrance that old lacks, or lets more through one.
@@ -203,16 +184,24 @@ func renameListeners(routes []*Route, newest map[Listener]Listener) {
 }
 
 func keepListeners(old, newest []*Listener) []*Listener {
+	old = without(old, newest)
+	if len(old) == 0 {
+		return newest
+	}
 	present := map[Listener]bool{}
 	for _, l := range newest {
 		present[l.address()] = true
 	}
-	return slices.Concat(newest, slices.DeleteFunc(slices.Clone(old), func(l *Listener) bool { return present[l.address()] }))
+	return slices.Concat(newest, slices.DeleteFunc(old, func(l *Listener) bool { return present[l.address()] }))
 }
 
 // keepGateways is keepListeners for their settings, among which is the check of clients'
 // certificates. A route that is held may still be bound to a listener that is gone.
 func keepGateways(old, newest []*Gateway) []*Gateway {
+	old = without(old, newest)
+	if len(old) == 0 {
+		return newest
+	}
 	present, places := map[Listener]bool{}, map[ObjectRef]int{}
 	for i, g := range newest {
 		places[g.Source.ObjectRef] = i

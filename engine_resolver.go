@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -36,10 +37,10 @@ type resolver struct {
 	rows  map[string]*kindRow
 	rules map[string]rules
 
-	// assembly has the last Snapshot, and configChanged the results whose part of it
-	// has changed since.
+	// assembly has the last Snapshot. configChanged has the cells whose part of it has changed
+	// since, each with the result that it had then.
 	assembly      assembly
-	configChanged map[*cell]struct{}
+	configChanged map[*cell]*result
 	// holds and faulty have the subjects whose results have a hold, or faults.
 	holds  map[ObjectRef]string
 	faulty map[ObjectRef]struct{}
@@ -47,14 +48,15 @@ type resolver struct {
 	unfetched map[ObjectRef]struct{}
 	// stalled has the cells whose rules lack some of those.
 	stalled map[*cell]*stall
-	// pinned has the objects that have a cell in tableHeld.
-	pinned map[ObjectRef]struct{}
+	// pinned has the objects that have a cell in tableHeld, and pinnedFor the routes that pin was last given.
+	pinned    map[ObjectRef]struct{}
+	pinnedFor struct{ served, newest []*Route }
 	// onChange hears of each result that changes.
 	onChange func(ObjectRef, delta)
 	// scratch is the view for every run of a rule, to save allocating one.
 	scratch view
-	// runs counts the rules run.
-	runs int
+	// runs counts the rules run, and visits the cells and the members of groups that have been read.
+	runs, visits int
 }
 
 func newResolver(settings *settings, kinds *kindSet, log logr.Logger) *resolver {
@@ -65,7 +67,7 @@ func newResolver(settings *settings, kinds *kindSet, log logr.Logger) *resolver 
 		kinds:         kinds,
 		rows:          map[string]*kindRow{},
 		rules:         map[string]rules{},
-		configChanged: map[*cell]struct{}{},
+		configChanged: map[*cell]*result{},
 		holds:         map[ObjectRef]string{},
 		faulty:        map[ObjectRef]struct{}{},
 		unfetched:     map[ObjectRef]struct{}{},
@@ -131,15 +133,16 @@ func (r *resolver) touch(c *cell, names []ObjectRef) {
 	}
 }
 
-// wakeRules marks the rules about a subject that have not yet been run for it.
-// Those that have been are woken through what they read.
+// wakeRules marks the rules that have come to apply to a subject, or no longer do.
+// The others are woken through what they read.
 func (r *resolver) wakeRules(ref ObjectRef) {
 	for at, rule := range r.rules[ref.Kind] {
 		if rule.resolve == nil {
 			continue
 		}
 		id := cellID{stage(at), ref}
-		if c := r.cells[id]; (c == nil || c.reads == nil) && r.applies(rule, ref) {
+		c := r.cells[id]
+		if hasRun := c != nil && c.reads != nil; hasRun != r.applies(rule, ref) {
 			r.mark(r.cell(id))
 		}
 	}
@@ -148,8 +151,8 @@ func (r *resolver) wakeRules(ref ObjectRef) {
 // applies reports whether a rule has anything to be run on.
 func (r *resolver) applies(rule rule, ref ObjectRef) bool {
 	if rule.whenUsed {
-		group := r.cells[cellID{tableGroups, ref}]
-		return group != nil && len(group.members) > 0
+		users := r.cells[cellID{tableGroups, ref}]
+		return users != nil && users.group.size() > 0
 	}
 	subject := r.cells[cellID{tableObjects, ref}]
 	return subject != nil && subject.object != nil
@@ -157,8 +160,19 @@ func (r *resolver) applies(rule rule, ref ObjectRef) bool {
 
 // recompute runs rules until every result is current.
 func (r *resolver) recompute() {
-	for c := r.nextDirty(); c != nil; c = r.nextDirty() {
-		if res, missed := r.run(c, r.rules[c.Kind][c.table]); !r.stalls(c, res, missed) {
+	for {
+		r.settleProjections()
+		at := slices.IndexFunc(r.dirty[:], func(cells []*cell) bool { return len(cells) > 0 })
+		if at < 0 {
+			return
+		}
+		r.runStage(stage(at))
+	}
+}
+
+func (r *resolver) runStage(at stage) {
+	for c := r.nextDirty(at); c != nil; c = r.nextDirty(at) {
+		if res, missed := r.run(c, r.rules[c.Kind][at]); !r.stalls(c, res, missed) {
 			r.store(c, res)
 		}
 		r.sweep(c)
@@ -175,9 +189,6 @@ func (r *resolver) run(c *cell, rule rule) (res *result, missed shortfall) {
 	r.runs++
 	v := &r.scratch
 	v.reads, v.shortfall = v.reads[:0], shortfall{}
-	if rule.whenUsed {
-		v.read(tableGroups, c.ObjectRef)
-	}
 	subject := v.read(tableObjects, c.ObjectRef).object
 	if earlier := r.outdatedBefore(c, subject); earlier != nil {
 		r.setReads(c, distinct(slices.Concat(c.reads, v.reads, []*cell{earlier})))
@@ -194,7 +205,7 @@ func (r *resolver) run(c *cell, rule rule) (res *result, missed shortfall) {
 	}
 	r.setReads(c, v.reads)
 	if res != nil {
-		res.ref, res.unread, res.warnings = c.ObjectRef, v.unread, slices.Concat(res.warnings, v.outdated)
+		res.ref, res.stage, res.unread, res.warnings = c.ObjectRef, c.table, v.unread, slices.Concat(res.warnings, v.outdated)
 		if subject != nil {
 			res.uid, res.generation, res.created = subject.GetUID(), subject.GetGeneration(), subject.GetCreationTimestamp().Unix()
 		}
@@ -225,16 +236,16 @@ func (r *resolver) store(c *cell, res *result) {
 	}
 	before, after := orEmpty(c.result), orEmpty(res)
 	itemsDiffer := after.config.adopt(&before.config)
-	moved := before.created != after.created && !after.config.isEmpty() // A Snapshot is ordered by age.
+	moved := compareResults(before, after) != 0 && !after.config.isEmpty() // A Snapshot is ordered by age.
 	configChanged := itemsDiffer || moved
 	if c.result != nil && res != nil && reflect.DeepEqual(before, after) {
 		return
 	}
 	c.result = res
-	if !c.assembled && after.config.isEmpty() {
+	if assembled := cmp.Or(r.configChanged[c], before); assembled.config.isEmpty() && after.config.isEmpty() {
 		delete(r.configChanged, c) // It has come and gone between two Snapshots.
 	} else if configChanged {
-		r.configChanged[c] = struct{}{}
+		r.configChanged[c] = assembled
 	}
 	if after.hold != "" {
 		r.holds[c.ObjectRef] = after.hold
@@ -248,6 +259,7 @@ func (r *resolver) store(c *cell, res *result) {
 		}
 	}
 	r.touch(c, after.uses)
+	r.replaceNotes(before.notes, after.notes)
 	servedAnew := after.servedByOthers && !sameButForLabels(before, after)
 	onlyLabels := itemsDiffer && !moved && sameButForLabels(&before.config, &after.config)
 	r.onChange(c.ObjectRef, delta{
@@ -270,7 +282,7 @@ func (r *resolver) brokenGlobals() []string { return slices.Sorted(maps.Values(r
 // snapshot assembles the config of all results.
 func (r *resolver) snapshot() *Snapshot {
 	changed := r.configChanged
-	r.configChanged = map[*cell]struct{}{}
+	r.configChanged = map[*cell]*result{}
 	return r.assembly.update(changed)
 }
 

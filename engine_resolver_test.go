@@ -89,7 +89,7 @@ func TestChangeRunsOnlyTheRulesThatItTouches(t *testing.T) {
 		{"an unrelated EndpointSlice", kindEndpointSlice, foreignSlice, 0, 0},
 		{"a route's status", kindHTTPRoute, withStatus, 0, 0},
 		{"endpoints wake their Service and no route", kindEndpointSlice, loadSlice(7, "10.9.9.9"), 1, 1},
-		{"a route wakes its Service and its Gateway's status", kindHTTPRoute, edited, 3, 1},
+		{"a route wakes its Gateway's status", kindHTTPRoute, edited, 2, 1},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
@@ -98,8 +98,7 @@ func TestChangeRunsOnlyTheRulesThatItTouches(t *testing.T) {
 			r.set(refOf(test.kind, test.object), test.object)
 			r.recompute()
 			after := r.snapshot()
-			changed := len(slices.DeleteFunc(after.Routes, func(p *Route) bool { return slices.Contains(before.Routes, p) })) +
-				len(slices.DeleteFunc(after.Endpoints, func(p *Endpoints) bool { return slices.Contains(before.Endpoints, p) }))
+			changed := len(without(after.Routes, before.Routes)) + len(without(after.Endpoints, before.Endpoints))
 			if r.runs-runs != test.runs || changed != test.newPointers {
 				t.Errorf("ran %d rules and changed %d items, want %d and %d", r.runs-runs, changed, test.runs, test.newPointers)
 			}
@@ -148,28 +147,6 @@ func TestPanicHoldsTheConfigOnlyIfTheKindMayBeGlobal(t *testing.T) {
 		if err := errBroken(r.brokenGlobals()); (err != nil) != holds || len(r.faulty) != 1 {
 			t.Errorf("%s: held for %v, with faults in %v", kind, err, r.faulty)
 		}
-	}
-}
-
-// BenchmarkOneChange shows that the work for a change does not grow with the cluster.
-func BenchmarkOneChange(b *testing.B) {
-	for _, routes := range []int{500, 5000, 50000} {
-		r := loadedResolver(b, routes)
-		b.Run(fmt.Sprintf("route/%d", routes), func(b *testing.B) {
-			for i := 0; b.Loop(); i++ {
-				route := loadRoute(i%100, "/"+strconv.Itoa(i))
-				route.ResourceVersion = ""
-				r.set(refOf(kindHTTPRoute, route), route)
-				r.recompute()
-			}
-		})
-		b.Run(fmt.Sprintf("endpoint/%d", routes), func(b *testing.B) {
-			for i := 0; b.Loop(); i++ {
-				slice := loadSlice(i%100, "10.1.0."+strconv.Itoa(i%251))
-				r.set(refOf(kindEndpointSlice, slice), slice)
-				r.recompute()
-			}
-		})
 	}
 }
 

@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -110,10 +111,12 @@ type kindSet struct {
 type stage uint8
 
 const (
-	stageParents stage = iota // What routes attach to.
-	stageDrafts               // What each object asks for, taken alone.
-	stageWinners              // Who gets a name that several drafts claim.
-	stageFinals               // What depends on the drafts of others.
+	stageGateways stage = iota // A Gateway and its own listeners.
+	stageBids                  // The ports and hostnames that a ListenerSet asks for.
+	stageParents               // The rest of what routes attach to.
+	stageDrafts                // What each object asks for, taken alone.
+	stageWinners               // Who gets a name that several drafts claim.
+	stageFinals                // What depends on the drafts of others.
 	stageCount
 )
 
@@ -152,6 +155,11 @@ type result struct {
 	// uses are the groups that the result joins, so that later stages can find it. A
 	// route that uses a Service joins the group that has the Service's name.
 	uses []ObjectRef
+	// notes are for later rules that need only the distinct things which many results say.
+	notes []note
+	// partOf is set if the subject counts as a part of another object, as a ListenerSet does
+	// of its Gateway. The result then ranks right after that object's, whatever its own age.
+	partOf *seniority
 	// claims are the TLS server names that the subject asks for.
 	claims []*ServerName
 	// details are for later rules, which read them with detailsOf. Each kind has a
@@ -162,12 +170,40 @@ type result struct {
 	servedByOthers bool
 
 	// The resolver fills in the rest.
-	ref        ObjectRef
+	seniority
+	stage      stage
 	uid        types.UID
 	generation int64
-	created    int64
 	// unread are the objects whose contents the rule has had to do without.
 	unread []ObjectRef
+}
+
+// A seniority settles conflicts between objects of any kinds, as compareAge does within one.
+type seniority struct {
+	ref     ObjectRef
+	created int64
+}
+
+func seniorityOf(kind string, obj Object) seniority {
+	return seniority{refOf(kind, obj), obj.GetCreationTimestamp().Unix()}
+}
+
+func (s seniority) compare(other seniority) int {
+	if s.created != other.created {
+		return cmp.Compare(s.created, other.created)
+	}
+	return compareRefs(s.ref, other.ref)
+}
+
+// whole returns the object that the subject is a part of, or else the subject.
+func (res *result) whole() seniority { return *cmp.Or(res.partOf, &res.seniority) }
+
+// compareResults is the order of groups and of the Snapshot.
+func compareResults(a, b *result) int {
+	if byWhole := a.whole().compare(b.whole()); byWhole != 0 {
+		return byWhole
+	}
+	return cmp.Or(compareBools(a.partOf != nil, b.partOf != nil), a.compare(b.seniority), cmp.Compare(a.stage, b.stage))
 }
 
 // detailsOf returns the zero value if there is no result, or it has no such details.

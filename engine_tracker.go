@@ -92,6 +92,9 @@ func (t *applyTracker) answer(version int, report Report, ok bool) {
 // replace takes in new messages about objects, and has the verdicts on those whose
 // message differs posted again.
 func (t *applyTracker) replace(messages *map[ObjectRef]string, with map[ObjectRef]string) {
+	if maps.Equal(*messages, with) {
+		return
+	}
 	for _, side := range []map[ObjectRef]string{*messages, with} {
 		for ref := range side {
 			if (*messages)[ref] != with[ref] {

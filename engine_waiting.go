@@ -2,6 +2,7 @@ package konglet
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -114,7 +115,7 @@ func (p *pipeline) makeOffer() offer {
 	repinned := r.pin(o.snapshot, assembled)
 	if repinned || o.altered || len(r.stalled) > 0 || p.amender != nil {
 		r.recompute()
-		o.snapshot = o.snapshot.withEndpoints(p.amender.endpoints(r.snapshot().Endpoints, o.snapshot, o.base, p.history.accepted))
+		o.snapshot = r.withEndpoints(o.snapshot, p.amender.endpoints(r.snapshot().Endpoints, o.snapshot, o.base, p.history.accepted))
 	}
 	if p.amender != nil {
 		o.waiting = slices.Concat(o.waiting, p.amender.waiting)
@@ -198,15 +199,11 @@ func (p *pipeline) held() bool {
 // pin keeps the Services resolved that the routes of served lead to, where those are not
 // the newest routes. It reports whether that changes anything. The results follow on recompute.
 func (r *resolver) pin(served, newest *Snapshot) (changed bool) {
-	var held []*Route
-	if served != newest {
-		current := make(map[*Route]bool, len(newest.Routes))
-		for _, route := range newest.Routes {
-			current[route] = true
-		}
-		held = slices.DeleteFunc(slices.Clone(served.Routes), func(route *Route) bool { return current[route] })
+	if slices.Equal(served.Routes, r.pinnedFor.served) && slices.Equal(newest.Routes, r.pinnedFor.newest) {
+		return false
 	}
-	_, routes := routesByObject(held)
+	r.pinnedFor.served, r.pinnedFor.newest = served.Routes, newest.Routes
+	_, routes := routesByObject(without(served.Routes, newest.Routes))
 	for ref := range r.pinned {
 		if routes[ref] == nil {
 			c := r.cell(cellID{tableHeld, ref})
@@ -221,7 +218,7 @@ func (r *resolver) pin(served, newest *Snapshot) (changed bool) {
 		if c.result != nil && slices.Equal(c.result.config.Routes, kept) {
 			continue
 		}
-		c.result, r.pinned[ref], changed = &result{ref: ref, config: Snapshot{Routes: kept}}, struct{}{}, true
+		c.result, r.pinned[ref], changed = &result{seniority: seniority{ref: ref}, stage: tableHeld, config: Snapshot{Routes: kept}}, struct{}{}, true
 		for _, port := range servicePortsOf(kept) {
 			c.result.uses = append(c.result.uses, ObjectRef{"Service", port.Namespace, port.Name})
 		}
@@ -259,31 +256,43 @@ func servicePortsOf(routes []*Route) (ports []ServicePort) {
 	return ports
 }
 
-// withEndpoints returns a copy that has these endpoints. A port that only a held route
-// still leads to may be gone, and then gets an item with no targets.
-func (s *Snapshot) withEndpoints(endpoints []*Endpoints) *Snapshot {
+// withEndpoints returns a copy of a pinned Snapshot that has these endpoints. A port that only
+// a held or a stalled route still leads to may be gone, and then gets an item with no targets.
+func (r *resolver) withEndpoints(s *Snapshot, endpoints []*Endpoints) *Snapshot {
+	var outdated []*Route
+	for ref := range r.pinned {
+		outdated = append(outdated, r.cells[cellID{tableHeld, ref}].result.config.Routes...)
+	}
+	for c := range r.stalled {
+		outdated = append(outdated, orEmpty(c.result).config.Routes...)
+	}
+	missing := map[ServicePort]bool{}
+	for _, port := range servicePortsOf(outdated) {
+		missing[port] = true
+	}
+	for _, e := range endpoints {
+		delete(missing, e.Service)
+	}
 	c := *s
 	c.Endpoints = slices.Clip(endpoints)
-	known := make(map[ServicePort]bool, len(endpoints))
-	for _, e := range endpoints {
-		known[e.Service] = true
-	}
-	for _, port := range servicePortsOf(s.Routes) {
-		if !known[port] {
-			known[port], c.Endpoints = true, append(c.Endpoints, &Endpoints{Service: port})
-		}
+	for _, port := range slices.SortedFunc(maps.Keys(missing), comparePorts) {
+		c.Endpoints = append(c.Endpoints, &Endpoints{Service: port})
 	}
 	return &c
 }
 
+func comparePorts(a, b ServicePort) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Port, b.Port), compareBools(a.UDP, b.UDP))
+}
+
 // usedOnlyBy returns what some of these objects use, and no other object does.
 func (r *resolver) usedOnlyBy(objects map[ObjectRef]bool) (used []ObjectRef) {
-	seen := map[*cell]bool{}
+	seen := map[*group]bool{}
 	for ref := range objects {
 		for _, res := range r.resultsOf(ref) {
 			for _, name := range res.uses {
-				group := r.cells[cellID{tableGroups, name}]
-				if !seen[group] && !slices.ContainsFunc(group.sortedMembers(), func(user *cell) bool { return !objects[user.ObjectRef] }) {
+				group := r.cells[cellID{tableGroups, name}].group
+				if !seen[group] && !slices.ContainsFunc(group.inOrder(), func(user *cell) bool { return !objects[user.ObjectRef] }) {
 					used = append(used, name)
 				}
 				seen[group] = true

@@ -312,6 +312,7 @@ func (t *trial) run(ctx context.Context, decide func(*view)) error {
 			return err
 		}
 		known = len(t.loaded)
+		t.resolver.settleProjections()
 		v := t.resolver.newView()
 		decide(v)
 		t.load(v.reads)

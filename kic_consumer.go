@@ -142,12 +142,9 @@ func resolveConsumer(v *view, ref ObjectRef) *result {
 	}
 	for _, name := range distinct(spec.ConsumerGroups) {
 		group := ObjectRef{kindKongConsumerGroup, ref.Namespace, name}
-		switch resolved := v.result(stageWinners, group); {
-		case resolved == nil:
-			d.loseGroup(v, fmt.Sprintf("%s was not found in the class %q", group, v.IngressClass))
-		case len(resolved.config.ConsumerGroups) == 0:
-			d.loseGroup(v, fmt.Sprintf("%s is not served", group))
-		default:
+		if problem := groupProblem(v, group); problem != "" {
+			d.loseGroup(v, problem)
+		} else {
 			consumer.Groups = append(consumer.Groups, name)
 		}
 	}
@@ -158,6 +155,20 @@ func resolveConsumer(v *view, ref ObjectRef) *result {
 		res.config.WithheldPlugins = slices.Clone(d.plugins)
 	}
 	return withProgrammed[*kongConsumer](res, addMessages(d.blockers, d.faults...))
+}
+
+// groupProblem says why a consumer cannot be in a group, or returns "".
+func groupProblem(v *view, group ObjectRef) string {
+	return project(v, derivedName("the problem", group), func(v *view) string {
+		switch resolved := v.result(stageWinners, group); {
+		case resolved == nil:
+			return fmt.Sprintf("%s was not found in the class %q", group, v.IngressClass)
+		case len(resolved.config.ConsumerGroups) == 0:
+			return fmt.Sprintf("%s is not served", group)
+		default:
+			return ""
+		}
+	})
 }
 
 func resolveConsumerGroup(v *view, ref ObjectRef) *result {

@@ -161,30 +161,43 @@ func reportKongIngress(v *view, ref ObjectRef) *result {
 	return nil
 }
 
+// A tunedBackend is what a route notes about a backend that has a KongUpstreamPolicy.
+type tunedBackend struct {
+	// named is the Service or the facade that the rule names, and service the Service's name.
+	named   ObjectRef
+	service string
+	// mixed says that it shares a rule's requests with a backend that lacks the policy.
+	mixed bool
+}
+
+// noteUpstreamPolicies notes the backends of a rule, each on the topic of its policy's name.
+func (res *result) noteUpstreamPolicies(rule Rule) {
+	policyOf := func(b Backend) ObjectRef {
+		if b.Options == nil || b.Options.Upstream == nil {
+			return ObjectRef{}
+		}
+		return b.Options.Upstream.Source.ObjectRef
+	}
+	for _, backend := range rule.Backends {
+		if policy := policyOf(backend); policy.Kind == kindKongUpstreamPolicy {
+			lacksPolicy := func(b Backend) bool { return b.Weight > 0 && b.Service != ServicePort{} && policyOf(b) != policy }
+			mixed := backend.Weight > 0 && slices.ContainsFunc(rule.Backends, lacksPolicy)
+			res.note(policy, tunedBackend{backend.Source.ObjectRef, backend.Service.Name, mixed})
+		}
+	}
+}
+
 // reportUpstreamPolicy writes an entry for each Service or KongServiceFacade
 // through which a route of ours reaches the policy.
 func reportUpstreamPolicy(v *view, ref ObjectRef) *result {
 	status := newUpstreamPolicyStatus(v, ref)
-	usesPolicy := func(b Backend) bool {
-		return b.Options != nil && b.Options.Upstream != nil && b.Options.Upstream.Source.ObjectRef == ref
-	}
-	lacksPolicy := func(b Backend) bool { return b.Weight > 0 && b.Service != ServicePort{} && !usesPolicy(b) }
 	conflicted := map[ObjectRef]bool{}
-	var rules []*Rule
-	for _, route := range v.users(ref) {
-		rules = append(rules, detailsOf[routeDetails](route).tuned[ref]...)
-	}
-	for _, rule := range distinct(rules) {
-		for _, backend := range rule.Backends {
-			if usesPolicy(backend) {
-				referrer := backend.Source.ObjectRef
-				if !status.isReferrer[referrer] {
-					referrer = ObjectRef{kindService, ref.Namespace, backend.Service.Name} // The facade inherits it.
-				}
-				mixed := backend.Weight > 0 && slices.ContainsFunc(rule.Backends, lacksPolicy)
-				conflicted[referrer] = conflicted[referrer] || mixed
-			}
+	for backend := range noted[tunedBackend](v, ref) {
+		referrer := backend.named
+		if !status.isReferrer[referrer] {
+			referrer = ObjectRef{kindService, ref.Namespace, backend.service} // The facade inherits it.
 		}
+		conflicted[referrer] = conflicted[referrer] || backend.mixed
 	}
 	for _, referrer := range status.referrers {
 		inConflict, used := conflicted[referrer]
@@ -223,17 +236,27 @@ type upstreamPolicyStatus struct {
 }
 
 func newUpstreamPolicyStatus(v *view, policy ObjectRef) *upstreamPolicyStatus {
-	s := &upstreamPolicyStatus{isReferrer: map[ObjectRef]bool{}}
-	for _, obj := range indexed[Object](v, ObjectRef{groupPolicyReferrers, policy.Namespace, policy.Name}) {
-		referrer := refOf(kindService, obj)
-		if _, ok := obj.(*kongServiceFacade); ok {
-			referrer.Kind = kindKongServiceFacade
-		}
-		s.referrers, s.isReferrer[referrer] = append(s.referrers, referrer), true
+	s := &upstreamPolicyStatus{referrers: referrersOf(v, policy), isReferrer: map[ObjectRef]bool{}}
+	for _, referrer := range s.referrers {
+		s.isReferrer[referrer] = true
 	}
-	// A Service and a facade may have one name and one age.
-	slices.SortStableFunc(s.referrers, func(a, b ObjectRef) int { return cmp.Compare(b.Kind, a.Kind) })
 	return s
+}
+
+// referrersOf returns the Services that name a policy, and then the facades.
+func referrersOf(v *view, policy ObjectRef) []ObjectRef {
+	group := ObjectRef{groupPolicyReferrers, policy.Namespace, policy.Name}
+	return project(v, group, func(v *view) []ObjectRef {
+		var services, facades []ObjectRef
+		for obj := range eachIndexed[Object](v, group) {
+			if _, ok := obj.(*kongServiceFacade); ok {
+				facades = append(facades, refOf(kindKongServiceFacade, obj))
+			} else {
+				services = append(services, refOf(kindService, obj))
+			}
+		}
+		return append(services, facades...)
+	})
 }
 
 func (s *upstreamPolicyStatus) mergeInto(obj Object, m merge) {

@@ -63,7 +63,7 @@ func gatewayAPIKinds() []kindRow {
 		{
 			Kind: gatewayAPI(kindGateway, "gateways", "v1beta1"), switches: []string{"gwapi-gateway"},
 			newStore: storeOf[*gatewayv1.Gateway], needs: []string{kindGatewayClass}, writesStatus: true, paced: true, index: indexGateway,
-			rules: rules{stageParents: {takesUndecodable: true, resolve: resolveGateway}, stageFinals: {resolve: reportGateway}},
+			rules: rules{stageGateways: {takesUndecodable: true, resolve: resolveGateway}, stageFinals: {resolve: reportGateway}},
 		},
 		{
 			Kind:     Kind{"", kindNamespace, "namespaces", []string{"v1"}},
@@ -72,7 +72,11 @@ func gatewayAPIKinds() []kindRow {
 		{
 			Kind: gatewayAPI(kindListenerSet, "listenersets"), switches: []string{"gwapi-listenerset"}, hasFeatures: true,
 			newStore: storeOf[*gatewayv1.ListenerSet], needs: gateways, writesStatus: true, paced: true, index: indexListenerSet,
-			rules: rules{stageFinals: {resolve: reportListenerSet}},
+			rules: rules{
+				stageBids:    {takesUndecodable: true, resolve: bidForPlaces},
+				stageParents: {takesUndecodable: true, resolve: resolveListenerSet},
+				stageFinals:  {resolve: reportListenerSet},
+			},
 		},
 		{
 			Kind:     gatewayAPI("ReferenceGrant", "referencegrants", "v1beta1", "v1alpha2"),

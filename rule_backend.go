@@ -112,7 +112,7 @@ func (b *routeBuilder) followBackend(key backendKey) *resolvedBackend {
 	b.use(to)
 	b.use(settings.uses...)
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
-		appendAt(&b.details.externalPorts, to, resolved.Service)
+		b.res.note(portsNamedOf(to), resolved.Service)
 	}
 	return resolved
 }
@@ -168,7 +168,7 @@ func resolveService(v *view, ref ObjectRef) *result {
 	settings := v.backendSettings(service, "", true)
 	res := &result{faults: settings.faults, warnings: settings.warnings}
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
-		res.config.Endpoints = externalEndpoints(service, v.users(ref))
+		res.config.Endpoints = externalEndpoints(service, slices.SortedFunc(noted[ServicePort](v, portsNamedOf(ref)), comparePorts))
 		return res
 	}
 	targetsOf := func(port corev1.ServicePort) []Target {
@@ -226,14 +226,13 @@ func slicePort(slice *discoveryv1.EndpointSlice, name string) (int32, bool) {
 	return 0, false
 }
 
+// portsNamedOf is the topic on which routes note the ports that they name of an ExternalName Service.
+func portsNamedOf(service ObjectRef) ObjectRef { return derivedName("the ports named", service) }
+
 // externalEndpoints dials the port that a route names, or its targetPort if the
 // Service lists that port with a numeric one.
-func externalEndpoints(service *corev1.Service, users []*result) (endpoints []*Endpoints) {
-	var ports []ServicePort
-	for _, route := range users {
-		ports = append(ports, detailsOf[routeDetails](route).externalPorts[refOf(kindService, service)]...)
-	}
-	for _, p := range distinct(ports) {
+func externalEndpoints(service *corev1.Service, ports []ServicePort) (endpoints []*Endpoints) {
+	for _, p := range ports {
 		target := Target{Host: strings.TrimSuffix(service.Spec.ExternalName, "."), Port: p.Port}
 		if declared := findPort(service, intstr.FromInt32(p.Port), p.UDP); declared != nil {
 			target.Port = cmp.Or(declared.TargetPort.IntVal, p.Port)
@@ -241,15 +240,4 @@ func externalEndpoints(service *corev1.Service, users []*result) (endpoints []*E
 		endpoints = append(endpoints, &Endpoints{Service: p, Targets: []Target{target}})
 	}
 	return endpoints
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	default:
-		return 1
-	}
 }

@@ -113,7 +113,7 @@ func (b *routeBuilder) applyTLSPolicy(options *BackendOptions, service *corev1.S
 	policies := b.tlsPoliciesOf(to)
 	b.use(policies.all...)
 	// Where no Gateway can be seen, or none can be ours, Gateway API is not in use here, and Ingresses are served.
-	if b.hidden(kindBackendTLSPolicy) && !b.hidden(kindGatewayClass) && b.countUsers(ObjectRef{Kind: groupGateways}) > 0 {
+	if b.hidden(kindBackendTLSPolicy) && !b.hidden(kindGatewayClass) && b.hasUsers(ObjectRef{Kind: groupGateways}) {
 		b.res.report(fmt.Sprintf("Requests to %s fail, because BackendTLSPolicies cannot be listed", to))
 		return false
 	}
@@ -227,8 +227,7 @@ func (v *view) caBundle(from ObjectRef) ([]*CACertificate, error) {
 func reportBackendTLSPolicy(v *view, ref ObjectRef) *result {
 	status := &tlsPolicyStatus{existing: gatewaysSeenIfBound(v)}
 	res := &result{status: status}
-	routes := v.users(ref)
-	if len(routes) == 0 {
+	if v.countUsers(ref) == 0 {
 		return res
 	}
 	settings := v.tlsPolicy(ref)
@@ -248,12 +247,8 @@ func reportBackendTLSPolicy(v *view, ref ObjectRef) *result {
 	if !isTrue(accepted) {
 		res.report(accepted.Message)
 	}
-	var gateways []ObjectRef
-	for _, route := range routes {
-		gateways = append(gateways, detailsOf[routeDetails](route).gateways...)
-	}
-	for _, gateway := range distinct(gateways) {
-		status.ancestors = append(status.ancestors, parentStatus{ancestorRef(gatewayv1.GroupName, gateway), []metav1.Condition{accepted, resolved}})
+	for _, gateway := range v.ancestorsAt(ref) {
+		status.ancestors = append(status.ancestors, parentStatus{ancestorRef(gatewayv1.GroupName, gateway.ObjectRef), []metav1.Condition{accepted, resolved}})
 	}
 	return res
 }
@@ -277,13 +272,16 @@ func (s *tlsPolicyStatus) mergeInto(obj Object, m merge) {
 	m.mergeAncestors(&obj.(*gatewayv1.BackendTLSPolicy).Status, s.ancestors, m.servedByOtherInstance(obj.GetNamespace(), s.existing))
 }
 
-func gatewaysSeenIfBound(v *view) (existing []Key) {
-	if v.bound() {
-		for _, gateway := range indexed[Object](v, ObjectRef{Kind: groupGateways}) {
+func gatewaysSeenIfBound(v *view) []Key {
+	if !v.bound() {
+		return nil
+	}
+	return project(v, ObjectRef{Kind: groupGateways}, func(v *view) (existing []Key) {
+		for gateway := range eachIndexed[Object](v, ObjectRef{Kind: groupGateways}) {
 			existing = append(existing, keyOf(gateway))
 		}
-	}
-	return existing
+		return existing
+	})
 }
 
 // servedByOtherInstance picks the ancestors of a policy whose entries are not this instance's to remove.

@@ -130,7 +130,7 @@ func (res *result) sortClaims() {
 
 // awardServerName gives a name to the oldest object that claims it.
 func awardServerName(v *view, ref ObjectRef) *result {
-	claims := v.users(ref)[0].claims
+	claims := v.firstUser(ref).claims
 	i, _ := slices.BinarySearchFunc(claims, ref.Name, func(claim *ServerName, name string) int { return cmp.Compare(claim.Name, name) })
 	return &result{config: Snapshot{ServerNames: []*ServerName{claims[i]}}}
 }
@@ -138,11 +138,18 @@ func awardServerName(v *view, ref ObjectRef) *result {
 // lostClaim explains why clients get another certificate than the one claimed,
 // or returns "" if they do not.
 func (v *view) lostClaim(claim *ServerName) string {
-	winner := v.result(stageWinners, ObjectRef{Kind: claimServerName, Name: claim.Name}).config.ServerNames[0]
-	if winner.Certificate.Chain == claim.Certificate.Chain {
+	name := ObjectRef{Kind: claimServerName, Name: claim.Name}
+	winner := func(v *view) *ServerName {
+		if names := orEmpty(v.result(stageWinners, name)).config.ServerNames; len(names) > 0 {
+			return names[0]
+		}
+		return &ServerName{Certificate: &Certificate{}}
+	}
+	// Most who share a name share a certificate too, and need not hear who has won.
+	if projectIfShared(v, "the chain", name, func(v *view) string { return winner(v).Certificate.Chain }) == claim.Certificate.Chain {
 		return ""
 	}
-	return fmt.Sprintf("the server name %q is served with the certificate of %s, which claimed it first", claim.Name, winner.Source.ObjectRef)
+	return fmt.Sprintf("the server name %q is served with the certificate of %s, which claimed it first", claim.Name, winner(v).Source.ObjectRef)
 }
 
 const labelCACertificate = "konghq.com/ca-cert"

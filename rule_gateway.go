@@ -2,7 +2,6 @@ package konglet
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,8 +11,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// This file resolves a Gateway and its ListenerSets into listeners. Their status is
-// made later, in rule_gatewaystatus.go, since it depends on the routes.
+// This file resolves a Gateway and its own listeners. rule_listenerset.go adds those of its
+// ListenerSets. Their status is made later, in rule_gatewaystatus.go, since it depends on the routes.
 
 const (
 	kindGateway     = "Gateway"
@@ -22,26 +21,22 @@ const (
 )
 
 const (
-	groupGateways     = "all Gateways"
-	groupListenerSets = "the ListenerSets of a Gateway"
-	// groupProtocol has the Gateways that serve HTTP, or HTTPS.
+	groupGateways = "all Gateways"
+	// groupProtocol has the Gateways and ListenerSets that serve one protocol.
 	groupProtocol = "the Gateways that serve a protocol"
 )
 
-// A gateway is one of our Gateways as routes see it: the details of its result at
-// stageParents. It holds nothing that depends on routes, addresses or endpoints,
-// so a change to those does not resolve its routes again.
+// A gateway is the details of a Gateway's result at stageGateways. It holds nothing that
+// depends on routes, addresses or endpoints.
 type gateway struct {
 	// accepted is false only for a fault outside the listeners.
 	accepted metav1.Condition
 	// resolved is nil unless it names a certificate to show to backends.
-	resolved *metav1.Condition
-	// listeners are its own, then those of its ListenerSets by age.
+	resolved  *metav1.Condition
 	listeners []*listener
-	// byOwner has the same listeners under the Gateway and each ListenerSet that it allows.
-	byOwner map[ObjectRef][]*listener
-	// ports are those that clients dial, of the listeners that have a place.
-	ports []ProxyPort
+	// sets says from where ListenerSets may attach, and taken which places they cannot have.
+	sets  namespaceFilter
+	taken takenPlaces
 }
 
 // resolveGateway runs even for a Gateway that does not decode, whose listeners keep their places.
@@ -54,7 +49,7 @@ func resolveGateway(v *view, ref ObjectRef) *result {
 	if !OwnsGatewayClass(class, v.ControllerName) {
 		return nil
 	}
-	g := &gateway{accepted: gatewayAcceptance(v, object, class), byOwner: map[ObjectRef][]*listener{}}
+	g := &gateway{accepted: gatewayAcceptance(v, object, class), sets: allowedListeners(object)}
 	if err := cmp.Or(undecoded, classErr); err != nil {
 		g.accepted = conditionFalse(conditionAccepted, reasonInvalid, err.Error())
 	}
@@ -63,33 +58,36 @@ func resolveGateway(v *view, ref ObjectRef) *result {
 	if object.Spec.Infrastructure != nil && v.claims(featureInfrastructure) {
 		item.Infrastructure = object.Spec.Infrastructure
 	}
-	taken := takenPlaces{}
-	g.addListeners(v, object, item.Source, object.Spec.Listeners, nil, taken)
-	for _, obj := range indexed[Object](v, ObjectRef{groupListenerSets, ref.Namespace, ref.Name}) {
-		set, err := partOf[*gatewayv1.ListenerSet](obj)
-		switch allowsListenerSet(v, object, obj.GetNamespace()) {
-		case no:
-			continue
-		case maybe:
-			err = errors.New("it is not known whether the Gateway's allowedListeners select its namespace")
-		}
-		specs := make([]gatewayv1.Listener, len(set.Spec.Listeners))
-		for i, entry := range set.Spec.Listeners {
-			specs[i] = gatewayv1.Listener(entry)
-		}
-		g.addListeners(v, object, v.source(kindListenerSet, obj), specs, err, taken)
+	refusal := within(len(object.Spec.Listeners), maxOwnListeners, "listeners")
+	for _, spec := range object.Spec.Listeners {
+		l := placeListener(v, ref.key(), item.Source, spec)
+		l.secure(v, spec.TLS, frontendOf(object), refusal)
+		g.listeners = append(g.listeners, l)
 	}
-	return g.finish(item)
+	if refusal == nil {
+		markOwnConflicts(g.listeners)
+	}
+	res := serveListeners(item, g.listeners, isTrue(g.accepted))
+	if g.sets.from != gatewayv1.NamespacesFromNone {
+		g.taken = placesTakenBy(g.listeners)
+		res.uses = append(res.uses, g.taken.groups()...)
+		res.config.Gateways = []*Gateway{item} // Its ListenerSets may have the only listeners.
+	}
+	res.details = g
+	return res
 }
 
-// finish decides which listeners are served, and makes the result.
-func (g *gateway) finish(item *Gateway) *result {
-	res := &result{details: g}
-	for _, l := range g.listeners {
-		l.served = isTrue(g.accepted) && l.valid()
+// serveListeners decides which listeners of a Gateway or a ListenerSet are served, and adds
+// them to its item. accepted says that the Gateway is.
+func serveListeners(item *Gateway, listeners []*listener, accepted bool) *result {
+	res := &result{}
+	for _, l := range listeners {
+		l.served = accepted && l.valid()
+		res.note(traitsOf(item.Source.ObjectRef), l.traits())
 		if place := l.keptPlace(); place != nil {
-			res.config.Listeners, g.ports = append(res.config.Listeners, place), append(g.ports, ProxyPort{place.Protocol, place.Port})
+			res.config.Listeners = append(res.config.Listeners, place)
 			res.uses = append(res.uses, ObjectRef{Kind: groupProtocol, Name: string(place.Protocol)})
+			res.note(portsOf(item.Source.ObjectRef, place.Protocol), place.Port)
 			item.Listeners = append(item.Listeners, GatewayListener{*place, l.source, l.certificates, l.tlsOptions, l.clientValidation})
 		}
 		if l.served && len(l.certificates) > 0 {
@@ -99,9 +97,26 @@ func (g *gateway) finish(item *Gateway) *result {
 	if len(item.Listeners) > 0 {
 		res.config.Gateways = []*Gateway{item}
 	}
-	res.uses, g.ports = distinct(res.uses), distinct(g.ports)
+	res.uses, res.notes = distinct(res.uses), distinct(res.notes)
 	res.sortClaims()
 	return res
+}
+
+// listenerTraits are what a Gateway's status takes from each listener, its ListenerSets' too.
+type listenerTraits struct{ udp, insecureFallback bool }
+
+func (l *listener) traits() listenerTraits {
+	return listenerTraits{l.Protocol == gatewayv1.UDPProtocolType, l.clientValidation != nil && l.clientValidation.InsecureFallback}
+}
+
+// traitsOf is the topic on which those are noted.
+func traitsOf(gateway ObjectRef) ObjectRef {
+	return derivedName("the traits of the listeners", gateway)
+}
+
+// portsOf is the topic on which the listeners that have a place note the port that clients dial.
+func portsOf(gateway ObjectRef, protocol gatewayv1.ProtocolType) ObjectRef {
+	return derivedName("the "+string(protocol)+" ports", gateway)
 }
 
 func gatewayAcceptance(v *view, object *gatewayv1.Gateway, class *gatewayv1.GatewayClass) metav1.Condition {
@@ -120,77 +135,42 @@ func gatewayAcceptance(v *view, object *gatewayv1.Gateway, class *gatewayv1.Gate
 	return conditionTrue(conditionAccepted)
 }
 
-// addListeners adds the listeners of a Gateway or of one ListenerSet. One that
-// conflicts with a listener added earlier is refused, and the earlier one stays.
-// If two of the same owner conflict, both are refused. All are if refusal is set, or
-// if the owner is over budget.
-func (g *gateway) addListeners(v *view, object *gatewayv1.Gateway, owner Source, specs []gatewayv1.Listener, refusal error, taken takenPlaces) {
-	refusal = cmp.Or(refusal,
-		within(len(specs), maxOwnListeners, "listeners"),
-		within(len(g.listeners)+len(specs), maxListeners, "listeners, counting those of the Gateway and its older ListenerSets"))
-	added := make([]*listener, len(specs))
-	for i, spec := range specs {
-		added[i] = resolveListener(v, object, owner, spec, refusal)
-		added[i].markConflict(taken.rivalsOf(added[i]))
-		added[i].displaced = isTrue(added[i].conflicted)
-	}
-	g.listeners, g.byOwner[owner.ObjectRef] = append(g.listeners, added...), added
-	if refusal != nil {
-		return
-	}
-	rest := slices.DeleteFunc(slices.Clone(added), func(l *listener) bool { return isTrue(l.conflicted) })
+// markOwnConflicts refuses both of two listeners that have the same owner and conflict.
+// One that is displaced is in nobody's way.
+func markOwnConflicts(listeners []*listener) {
+	rest := slices.DeleteFunc(slices.Clone(listeners), func(l *listener) bool { return l.displaced })
 	for _, l := range rest {
-		l.markConflict(rest)
-	}
-	for _, l := range rest {
-		if isTrue(l.accepted) {
-			taken.add(l)
+		for _, other := range rest {
+			if other != l && l.markConflict(other.asRival()) {
+				break
+			}
 		}
 	}
 }
 
-// takenPlaces has the accepted listeners of a Gateway, so that one more can find its rivals
-// without visiting them all. Those that share a port differ only in hostname, so the first
-// stands for them all in a conflict of protocols.
-type takenPlaces map[listenerPlace]*listener
-
-// A listenerPlace is a hostname on a port or, with wholePort, the port itself.
-type listenerPlace struct {
-	port           int32
-	udp, wholePort bool
-	hostname       string
+// A rival is a listener as another sees it that wants the same place.
+type rival struct {
+	Listener
+	owner ObjectRef
 }
 
-func (l *listener) places() (port, host listenerPlace) {
-	udp := l.Protocol == gatewayv1.UDPProtocolType
-	return listenerPlace{port: l.Port, udp: udp, wholePort: true}, listenerPlace{port: l.Port, udp: udp, hostname: l.Hostname}
-}
+func (l *listener) asRival() rival { return rival{l.Listener, l.owner} }
 
-func (t takenPlaces) add(l *listener) {
-	port, host := l.places()
-	t[port], t[host] = cmp.Or(t[port], l), l
-}
-
-func (t takenPlaces) rivalsOf(l *listener) []*listener {
-	port, host := l.places()
-	return slices.DeleteFunc([]*listener{t[port], t[host]}, func(rival *listener) bool { return rival == nil })
-}
-
-func (l *listener) markConflict(rivals []*listener) {
-	for _, rival := range rivals {
-		if reason := conflictBetween(l, rival); reason != "" {
-			message := fmt.Sprintf("It cannot be told apart from listener %q of %s on port %d", rival.Name, rival.owner, l.Port)
-			l.conflicted = withReason(conditionTrue(conditionConflicted), reason, message)
-			l.accepted = conditionFalse(conditionAccepted, reason, message)
-			return
-		}
+// markConflict refuses a listener if it cannot be served beside a rival, and reports whether that is so.
+func (l *listener) markConflict(r rival) bool {
+	reason := conflictBetween(l.Listener, r.Listener)
+	if reason != "" {
+		message := fmt.Sprintf("It cannot be told apart from listener %q of %s on port %d", r.Name, r.owner, l.Port)
+		l.conflicted = withReason(conditionTrue(conditionConflicted), reason, message)
+		l.accepted = conditionFalse(conditionAccepted, reason, message)
 	}
+	return reason != ""
 }
 
 // conflictBetween returns the reason why two listeners cannot both be served, or "".
-func conflictBetween(a, b *listener) gatewayv1.ListenerConditionReason {
+func conflictBetween(a, b Listener) gatewayv1.ListenerConditionReason {
 	switch {
-	case a == b || a.Port != b.Port || !isKnownProtocol(a.Protocol) || !isKnownProtocol(b.Protocol):
+	case a.Port != b.Port || !isKnownProtocol(a.Protocol) || !isKnownProtocol(b.Protocol):
 		return ""
 	case (a.Protocol == gatewayv1.UDPProtocolType) != (b.Protocol == gatewayv1.UDPProtocolType):
 		return ""
@@ -205,29 +185,12 @@ func conflictBetween(a, b *listener) gatewayv1.ListenerConditionReason {
 
 func indexGateway(Object) []ObjectRef { return []ObjectRef{{Kind: groupGateways}} }
 
-func indexListenerSet(obj Object) []ObjectRef {
-	parent, ok := gatewayOfSet(obj.(*gatewayv1.ListenerSet))
-	if !ok {
-		return nil
-	}
-	return []ObjectRef{{groupListenerSets, parent.Namespace, parent.Name}}
-}
-
-// gatewayOfSet returns the parent of a ListenerSet, and reports whether that is a
-// Gateway.
-func gatewayOfSet(set *gatewayv1.ListenerSet) (ObjectRef, bool) {
-	ref := set.Spec.ParentRef
-	parent := defaultsTo(gatewayv1.GroupName, kindGateway, set.Namespace).read(ref.Group, ref.Kind, ref.Namespace, ref.Name)
-	return parent.ObjectRef, parent.is(gatewayv1.GroupName, kindGateway)
-}
-
-func allowsListenerSet(v *view, object *gatewayv1.Gateway, namespace string) permission {
+func allowedListeners(object *gatewayv1.Gateway) namespaceFilter {
 	allowed := object.Spec.AllowedListeners
 	if allowed == nil || allowed.Namespaces == nil {
-		return no
+		return namespaceFilter{from: gatewayv1.NamespacesFromNone}
 	}
-	from := ptr.Deref(allowed.Namespaces.From, gatewayv1.NamespacesFromNone)
-	return namespaceFilter{from, allowed.Namespaces.Selector, object.Namespace}.allows(v, namespace)
+	return namespaceFilter{ptr.Deref(allowed.Namespaces.From, gatewayv1.NamespacesFromNone), allowed.Namespaces.Selector, object.Namespace}
 }
 
 // A namespaceFilter says from where things may attach.
@@ -244,14 +207,26 @@ func (f namespaceFilter) allows(v *view, namespace string) permission {
 	case gatewayv1.NamespacesFromSame:
 		return yesIf(namespace == f.home)
 	case gatewayv1.NamespacesFromSelector:
-		// A namespace that cannot be read matches nothing, not even a NotIn.
-		object := get[Object](v, ObjectRef{Kind: kindNamespace, Name: namespace})
-		selector, err := metav1.LabelSelectorAsSelector(f.selector)
-		if err != nil || (object == nil && v.hidden(kindNamespace)) {
-			return maybe
-		}
-		return yesIf(object != nil && selector.Matches(labels.Set(object.GetLabels())))
+		return v.selects(f.selector, namespace)
 	default:
 		return maybe
 	}
+}
+
+// selects is a projection, so that a label which no selector tests resolves nothing again.
+func (v *view) selects(written *metav1.LabelSelector, namespace string) permission {
+	selector, err := metav1.LabelSelectorAsSelector(written)
+	if err != nil {
+		return maybe
+	}
+	// The selectors for all and for none have the same text.
+	name := ObjectRef{Kind: fmt.Sprintf("the selection by %q (all: %t)", selector, selector.Empty()), Name: namespace}
+	return project(v, name, func(v *view) permission {
+		// A namespace that cannot be read matches nothing, not even a NotIn.
+		object := get[Object](v, ObjectRef{Kind: kindNamespace, Name: namespace})
+		if object == nil && v.hidden(kindNamespace) {
+			return maybe
+		}
+		return yesIf(object != nil && selector.Matches(labels.Set(object.GetLabels())))
+	})
 }

@@ -7,10 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
@@ -21,7 +18,7 @@ const maxAddresses = 16
 // because it counts the attached routes, and those in turn depend on the listeners
 // that resolveGateway makes.
 func reportGateway(v *view, ref ObjectRef) *result {
-	g := detailsOf[*gateway](v.result(stageParents, ref))
+	g := detailsOf[*gateway](v.result(stageGateways, ref))
 	if g == nil {
 		return nil
 	}
@@ -29,15 +26,16 @@ func reportGateway(v *view, ref ObjectRef) *result {
 	res := &result{}
 	status := &gatewayStatus{}
 	accepted, programmed := g.accepted, conditionFalse(conditionProgrammed, reasonInvalid, g.accepted.Message)
-	status.Listeners = reportListeners(v, g, ref, res)
+	status.Listeners = reportListeners(v, g.listeners, g.accepted.Message, res)
 	if isTrue(accepted) {
-		accepted, programmed = judgeListeners(g.byOwner[ref], reasonInvalid)
+		accepted, programmed = judgeListeners(g.listeners, reasonInvalid)
 	}
-	addresses := gatewayAddresses(v, g)
+	traits := slices.Collect(noted[listenerTraits](v, traitsOf(ref)))
+	addresses := gatewayAddresses(v, g, traits)
 	if problem, ok := addressProblem(object.Spec.Addresses, addresses); ok && programmed == programmedPending() {
 		programmed = problem
 	}
-	status.Conditions = append([]metav1.Condition{accepted, programmed}, g.tlsConditions()...)
+	status.Conditions = append([]metav1.Condition{accepted, programmed}, g.tlsConditions(traits)...)
 	if g.resolved != nil && !isTrue(*g.resolved) {
 		res.report("tls.backend.clientCertificateRef: " + g.resolved.Message)
 	}
@@ -50,38 +48,31 @@ func reportGateway(v *view, ref ObjectRef) *result {
 	}
 	// Only a CRD that has allowedListeners has a place for the count.
 	if object.Spec.AllowedListeners != nil {
-		status.AttachedListenerSets = new(int32)
-		for owner, listeners := range g.byOwner {
-			if owner != ref && slices.ContainsFunc(listeners, func(l *listener) bool { return l.served }) {
-				*status.AttachedListenerSets++
-			}
-		}
+		status.AttachedListenerSets = new(int32(v.countUsers(ObjectRef{groupServedSets, ref.Namespace, ref.Name})))
 	}
 	res.status = status
 	return res
 }
 
 func reportListenerSet(v *view, ref ObjectRef) *result {
-	parent, ok := gatewayOfSet(get[*gatewayv1.ListenerSet](v, ref))
-	if !ok {
+	resolved := v.result(stageParents, ref)
+	set := detailsOf[*listenerSet](resolved)
+	if set == nil {
 		return nil
 	}
-	g := detailsOf[*gateway](v.result(stageParents, parent))
-	if g == nil {
-		return nil
-	}
+	parent := resolved.partOf.ref
 	res, status := &result{}, &gatewayStatus{}
 	refuse := func(reason gatewayv1.ListenerSetConditionReason, message string) {
 		status.Conditions = []metav1.Condition{conditionFalse(conditionAccepted, reason, message), conditionFalse(conditionProgrammed, reason, message)}
 	}
-	switch _, allowed := g.byOwner[ref]; {
-	case !allowed:
+	switch {
+	case !set.allowed:
 		refuse(gatewayv1.ListenerSetReasonNotAllowed, fmt.Sprintf("The allowedListeners of %s leave out this namespace", parent))
-	case !isTrue(g.accepted):
+	case !set.parentAccepted:
 		refuse(gatewayv1.ListenerSetReasonParentNotAccepted, fmt.Sprintf("%s is not accepted", parent))
 	default:
-		accepted, programmed := judgeListeners(g.byOwner[ref], string(gatewayv1.ListenerSetReasonListenersNotValid))
-		status.Conditions, status.Listeners = []metav1.Condition{accepted, programmed}, reportListeners(v, g, ref, res)
+		accepted, programmed := judgeListeners(set.listeners, string(gatewayv1.ListenerSetReasonListenersNotValid))
+		status.Conditions, status.Listeners = []metav1.Condition{accepted, programmed}, reportListeners(v, set.listeners, "", res)
 	}
 	res.status = status
 	return res
@@ -109,10 +100,10 @@ func judgeListeners(listeners []*listener, unprogrammed string) (accepted, progr
 }
 
 // reportListeners returns the status of one owner's listeners, and adds what is
-// wrong with them to res.
-func reportListeners(v *view, g *gateway, owner ObjectRef, res *result) (statuses []gatewayv1.ListenerStatus) {
-	for _, l := range g.byOwner[owner] {
-		programmed := listenerProgrammed(v, g, l)
+// wrong with them to res. unaccepted says why their Gateway is not accepted, if it is not.
+func reportListeners(v *view, listeners []*listener, unaccepted string, res *result) (statuses []gatewayv1.ListenerStatus) {
+	for _, l := range listeners {
+		programmed := listenerProgrammed(v, l, unaccepted)
 		status := gatewayv1.ListenerStatus{
 			Name:           gatewayv1.SectionName(l.Name),
 			SupportedKinds: []gatewayv1.RouteGroupKind{},
@@ -150,7 +141,7 @@ func reportListeners(v *view, g *gateway, owner ObjectRef, res *result) (statuse
 	return statuses
 }
 
-func listenerProgrammed(v *view, g *gateway, l *listener) metav1.Condition {
+func listenerProgrammed(v *view, l *listener, unaccepted string) metav1.Condition {
 	switch {
 	case isTrue(l.conflicted):
 		return conditionFalse(conditionProgrammed, l.conflicted.Reason, l.conflicted.Message)
@@ -159,25 +150,41 @@ func listenerProgrammed(v *view, g *gateway, l *listener) metav1.Condition {
 	case !l.valid():
 		return conditionFalse(conditionProgrammed, reasonInvalid, l.resolved.Message)
 	case !l.served:
-		return conditionFalse(conditionProgrammed, reasonInvalid, g.accepted.Message)
+		return conditionFalse(conditionProgrammed, reasonInvalid, unaccepted)
 	}
 	// Once listeners of a protocol differ in port, routes are matched by port, so each
 	// listener needs a port of its own on the proxy. A younger Gateway does not bring
 	// that on the oldest, which stays served on every port.
 	if problem := portProblem(v.capabilities().Ports, l.Listener, true); problem != "" {
-		oldest := v.result(stageParents, v.oldestUser(ObjectRef{Kind: groupProtocol, Name: string(l.Protocol)}))
-		if slices.ContainsFunc(detailsOf[*gateway](oldest).ports, func(p ProxyPort) bool { return p.Protocol == l.Protocol && p.Port != l.Port }) {
+		if slices.ContainsFunc(portsOfOldest(v, l.Protocol), func(port int32) bool { return port != l.Port }) {
 			return conditionFalse(conditionProgrammed, gatewayv1.ListenerReasonPortUnavailable, problem)
 		}
 	}
 	return programmedPending()
 }
 
-// gatewayAddresses has those of each publish Service that the Gateway's listeners use.
-func gatewayAddresses(v *view, g *gateway) (addresses []string) {
+// portsOfOldest returns the ports on which the oldest Gateway of a protocol has it. Two are
+// enough to tell whether there is any other than a listener's own.
+func portsOfOldest(v *view, protocol gatewayv1.ProtocolType) []int32 {
+	serving := ObjectRef{Kind: groupProtocol, Name: string(protocol)}
+	return project(v, serving, func(v *view) []int32 {
+		ports := slices.Sorted(noted[int32](v, portsOf(orEmpty(v.firstUser(serving)).whole().ref, protocol)))
+		return ports[:min(len(ports), 2)]
+	})
+}
+
+// gatewayAddresses has those of each publish Service that the Gateway's listeners use, and
+// then of the one that only its ListenerSets use.
+func gatewayAddresses(v *view, g *gateway, traits []listenerTraits) (addresses []string) {
 	var protocols []gatewayv1.ProtocolType
 	for _, l := range g.listeners {
 		protocols = append(protocols, l.Protocol)
+	}
+	if slices.ContainsFunc(traits, func(t listenerTraits) bool { return !t.udp }) {
+		protocols = append(protocols, gatewayv1.TCPProtocolType)
+	}
+	if slices.ContainsFunc(traits, func(t listenerTraits) bool { return t.udp }) {
+		protocols = append(protocols, gatewayv1.UDPProtocolType)
 	}
 	for _, protocol := range distinct(protocols) {
 		for _, address := range v.addresses(v.publishFor(protocol)) {
@@ -237,67 +244,6 @@ func mergeListeners[L gatewayv1.ListenerStatus | gatewayv1.ListenerEntryStatus](
 		merged = append(merged, L(status))
 	}
 	return merged
-}
-
-// What follows reads the publish Service, which stands in front of the proxy.
-
-func (v *view) publishFor(protocol gatewayv1.ProtocolType) Publish {
-	if protocol == gatewayv1.UDPProtocolType {
-		return v.PublishUDP
-	}
-	return v.Publish
-}
-
-func (v *view) publishService(publish Publish) *corev1.Service {
-	if publish.Service == (Key{}) {
-		return nil
-	}
-	return get[*corev1.Service](v, ObjectRef{kindService, publish.Service.Namespace, publish.Service.Name})
-}
-
-// targetPort follows a listener's port through the publish Service. If that has
-// no such port, or no pod has given its name a number yet, the port stands for itself.
-func (v *view) targetPort(protocol gatewayv1.ProtocolType, port int32) (target int32, mapped bool) {
-	service := v.publishService(v.publishFor(protocol))
-	if service == nil {
-		return port, false
-	}
-	declared := findPort(service, intstr.FromInt32(port), protocol == gatewayv1.UDPProtocolType)
-	if declared == nil {
-		return port, false
-	}
-	if declared.TargetPort.Type == intstr.Int {
-		return cmp.Or(declared.TargetPort.IntVal, port), true
-	}
-	for _, slice := range indexed[*discoveryv1.EndpointSlice](v, slicesOf(service)) {
-		if number, ok := slicePort(slice, declared.Name); ok {
-			return number, true
-		}
-	}
-	return port, false
-}
-
-// addresses returns where clients reach the proxy: the configured addresses,
-// else a load balancer's, else the Service's external IPs, else its cluster IPs.
-func (v *view) addresses(publish Publish) (addresses []string) {
-	if len(publish.Addresses) > 0 {
-		return publish.Addresses
-	}
-	service := v.publishService(publish)
-	switch {
-	case service == nil:
-		return nil
-	case service.Spec.Type == corev1.ServiceTypeLoadBalancer:
-		for _, ingress := range service.Status.LoadBalancer.Ingress {
-			addresses = append(addresses, ingress.IP, ingress.Hostname)
-		}
-		addresses = append(addresses, service.Spec.ExternalIPs...)
-	case len(service.Spec.ExternalIPs) > 0:
-		return service.Spec.ExternalIPs
-	default:
-		addresses = slices.Clone(service.Spec.ClusterIPs)
-	}
-	return slices.DeleteFunc(addresses, func(a string) bool { return a == "" || a == corev1.ClusterIPNone })
 }
 
 func isIP(address string) bool {

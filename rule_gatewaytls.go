@@ -57,17 +57,25 @@ func (v *view) listenerCertificate(from Source, to reference) (*Certificate, met
 	return certificate, metav1.Condition{}
 }
 
-// frontendValidation returns how a Gateway wants clients' certificates checked on a port, or nil.
-func frontendValidation(object *gatewayv1.Gateway, port int32) *gatewayv1.FrontendTLSValidation {
-	if object.Spec.TLS == nil || object.Spec.TLS.Frontend == nil {
+// frontendOf returns nil for a Gateway that is nil, or checks no client.
+func frontendOf(object *gatewayv1.Gateway) *gatewayv1.FrontendTLSConfig {
+	if object == nil || object.Spec.TLS == nil {
 		return nil
 	}
-	for _, override := range object.Spec.TLS.Frontend.PerPort {
+	return object.Spec.TLS.Frontend
+}
+
+// frontendValidation returns how a Gateway wants clients' certificates checked on a port, or nil.
+func frontendValidation(frontend *gatewayv1.FrontendTLSConfig, port int32) *gatewayv1.FrontendTLSValidation {
+	if frontend == nil {
+		return nil
+	}
+	for _, override := range frontend.PerPort {
 		if override.Port == port {
 			return override.TLS.Validation
 		}
 	}
-	return object.Spec.TLS.Frontend.Default.Validation
+	return frontend.Default.Validation
 }
 
 // readClientValidation refuses a listener whose clients cannot be checked as its Gateway asks.
@@ -146,11 +154,11 @@ func (g *gateway) readClientCertificate(v *view, source Source, spec *gatewayv1.
 }
 
 // tlsConditions returns those that only a Gateway with tls settings has.
-func (g *gateway) tlsConditions() (conditions []metav1.Condition) {
+func (g *gateway) tlsConditions(traits []listenerTraits) (conditions []metav1.Condition) {
 	if g.resolved != nil {
 		conditions = append(conditions, *g.resolved)
 	}
-	if slices.ContainsFunc(g.listeners, func(l *listener) bool { return l.clientValidation != nil && l.clientValidation.InsecureFallback }) {
+	if slices.ContainsFunc(traits, func(t listenerTraits) bool { return t.insecureFallback }) {
 		insecure := conditionTrue(gatewayv1.GatewayConditionInsecureFrontendValidationMode)
 		conditions = append(conditions, withReason(insecure, gatewayv1.GatewayReasonConfigurationChanged, "Clients with no valid certificate are let in"))
 	}

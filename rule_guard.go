@@ -332,7 +332,7 @@ func (b *routeBuilder) withoutNames(route *Route) *Route {
 // keptPlace returns what a listener holds on to, or nil. Even one that is not served keeps
 // its requests from less specific listeners, and has its guarded routes closed there. One
 // that is displaced keeps nothing, as the place is another's.
-func (l *listener) keptPlace() *Listener {
+func (l *attachPoint) keptPlace() *Listener {
 	if l.displaced || (!l.served && l.Port < 1) {
 		return nil
 	}
@@ -357,7 +357,7 @@ func (d *consumerDraft) loseCredential(c claimedCredential, err error) {
 
 // weighDoubts settles the credentials that may have been acl groups, once the plugins are known.
 func (d *consumerDraft) weighDoubts(v *view) {
-	if len(d.doubts) > 0 && v.countUsers(ObjectRef{Kind: groupDenyLists}) > 0 {
+	if len(d.doubts) > 0 && v.hasUsers(ObjectRef{Kind: groupDenyLists}) {
 		d.blockers = addMessages(d.blockers, "It is left out, because it may have lost an acl group while an acl plugin with a deny list is in use")
 	}
 	d.faults = addMessages(d.faults, d.doubts...)

@@ -19,11 +19,13 @@ func (v *view) isOurs(obj Object) permission {
 	if class := classOf(obj); class != "" {
 		return yesIf(class == v.IngressClass)
 	}
-	ours := get[Object](v, ObjectRef{Kind: kindIngressClass, Name: v.IngressClass})
-	if ours == nil && v.hidden(kindIngressClass) {
-		return maybe
-	}
-	return yesIf(ours != nil && ours.GetAnnotations()[networkingv1.AnnotationIsDefaultIngressClass] == "true")
+	return project(v, ObjectRef{Kind: "whether our IngressClass is the default"}, func(v *view) permission {
+		ours := get[Object](v, ObjectRef{Kind: kindIngressClass, Name: v.IngressClass})
+		if ours == nil && v.hidden(kindIngressClass) {
+			return maybe
+		}
+		return yesIf(ours != nil && ours.GetAnnotations()[networkingv1.AnnotationIsDefaultIngressClass] == "true")
+	})
 }
 
 // inClass reports whether an object is known to be ours.
@@ -40,6 +42,10 @@ func classOf(obj Object) string {
 // classParameters returns the defaults along with any error, which is reported
 // on the IngressClass alone.
 func (v *view) classParameters() (classParameters, error) {
+	return tryProject(v, ObjectRef{Kind: "the parameters of our IngressClass"}, readClassParameters)
+}
+
+func readClassParameters(v *view) (classParameters, error) {
 	class, err := asWritten[*networkingv1.IngressClass](v, ObjectRef{Kind: kindIngressClass, Name: v.IngressClass})
 	if err != nil || class == nil || class.Spec.Parameters == nil {
 		return classParameters{}, err

@@ -16,15 +16,8 @@ import (
 // A listener is one entry of a Gateway or ListenerSet, with the conditions that it
 // has earned.
 type listener struct {
-	Listener
+	attachPoint
 	source Source
-	owner  ObjectRef
-	// routes is the group that its accepted routes join, so that they can be counted.
-	routes ObjectRef
-
-	// kinds and namespaces say which routes may attach.
-	kinds      []string
-	namespaces namespaceFilter
 
 	accepted, resolved, conflicted metav1.Condition
 	// needsCertificate listeners end TLS, and are not served without one.
@@ -35,6 +28,19 @@ type listener struct {
 	// claim is its bid for its hostname's certificate, which an older object may win.
 	claim    *ServerName
 	claimErr error
+}
+
+// An attachPoint is all that a route sees of a listener. A change to the rest, such as a
+// renewed certificate, resolves no route again.
+type attachPoint struct {
+	Listener
+	owner ObjectRef
+	// routes is the group that its accepted routes join, so that they can be counted.
+	routes ObjectRef
+	// kinds and namespaces say which routes may attach.
+	kinds      []string
+	namespaces namespaceFilter
+
 	// place is where its requests arrive, served or not. It is nil if the proxy has no such port.
 	place *Listener
 	// checksClients says that the Gateway asks for clients' certificates on its port.
@@ -70,16 +76,18 @@ func isHTTP(protocol gatewayv1.ProtocolType) bool {
 	return protocol == gatewayv1.HTTPProtocolType || protocol == gatewayv1.HTTPSProtocolType
 }
 
-// resolveListener reads no certificate for a listener whose owner is refused.
-func resolveListener(v *view, object *gatewayv1.Gateway, owner Source, spec gatewayv1.Listener, refusal error) *listener {
+// placeListener reads all of a listener that needs no Secret or ConfigMap. secure reads the rest.
+func placeListener(v *view, gateway Key, owner Source, spec gatewayv1.Listener) *listener {
 	l := &listener{
-		Listener: Listener{
-			Protocol: spec.Protocol, Port: spec.Port, Hostname: string(ptr.Deref(spec.Hostname, "")), Gateway: keyOf(object), Name: string(spec.Name),
+		attachPoint: attachPoint{
+			Listener: Listener{
+				Protocol: spec.Protocol, Port: spec.Port, Hostname: string(ptr.Deref(spec.Hostname, "")), Gateway: gateway, Name: string(spec.Name),
+			},
+			owner:      owner.ObjectRef,
+			routes:     ObjectRef{"the routes on a listener of a " + owner.Kind, owner.Namespace, owner.Name + "/" + string(spec.Name)},
+			namespaces: namespaceFilter{from: gatewayv1.NamespacesFromSame, home: owner.Namespace},
 		},
 		source:     owner,
-		owner:      owner.ObjectRef,
-		routes:     ObjectRef{"the routes on a listener of a " + owner.Kind, owner.Namespace, owner.Name + "/" + string(spec.Name)},
-		namespaces: namespaceFilter{from: gatewayv1.NamespacesFromSame, home: owner.Namespace},
 		accepted:   conditionTrue(conditionAccepted),
 		resolved:   conditionTrue(conditionResolvedRefs),
 		conflicted: conditionFalse(conditionConflicted, gatewayv1.ListenerReasonNoConflicts, ""),
@@ -94,10 +102,6 @@ func resolveListener(v *view, object *gatewayv1.Gateway, owner Source, spec gate
 	l.readAllowedNamespaces(spec.AllowedRoutes)
 	l.readAllowedKinds(v, ptr.Deref(spec.AllowedRoutes, gatewayv1.AllowedRoutes{}).Kinds)
 	l.Passthrough = spec.Protocol == gatewayv1.TLSProtocolType && spec.TLS != nil && ptr.Deref(spec.TLS.Mode, "") == gatewayv1.TLSModePassthrough
-	endsTLS := !l.Passthrough && (spec.Protocol == gatewayv1.HTTPSProtocolType || spec.Protocol == gatewayv1.TLSProtocolType)
-	if endsTLS && refusal == nil {
-		l.readCertificates(v, spec.TLS)
-	}
 	if spec.TLS != nil && len(spec.TLS.Options) > 0 && v.claims(FeatureTLSOptions) {
 		l.tlsOptions = spec.TLS.Options
 	}
@@ -106,15 +110,31 @@ func resolveListener(v *view, object *gatewayv1.Gateway, owner Source, spec gate
 	if problem := portProblem(v.capabilities().Ports, l.Listener, mapped); problem != "" {
 		l.accepted = conditionFalse(conditionAccepted, gatewayv1.ListenerReasonPortUnavailable, problem)
 	} else {
-		l.place = &l.Listener
-	}
-	if validation := frontendValidation(object, spec.Port); validation != nil && spec.Protocol == gatewayv1.HTTPSProtocolType {
-		l.readClientValidation(v, v.source(kindGateway, object), validation)
-	}
-	if refusal != nil {
-		l.accepted = conditionFalse(conditionAccepted, reasonInvalid, fmt.Sprintf("%s is refused: %v", owner.ObjectRef, refusal))
+		l.place = new(l.Listener)
 	}
 	return l
+}
+
+// secure reads a listener's certificates and the check of its clients. If its owner is
+// refused then so is it, and no certificate is read.
+func (l *listener) secure(v *view, spec *gatewayv1.ListenerTLSConfig, frontend *gatewayv1.FrontendTLSConfig, refusal error) {
+	if !isKnownProtocol(l.Protocol) {
+		return
+	}
+	endsTLS := !l.Passthrough && (l.Protocol == gatewayv1.HTTPSProtocolType || l.Protocol == gatewayv1.TLSProtocolType)
+	if endsTLS && refusal == nil {
+		l.readCertificates(v, spec)
+	}
+	if validation := frontendValidation(frontend, l.Port); validation != nil && l.Protocol == gatewayv1.HTTPSProtocolType {
+		l.readClientValidation(v, Source{ObjectRef: l.gateway(), Group: gatewayv1.GroupName}, validation)
+	}
+	if refusal != nil {
+		l.accepted = conditionFalse(conditionAccepted, reasonInvalid, fmt.Sprintf("%s is refused: %v", l.owner, refusal))
+	}
+}
+
+func (l Listener) gateway() ObjectRef {
+	return ObjectRef{kindGateway, l.Gateway.Namespace, l.Gateway.Name}
 }
 
 // guessPlace returns where the requests for a listener of an unknown protocol arrive,
@@ -138,7 +158,7 @@ func guessPlace(v *view, l Listener, hasTLS bool) *Listener {
 
 // admits says whether a route may attach. That is unknown of a listener that names no
 // kind which is served, if the route is of a kind that could be served in its place.
-func (l *listener) admits(v *view, route ObjectRef) permission {
+func (l *attachPoint) admits(v *view, route ObjectRef) permission {
 	switch {
 	case slices.Contains(l.kinds, route.Kind):
 		return l.namespaces.allows(v, route.Namespace)

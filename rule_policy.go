@@ -211,39 +211,25 @@ type targetState struct {
 }
 
 func stateOf(v *view, target policyTarget) targetState {
-	through := func(gateways ...ObjectRef) (refs []reference) {
-		for _, gateway := range gateways {
-			refs = append(refs, reference{gatewayv1.GroupName, gateway})
-		}
-		return refs
-	}
-	ancestorsOf := func(route *result) []reference {
-		switch details, isRoute := orEmpty(route).details.(routeDetails); {
-		case !isRoute || details.maybeOthers:
-			return nil
-		case v.row(route.ref.Kind).routeStatus == nil:
-			return []reference{target.reference}
-		default:
-			return through(details.gateways...)
-		}
-	}
 	switch target.Kind {
 	case kindGateway, kindListenerSet:
-		_, found, _ := findParent(v, target.Namespace, ancestorRef(gatewayv1.GroupName, target.ObjectRef))
-		if g := detailsOf[*gateway](found); g != nil && g.byOwner[target.ObjectRef] != nil {
-			return targetState{through(found.ref), g.hasListener(target.ObjectRef)}
+		found, _ := findParent(v, target.Namespace, ancestorRef(gatewayv1.GroupName, target.ObjectRef))
+		if found == nil || len(found.listeners) == 0 {
+			return targetState{}
 		}
-		return targetState{}
+		return targetState{[]reference{{gatewayv1.GroupName, found.gateway}}, hasListener(v, target.ObjectRef)}
 	case kindService:
-		state := targetState{hasSection: hasPort(get[*corev1.Service](v, target.ObjectRef))}
-		for _, route := range v.users(target.ObjectRef) {
-			state.ancestors = append(state.ancestors, ancestorsOf(route)...)
-		}
-		return state
-	default:
-		route := v.result(stageDrafts, target.ObjectRef)
-		return targetState{ancestorsOf(route), detailsOf[routeDetails](route).hasRule}
+		return targetState{v.ancestorsAt(target.ObjectRef), hasPort(get[*corev1.Service](v, target.ObjectRef))}
 	}
+	route, isOurs := orEmpty(v.result(stageDrafts, target.ObjectRef)).details.(routeDetails)
+	state := targetState{hasSection: route.hasRule}
+	if isOurs && !route.maybeOthers && v.row(target.Kind).routeStatus == nil {
+		state.ancestors = []reference{target.reference}
+	}
+	for _, gateway := range route.gateways {
+		state.ancestors = append(state.ancestors, reference{gatewayv1.GroupName, gateway})
+	}
+	return state
 }
 
 func hasPort(service *corev1.Service) func(string) bool {
@@ -252,9 +238,10 @@ func hasPort(service *corev1.Service) func(string) bool {
 	}
 }
 
-func (g *gateway) hasListener(owner ObjectRef) func(string) bool {
+func hasListener(v *view, owner ObjectRef) func(string) bool {
 	return func(name string) bool {
-		return slices.ContainsFunc(g.byOwner[owner], func(l *listener) bool { return l.Name == name })
+		found := selectListeners(v, owner, new(gatewayv1.SectionName(name)), nil)
+		return found != nil && len(found.listeners) > 0
 	}
 }
 

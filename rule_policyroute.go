@@ -32,10 +32,9 @@ func (b *routeBuilder) findPolicies(attachments []attachment) {
 	p.own = b.policiesOn(b.route.Source.ObjectRef, func(name string) bool { return b.details.hasRule(name) })
 	p.some, p.byListener = len(p.own.policies) > 0, map[Listener]inherited{}
 	for _, a := range attachments {
-		g := detailsOf[*gateway](b.result(stageParents, a.gateway))
-		owners := []policySet{b.policiesOn(a.parent, g.hasListener(a.parent))}
+		owners := []policySet{b.policiesOn(a.parent, hasListener(b.view, a.parent))}
 		if a.parent != a.gateway {
-			owners = append(owners, b.policiesOn(a.gateway, g.hasListener(a.gateway)))
+			owners = append(owners, b.policiesOn(a.gateway, hasListener(b.view, a.gateway)))
 		}
 		if !slices.ContainsFunc(owners, func(set policySet) bool { return len(set.policies) > 0 }) {
 			continue

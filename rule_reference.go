@@ -2,6 +2,7 @@ package konglet
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -51,27 +52,57 @@ func parentReference(namespace string, ref gatewayv1.ParentReference) reference 
 	return defaultsTo(gatewayv1.GroupName, kindGateway, namespace).read(ref.Group, ref.Kind, ref.Namespace, ref.Name)
 }
 
-const groupGrants = "the ReferenceGrants in a namespace"
+// groupLargeGrants has those that allow too many pairs to be filed under each. The CRD
+// allows no such grant, but a file can have one.
+const groupLargeGrants = "the large ReferenceGrants in a namespace"
 
-func indexReferenceGrant(grant Object) []ObjectRef {
-	return []ObjectRef{{Kind: groupGrants, Namespace: grant.GetNamespace()}}
+// grantsFor names the group of the grants that let the objects of one kind and namespace
+// refer to another object or, if that has no name, to any of its kind and namespace.
+func grantsFor(from, to reference) ObjectRef {
+	to.Kind = fmt.Sprintf("the grants from %q %q in %q to %q %q", from.group, from.Kind, from.Namespace, to.group, to.Kind)
+	return to.ObjectRef
 }
+
+func grantee(from gatewayv1.ReferenceGrantFrom) reference {
+	return localReference(string(from.Namespace), from.Group, from.Kind, "")
+}
+
+func indexReferenceGrant(obj Object) (groups []ObjectRef) {
+	grant := obj.(*gatewayv1.ReferenceGrant)
+	if len(grant.Spec.From)*len(grant.Spec.To) > maxGrantPairs {
+		return []ObjectRef{{Kind: groupLargeGrants, Namespace: grant.Namespace}}
+	}
+	for _, from := range grant.Spec.From {
+		for _, to := range grant.Spec.To {
+			groups = append(groups, grantsFor(grantee(from), localReference(grant.Namespace, to.Group, to.Kind, ptr.Deref(to.Name, ""))))
+		}
+	}
+	return groups
+}
+
+// maxGrantPairs is the most that the CRD allows.
+const maxGrantPairs = 16 * 16
 
 // mayRefer reports whether one object may refer to another: in its own
 // namespace always, and in another by a ReferenceGrant there.
-func (v *view) mayRefer(from Source, to reference) bool {
-	if from.Namespace == to.Namespace {
+func (v *view) mayRefer(source Source, to reference) bool {
+	if source.Namespace == to.Namespace {
 		return true
 	}
-	allowsFrom := func(f gatewayv1.ReferenceGrantFrom) bool {
-		granted := localReference(string(f.Namespace), f.Group, f.Kind, "")
-		return granted.is(from.Group, from.Kind) && granted.Namespace == from.Namespace
-	}
-	allowsTo := func(t gatewayv1.ReferenceGrantTo) bool {
-		return localReference(to.Namespace, t.Group, t.Kind, ptr.Deref(t.Name, gatewayv1.ObjectName(to.Name))) == to
-	}
-	grants := indexed[*gatewayv1.ReferenceGrant](v, ObjectRef{Kind: groupGrants, Namespace: to.Namespace})
-	return slices.ContainsFunc(grants, func(grant *gatewayv1.ReferenceGrant) bool {
-		return slices.ContainsFunc(grant.Spec.From, allowsFrom) && slices.ContainsFunc(grant.Spec.To, allowsTo)
+	from := defaultsTo(source.Group, source.Kind, source.Namespace)
+	byName := grantsFor(from, to)
+	return project(v, byName, func(v *view) bool {
+		allowsFrom := func(f gatewayv1.ReferenceGrantFrom) bool { return grantee(f) == from }
+		allowsTo := func(t gatewayv1.ReferenceGrantTo) bool {
+			return localReference(to.Namespace, t.Group, t.Kind, ptr.Deref(t.Name, gatewayv1.ObjectName(to.Name))) == to
+		}
+		for _, group := range []ObjectRef{byName, {byName.Kind, to.Namespace, ""}, {groupLargeGrants, to.Namespace, ""}} {
+			for grant := range eachIndexed[*gatewayv1.ReferenceGrant](v, group) {
+				if slices.ContainsFunc(grant.Spec.From, allowsFrom) && slices.ContainsFunc(grant.Spec.To, allowsTo) {
+					return true
+				}
+			}
+		}
+		return false
 	})
 }

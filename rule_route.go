@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,15 +42,10 @@ type routeBuilder struct {
 	details  routeDetails
 }
 
-// routeDetails are the details of the result of a route or an Ingress. With them, a
-// rule about a Service or a policy need not search a large route for what concerns it.
+// routeDetails are the details of the result of a route or an Ingress.
 type routeDetails struct {
 	// gateways are those that have accepted the route.
 	gateways []ObjectRef
-	// externalPorts are the ports that it names of each ExternalName Service.
-	externalPorts map[ObjectRef][]ServicePort
-	// tuned are the rules that reach each KongUpstreamPolicy or KongIngress.
-	tuned map[ObjectRef][]*Rule
 	// ruleNames are the sections that a policy of the host's can target.
 	ruleNames []string
 	// maybeOthers says that the object may be another controller's, so it gets no status.
@@ -92,8 +88,8 @@ func resolveRoute(v *view, kind string, obj Object, spec routeSpec, undecoded er
 	}
 	var attachments []attachment
 	for _, ref := range spec.parentRefs {
-		if parent, found, elsewhere := findParent(v, obj.GetNamespace(), ref); found != nil {
-			attachments = append(attachments, attach(v, b.route.Source.ObjectRef, spec.hostnames, ref, parent, found))
+		if found, elsewhere := findParent(v, obj.GetNamespace(), ref); found != nil {
+			attachments = append(attachments, attach(v, b.route.Source.ObjectRef, spec.hostnames, ref, found))
 		} else if elsewhere {
 			status.elsewhere = append(status.elsewhere, ref)
 		}
@@ -108,7 +104,7 @@ func resolveRoute(v *view, kind string, obj Object, spec routeSpec, undecoded er
 	b.serveWithPolicies()
 	b.serve(b.closedRoute(closed, "its listener does not serve it"))
 	if len(b.res.config.Routes) == 0 {
-		b.res.uses = nil
+		b.res.uses, b.res.notes = nil, nil
 	}
 	for _, a := range attachments {
 		conditions := b.conditions(a)
@@ -200,27 +196,42 @@ func (b *routeBuilder) serve(route *Route) {
 	if wider := b.withoutNames(route); wider != nil {
 		b.res.config.Routes = append(b.res.config.Routes, wider)
 	}
-	for i, rule := range route.Rules {
-		for _, backend := range rule.Backends {
-			if backend.Options != nil && backend.Options.Upstream != nil {
-				appendAt(&b.details.tuned, backend.Options.Upstream.Source.ObjectRef, &route.Rules[i])
+	for _, rule := range route.Rules {
+		b.res.noteUpstreamPolicies(rule)
+	}
+}
+
+func (b *routeBuilder) finish() *result {
+	b.noteAncestors()
+	b.res.details, b.res.notes = b.details, distinct(b.res.notes)
+	b.res.sortClaims()
+	return b.res
+}
+
+// ancestorsAt is the topic on which routes note through what their requests reach a Service or
+// a BackendTLSPolicy. That is a Gateway or, for an Ingress, the Service itself.
+func ancestorsAt(used ObjectRef) ObjectRef { return derivedName("the ancestors", used) }
+
+// noteAncestors is for the status of policies.
+func (b *routeBuilder) noteAncestors() {
+	isIngress := b.row(b.route.Source.Kind).routeStatus == nil
+	for _, used := range b.res.uses {
+		mayHavePolicy := used.Kind == kindService && b.kinds().hasPolicies
+		if mayHavePolicy && isIngress && !b.details.maybeOthers {
+			b.res.note(ancestorsAt(used), reference{ObjectRef: used})
+		}
+		if mayHavePolicy || used.Kind == kindBackendTLSPolicy {
+			for _, gateway := range b.details.gateways {
+				b.res.note(ancestorsAt(used), reference{gatewayv1.GroupName, gateway})
 			}
 		}
 	}
 }
 
-// appendAt adds to a list in a map, which it makes if need be.
-func appendAt[K comparable, V any](lists *map[K][]V, key K, value V) {
-	if *lists == nil {
-		*lists = map[K][]V{}
-	}
-	(*lists)[key] = append((*lists)[key], value)
-}
-
-func (b *routeBuilder) finish() *result {
-	b.res.details = b.details
-	b.res.sortClaims()
-	return b.res
+func (v *view) ancestorsAt(used ObjectRef) []reference {
+	return slices.SortedFunc(noted[reference](v, ancestorsAt(used)), func(a, b reference) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), compareKeys(a.key(), b.key()))
+	})
 }
 
 // conditions returns the route's conditions for one parent, with Accepted first.
@@ -254,7 +265,7 @@ type attachment struct {
 	parent, gateway ObjectRef
 	accepted        metav1.Condition
 	// listeners are those that take the route, and bindings those of them that are served.
-	listeners []*listener
+	listeners []*attachPoint
 	bindings  []Binding
 	// closed are where the route is not served, and its guarded rules must not fall to others.
 	closed []Binding
@@ -262,54 +273,93 @@ type attachment struct {
 	checksClients bool
 }
 
-// findParent follows a parentRef, and returns the result of the Gateway of ours
-// that it leads to, directly or through a ListenerSet. If there is none, elsewhere
-// reports whether another instance with our name may be serving it.
-func findParent(v *view, namespace string, ref gatewayv1.ParentReference) (parent ObjectRef, found *result, elsewhere bool) {
-	to := parentReference(namespace, ref)
-	parent = to.ObjectRef
-	if !to.is(gatewayv1.GroupName, kindGateway, kindListenerSet) {
-		return parent, nil, false
+// A selection is what a parentRef leads to: some listeners of a Gateway of ours, or of one of its ListenerSets.
+type selection struct {
+	parent, gateway ObjectRef
+	listeners       []*attachPoint
+}
+
+// selectListeners takes a Gateway or a ListenerSet, and returns nil if that is not ours. It
+// leaves out the listeners that have another name or port, where one is given.
+func selectListeners(v *view, parent ObjectRef, name *gatewayv1.SectionName, port *gatewayv1.PortNumber) *selection {
+	what := "the listeners"
+	if name != nil {
+		what += fmt.Sprintf(" named %q", *name)
 	}
-	owner := parent
+	if port != nil {
+		what += fmt.Sprint(" on port ", *port)
+	}
+	return project(v, derivedName(what, parent), func(v *view) *selection {
+		res, listeners := listenersOf(v, parent)
+		if res == nil {
+			return nil
+		}
+		s := &selection{parent: parent, gateway: res.whole().ref}
+		for _, l := range listeners {
+			if string(ptr.Deref(name, gatewayv1.SectionName(l.Name))) == l.Name && ptr.Deref(port, l.Port) == l.Port {
+				s.listeners = append(s.listeners, new(l.attachPoint))
+			}
+		}
+		return s
+	})
+}
+
+// listenersOf returns a nil result for a Gateway or ListenerSet that is not ours.
+func listenersOf(v *view, owner ObjectRef) (*result, []*listener) {
+	at := stageParents
+	if owner.Kind == kindGateway {
+		at = stageGateways
+	}
+	res := v.result(at, owner)
+	switch details := orEmpty(res).details.(type) {
+	case *gateway:
+		return res, details.listeners
+	case *listenerSet:
+		return res, details.listeners
+	default:
+		return nil, nil
+	}
+}
+
+// findParent follows a parentRef. If that leads to no Gateway of ours, directly or through a
+// ListenerSet, elsewhere reports whether another instance with our name may be serving it.
+func findParent(v *view, namespace string, ref gatewayv1.ParentReference) (found *selection, elsewhere bool) {
+	parent := parentReference(namespace, ref)
+	if !parent.is(gatewayv1.GroupName, kindGateway, kindListenerSet) {
+		return nil, false
+	}
+	owner := parent.ObjectRef
 	if parent.Kind == kindListenerSet {
-		set, _ := asWritten[*gatewayv1.ListenerSet](v, parent) // The Gateway's rule deals with the error.
+		set, _ := asWritten[*gatewayv1.ListenerSet](v, parent.ObjectRef) // The set's own rule deals with the error.
 		if set == nil {
-			return parent, nil, !v.watches(parent.Namespace)
+			return nil, !v.watches(parent.Namespace)
 		}
 		var ok bool
 		owner, ok = gatewayOfSet(set)
 		if !ok {
-			return parent, nil, false
+			return nil, false
 		}
 	}
 	if !v.mayServe(owner.key()) {
-		return parent, nil, v.servedElsewhere(owner)
+		return nil, v.servedElsewhere(owner)
 	}
-	found = v.result(stageParents, owner)
-	if detailsOf[*gateway](found) == nil {
-		return parent, nil, false
-	}
-	return parent, found, false
+	return selectListeners(v, parent.ObjectRef, ref.SectionName, ref.Port), false
 }
 
 // servedElsewhere is true of a Gateway that is not this instance's to serve,
 // unless it is known to be gone.
 func (v *view) servedElsewhere(gateway ObjectRef) bool {
-	return !v.mayServe(gateway.key()) && (!v.watches(gateway.Namespace) || get[Object](v, gateway) != nil)
+	exists := func(v *view) bool { return get[Object](v, gateway) != nil }
+	return !v.mayServe(gateway.key()) && (!v.watches(gateway.Namespace) || project(v, derivedName("the existence", gateway), exists))
 }
 
 // attach tries a route on each listener that its parentRef selects. A refusal
 // gives the reason of the listener that came nearest to taking it.
-func attach(v *view, route ObjectRef, hostnames []gatewayv1.Hostname, ref gatewayv1.ParentReference, parent ObjectRef, found *result) attachment {
-	a := attachment{ref: ref, parent: parent, gateway: found.ref}
-	selected, allowed := false, false
-	for _, l := range detailsOf[*gateway](found).byOwner[parent] {
-		if string(ptr.Deref(ref.SectionName, gatewayv1.SectionName(l.Name))) != l.Name || ptr.Deref(ref.Port, l.Port) != l.Port {
-			continue
-		}
+func attach(v *view, route ObjectRef, hostnames []gatewayv1.Hostname, ref gatewayv1.ParentReference, found *selection) attachment {
+	a, allowed := attachment{ref: ref, parent: found.parent, gateway: found.gateway}, false
+	for _, l := range found.listeners {
 		answer := l.admits(v, route)
-		selected, allowed = true, allowed || answer == yes
+		allowed = allowed || answer == yes
 		shared, ok := intersectHostnames(l.Hostname, hostnames)
 		if !ok || answer == no {
 			continue
@@ -328,13 +378,13 @@ func attach(v *view, route ObjectRef, hostnames []gatewayv1.Hostname, ref gatewa
 		a.accepted = conditionTrue(conditionAccepted)
 	case allowed:
 		a.accepted = conditionFalse(conditionAccepted, gatewayv1.RouteReasonNoMatchingListenerHostname,
-			fmt.Sprintf("No listener of %s has a hostname in common with the route", parent))
-	case selected:
+			fmt.Sprintf("No listener of %s has a hostname in common with the route", a.parent))
+	case len(found.listeners) > 0:
 		a.accepted = conditionFalse(conditionAccepted, gatewayv1.RouteReasonNotAllowedByListeners,
-			fmt.Sprintf("No listener of %s allows a %s from namespace %s", parent, route.Kind, route.Namespace))
+			fmt.Sprintf("No listener of %s allows a %s from namespace %s", a.parent, route.Kind, route.Namespace))
 	default:
 		a.accepted = conditionFalse(conditionAccepted, gatewayv1.RouteReasonNoMatchingParent,
-			fmt.Sprintf("%s has no listener that the parentRef selects", parent))
+			fmt.Sprintf("%s has no listener that the parentRef selects", a.parent))
 	}
 	return a
 }

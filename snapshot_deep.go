@@ -160,6 +160,9 @@ func sameItems(a, b *Snapshot) bool {
 		if list.Len() != other.Len() {
 			return false
 		}
+		if list.Pointer() == other.Pointer() {
+			continue
+		}
 		for i := range list.Len() {
 			if list.Index(i).Pointer() != other.Index(i).Pointer() {
 				return false

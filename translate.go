@@ -106,7 +106,7 @@ func translate(ctx context.Context, r *resolver, plane DataPlane, manifests []*m
 		if err := fetchFromManifests(ctx, r, manifests); err != nil {
 			return t, err
 		}
-		snapshot = amender.current.withEndpoints(amender.endpoints(r.snapshot().Endpoints))
+		snapshot = r.withEndpoints(amender.current, amender.endpoints(r.snapshot().Endpoints))
 	}
 	if t.Err == nil && plane != nil {
 		report, t.Err = plane.Apply(ctx, snapshot)
@@ -223,7 +223,7 @@ func (m *manifest) noteMissingParents(v *view) {
 		}
 	default:
 		for _, ref := range m.parentRefs {
-			parent, _, _ := findParent(v, m.ref.Namespace, ref)
+			parent := parentReference(m.ref.Namespace, ref).ObjectRef
 			if ptr.Deref(ref.Group, gatewayv1.GroupName) == gatewayv1.GroupName && (parent.Kind != kindGateway || v.mayServe(parent.key())) {
 				parents = append(parents, parent)
 			}
