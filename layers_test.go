@@ -34,7 +34,7 @@ func layers() map[string][]string {
 			"document*",
 			"encode* entity_* route* filter*",
 			"capabilities.go",
-			"bridge*",
+			"bridge* delta*",
 			"admin*",
 			"fleet*",
 			"dataplane.go doc.go",

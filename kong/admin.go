@@ -187,6 +187,16 @@ func (a *admin) push(ctx context.Context, p *payload, timeout time.Duration) Pus
 	return PushStats{Target: a.base.Redacted(), Bytes: size, Duration: time.Since(start), Err: err, Status: status}
 }
 
+// sendDelta has the plugin apply one. The plugin gives up on its workers in time to say so.
+func (a *admin) sendDelta(ctx context.Context, d *delta, fromHash, toHash string, timeout time.Duration) PushStats {
+	start, body := time.Now(), d.request(fromHash, toHash, timeout/2)
+	size := int64(len(body))
+	status, err := a.do(ctx, call{
+		path: "/konglet/delta", contentType: "application/json", body: bytes.NewReader(body), size: size, timeout: timeout,
+	})
+	return PushStats{Target: a.base.Redacted(), Bytes: size, Duration: time.Since(start), Err: err, Status: status, Delta: true}
+}
+
 // ids returns those of the entities that Kong holds in some lists. What cannot be
 // read is left out, which is the safe side for a bridge.
 func (a *admin) ids(ctx context.Context, lists ...list) names {

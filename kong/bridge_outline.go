@@ -16,18 +16,29 @@ import (
 func differing(a, b *document, l list) (onlyA, onlyB []entity) {
 	x, y := a.of(l), b.of(l)
 	// Most changes are in one place, so this leaves little to hash.
-	for len(x) > 0 && len(y) > 0 && bytes.Equal(x[0].json, y[0].json) {
-		x, y = x[1:], y[1:]
-	}
+	n := leadingEqual(x, y)
+	x, y = x[n:], y[n:]
 	for len(x) > 0 && len(y) > 0 && bytes.Equal(x[len(x)-1].json, y[len(y)-1].json) {
 		x, y = x[:len(x)-1], y[:len(y)-1]
 	}
-	without := func(these, those []entity) []entity {
-		texts := map[string]bool{}
+	// Of the rest, those that did not change share their bytes, unless they were built again.
+	x, y = exceptBy(x, y, func(e entity) *byte { return &e.json[0] })
+	return exceptBy(x, y, func(e entity) string { return string(e.json) })
+}
+
+// exceptBy returns the entities of x whose key none of y has, and the reverse.
+func exceptBy[K comparable](x, y []entity, key func(entity) K) (onlyX, onlyY []entity) {
+	without := func(these, those []entity) (rest []entity) {
+		keys := make(map[K]bool, len(those))
 		for _, e := range those {
-			texts[string(e.json)] = true
+			keys[key(e)] = true
 		}
-		return slices.DeleteFunc(slices.Clone(these), func(e entity) bool { return texts[string(e.json)] })
+		for _, e := range these {
+			if !keys[key(e)] {
+				rest = append(rest, e)
+			}
+		}
+		return rest
 	}
 	return without(x, y), without(y, x)
 }
@@ -110,8 +121,11 @@ func (n names) add(field string, lists ...[]entity) {
 }
 
 func (n names) of(field string, entities []entity) (found []entity) {
+	if len(n) == 0 {
+		return nil
+	}
 	for _, e := range entities {
-		if len(n) > 0 && n[e.text(field)] {
+		if n[e.text(field)] {
 			found = append(found, e)
 		}
 	}

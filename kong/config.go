@@ -38,8 +38,8 @@ type Config struct {
 	// loads such a config sooner, but its entities no longer say where they came from.
 	NoTags bool
 
-	// MinPushGap is the least time between two pushes to one Kong. The gap is
-	// never shorter than the last push took.
+	// MinPushGap is the least time between two pushes to one Kong, deltas included.
+	// Whole pushes also wait so that they take at most a third of Kong's time.
 	MinPushGap time.Duration
 	// Timeout bounds one push. The default is 30 seconds.
 	Timeout time.Duration
@@ -64,6 +64,8 @@ type PushStats struct {
 	// Err is nil if the config was taken. Status is Kong's answer, or 0 if it gave none.
 	Err    error
 	Status int
+	// Delta says that only what had changed was sent: see [PluginFiles].
+	Delta bool
 }
 
 // A RouterFlavor is a value of Kong's router_flavor setting.

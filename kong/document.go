@@ -3,7 +3,8 @@ package kong
 import (
 	"bytes"
 	"crypto/md5"
-	"encoding/hex"
+	"fmt"
+	"hash"
 	"net"
 	"slices"
 	"sync"
@@ -107,21 +108,37 @@ func (d *document) of(l list) []entity {
 // chunks returns the config in Kong's format 3.0, in pieces that share the
 // entities' bytes, so that it can be sent without ever being copied whole.
 func (d *document) chunks() [][]byte {
-	parts := append(make([][]byte, 0, 2*len(d.entities)+2), []byte(`{"_format_version":"3.0"`))
-	comma, current, closing := []byte(","), listCount, ""
+	parts := append(make([][]byte, 0, 2*len(d.entities)+2), opening)
 	for i := range d.entities {
-		e, before := &d.entities[i], comma
-		if e.list != current {
-			before = []byte(closing + `,"` + e.list.String() + `":[`)
-			current, closing = e.list, "]"
-		}
-		parts = append(parts, before, e.json)
+		parts = append(parts, d.before(i), d.entities[i].json)
 	}
-	return append(parts, []byte(closing+"}"))
+	return append(parts, d.closing())
+}
+
+var opening, comma = []byte(`{"_format_version":"3.0"`), []byte(",")
+
+// before returns what comes between an entity and the one before it.
+func (d *document) before(i int) []byte {
+	switch l := d.entities[i].list; {
+	case i == 0:
+		return []byte(`,"` + l.String() + `":[`)
+	case l != d.entities[i-1].list:
+		return []byte(`],"` + l.String() + `":[`)
+	}
+	return comma
+}
+
+func (d *document) closing() []byte {
+	if len(d.entities) == 0 {
+		return []byte("}")
+	}
+	return []byte("]}")
 }
 
 // text returns the config in one piece.
 func (d *document) text() []byte { return slices.Concat(d.chunks()...) }
+
+const entitiesPerPartHash = 128
 
 // A payload is a config that is ready to send. It never changes.
 type payload struct {
@@ -131,6 +148,8 @@ type payload struct {
 
 	hashOnce sync.Once
 	hashed   string
+	// partHashes[i] has hashed the text up to entity i*entitiesPerPartHash.
+	partHashes []hash.Cloner
 }
 
 // reader returns the config's bytes, for reading once.
@@ -147,17 +166,57 @@ func (p *payload) reader() (_ *net.Buffers, size int64) {
 
 // hash is what Kong's /status shows while it holds the payload. It is worked out
 // on first use, which is after the push unless that push may be needless.
-func (p *payload) hash() string {
+func (p *payload) hash() string { return p.hashAfter(nil) }
+
+// hashAfter is quicker than hash, by the entities that both payloads start with. A delta has
+// to wait for it, and MD5 takes longer over a large config than Kong takes over the delta.
+func (p *payload) hashAfter(earlier *payload) string {
 	p.hashOnce.Do(func() {
-		sum := md5.New()
-		r, _ := p.reader()
-		_, _ = r.WriteTo(sum)
-		p.hashed = hex.EncodeToString(sum.Sum(nil))
+		if p.text != nil {
+			p.hashed = fmt.Sprintf("%x", md5.Sum(p.text))
+			return
+		}
+		d, sum, start := p.document, md5.New().(hash.Cloner), 0
+		sum.Write(opening)
+		if done := earlier.hashedParts(); len(done) > 0 {
+			part := min(leadingEqual(d.entities, earlier.document.entities)/entitiesPerPartHash, len(done)-1)
+			sum, start, p.partHashes = cloned(done[part]), part*entitiesPerPartHash, slices.Clone(done[:part])
+		}
+		for i := start; i < len(d.entities); i++ {
+			if i%entitiesPerPartHash == 0 {
+				p.partHashes = append(p.partHashes, cloned(sum))
+			}
+			sum.Write(d.before(i))
+			sum.Write(d.entities[i].json)
+		}
+		sum.Write(d.closing())
+		p.hashed = fmt.Sprintf("%x", sum.Sum(nil))
 	})
 	return p.hashed
 }
 
-// equal is quick: entities that did not change share their bytes.
+func (p *payload) hashedParts() []hash.Cloner {
+	if p == nil {
+		return nil
+	}
+	p.hash()
+	return p.partHashes
+}
+
+func cloned(sum hash.Cloner) hash.Cloner {
+	clone, _ := sum.Clone() // MD5's cannot fail.
+	return clone
+}
+
+// leadingEqual counts the entities that two lists start with. It is quick, because entities
+// that did not change share their bytes.
+func leadingEqual(a, b []entity) (n int) {
+	for n < min(len(a), len(b)) && a[n].list == b[n].list && bytes.Equal(a[n].json, b[n].json) {
+		n++
+	}
+	return n
+}
+
 func (p *payload) equal(other *payload) bool {
 	switch {
 	case other == nil || p == other:
@@ -165,7 +224,6 @@ func (p *payload) equal(other *payload) bool {
 	case p.text != nil || other.text != nil:
 		return p.hash() == other.hash()
 	}
-	return slices.EqualFunc(p.document.entities, other.document.entities, func(a, b entity) bool {
-		return a.list == b.list && bytes.Equal(a.json, b.json)
-	})
+	a, b := p.document.entities, other.document.entities
+	return len(a) == len(b) && leadingEqual(a, b) == len(a)
 }

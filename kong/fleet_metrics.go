@@ -25,6 +25,9 @@ type pushTotals struct {
 	succeeded, failed pushGroup
 	unanswered        uint64
 	lastSuccess       int64
+	// deltasApplied are among the pushes that succeeded. deltasReplaced gave way to a whole
+	// push, and are no failure.
+	deltasApplied, deltasReplaced uint64
 }
 
 // A pushGroup is the pushes that had one outcome.
@@ -48,6 +51,20 @@ func (c *pushCounter) add(stats PushStats) {
 	c.totals.failed.add(stats)
 	if stats.Status == 0 {
 		c.totals.unanswered++
+	}
+}
+
+func (c *pushCounter) addDelta(stats PushStats, replaced bool) {
+	if !replaced {
+		c.add(stats)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if replaced {
+		c.totals.target = stats.Target
+		c.totals.deltasReplaced++
+	} else if stats.Err == nil {
+		c.totals.deltasApplied++
 	}
 }
 
@@ -75,7 +92,7 @@ func (f *fleet) pushTotals() (all []pushTotals) {
 	return all
 }
 
-// writePushMetrics writes KIC's series for pushes, in Prometheus's text format.
+// writePushMetrics writes the series for pushes, most of them KIC's, in Prometheus's text format.
 func writePushMetrics(w io.Writer, all []pushTotals, refused int) {
 	// Two URLs that differ only in their password are one target, and a series must not repeat.
 	byLabel := map[string]pushTotals{}
@@ -85,7 +102,6 @@ func writePushMetrics(w io.Writer, all []pushTotals, refused int) {
 		}
 	}
 	family := func(name, metricType, help string, samples func(pushTotals) []sample) {
-		name = "ingress_controller_configuration_push_" + name
 		fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", name, help, metricType)
 		for _, label := range slices.Sorted(maps.Keys(byLabel)) {
 			for _, s := range samples(byLabel[label]) {
@@ -94,25 +110,29 @@ func writePushMetrics(w io.Writer, all []pushTotals, refused int) {
 		}
 	}
 
+	const kic = "ingress_controller_configuration_push_"
 	const succeeded, failed = `,protocol="db-less",success="true"`, `,protocol="db-less",success="false"`
-	family("count", "counter", "Pushes to Kong.", func(t pushTotals) []sample {
+	family(kic+"count", "counter", "Pushes to Kong.", func(t pushTotals) []sample {
 		return []sample{
 			{labels: succeeded, value: float64(t.succeeded.count)},
 			{labels: failed + `,failure_reason="network"`, value: float64(t.unanswered)},
 			{labels: failed + `,failure_reason="other"`, value: float64(t.failed.count - t.unanswered)},
 		}
 	})
-	family("duration_milliseconds", "histogram", "How long pushes took.", func(t pushTotals) []sample {
+	family(kic+"duration_milliseconds", "histogram", "How long pushes took.", func(t pushTotals) []sample {
 		return append(t.succeeded.histogram(succeeded), t.failed.histogram(failed)...)
 	})
-	family("size", "gauge", "Bytes in the last push.", func(t pushTotals) []sample {
+	family(kic+"size", "gauge", "Bytes in the last push.", func(t pushTotals) []sample {
 		return []sample{{labels: succeeded, value: float64(t.succeeded.lastSize)}, {labels: failed, value: float64(t.failed.lastSize)}}
 	})
-	family("last_successful", "gauge", "Unix time of the last accepted push.", func(t pushTotals) []sample {
+	family(kic+"last_successful", "gauge", "Unix time of the last accepted push.", func(t pushTotals) []sample {
 		return []sample{{value: float64(t.lastSuccess)}}
 	})
-	family("broken_resource_count", "gauge", "Objects that Kong cannot serve as written.", func(pushTotals) []sample {
+	family(kic+"broken_resource_count", "gauge", "Objects that Kong cannot serve as written.", func(pushTotals) []sample {
 		return []sample{{value: float64(refused)}}
+	})
+	family("konglet_kong_deltas_total", "counter", "Deltas that Kong applied, or that gave way to a whole push.", func(t pushTotals) []sample {
+		return []sample{{labels: `,result="applied"`, value: float64(t.deltasApplied)}, {labels: `,result="pushed_whole"`, value: float64(t.deltasReplaced)}}
 	})
 }
 

@@ -84,8 +84,9 @@ type node struct {
 	bridge *payload
 	// workers has a connection to each of Kong's.
 	workers workers
+	pace    pace
 
-	nextPoll, nextIdentify, nextOverwrite, nextPush time.Time
+	nextPoll, nextIdentify, nextOverwrite time.Time
 	// retry is for a request that failed, and restoring for a config that Kong lost.
 	retry, restoring retryState
 }
@@ -104,8 +105,9 @@ func (n *node) run(ctx context.Context) {
 		}
 		next := n.nextPoll
 		if n.down == nil {
-			if waiting := n.update(ctx); waiting && n.nextPush.Before(next) {
-				next = n.nextPush
+			waitsUntil := n.update(ctx)
+			if !waitsUntil.IsZero() && waitsUntil.Before(next) {
+				next = waitsUntil
 			}
 		}
 		n.restore(ctx)
@@ -169,11 +171,14 @@ func (n *node) poll(ctx context.Context) error {
 		n.nextIdentify = time.Now().Add(identifyEvery)
 		if b := n.fleet.builderFor(n, id); b != n.builder {
 			n.builder, afresh = b, true
-			n.log.Info("Found Kong", "version", id.version, "routerFlavor", id.profile.flavor)
+			n.log.Info("Found Kong", "version", id.version, "routerFlavor", id.profile.flavor, "deltas", id.takesDeltas())
+			if version, listed := id.pluginVersions[deltaPlugin]; listed && !id.takesDeltas() {
+				n.log.Info("Kong's konglet plugin is of another release, or does not support this Kong; pushing whole configs", "pluginVersion", version)
+			}
 		}
 	}
 	if moved {
-		n.held, n.bridge, n.seenHash, n.nextPush = nil, nil, hash, time.Time{}
+		n.held, n.bridge, n.seenHash, n.pace = nil, nil, hash, pace{}
 	}
 	if afresh {
 		n.outcome, n.retry, n.restoring = outcome{}, retryState{}, retryState{}
@@ -181,24 +186,26 @@ func (n *node) poll(ctx context.Context) error {
 	return nil
 }
 
-// update brings Kong to the newest request, and reports whether that has to
-// wait for nextPush.
-func (n *node) update(ctx context.Context) (waiting bool) {
+// update brings Kong to the newest request, or says until when that has to wait.
+func (n *node) update(ctx context.Context) (waitsUntil time.Time) {
 	r := n.fleet.newest()
 	answered := r.seq == n.outcome.seq && (n.outcome.err == nil || !n.retry.due())
 	if r.seq == 0 || answered {
-		return false
+		return time.Time{}
 	}
-	churn := time.Now().Before(n.nextPush.Add(churnWindow))
-	o := outcome{seq: r.seq}
+	o, asked := outcome{seq: r.seq}, time.Now()
 	o.payload, o.report, o.err = n.builder.build(r)
 	if o.err == nil && !n.holds(o.payload) {
-		if time.Now().Before(n.nextPush) {
-			return true
+		due := n.dueFor(o.payload)
+		if time.Now().Before(due) {
+			return due
 		}
 		o = n.deliver(ctx, r, o)
-		if churn && o.err == nil {
-			o.restUntil = n.nextPush
+		if churn := asked.Before(due.Add(churnWindow)); churn && o.err == nil {
+			o.restUntil = n.pace.nextReload
+			if n.builder.identity.takesDeltas() {
+				o.restUntil = n.pace.nextDelta
+			}
 		}
 	}
 	if o.err == nil {
@@ -208,7 +215,15 @@ func (n *node) update(ctx context.Context) (waiting bool) {
 		n.retry.fail()
 	}
 	n.outcome = o
-	return false
+	return time.Time{}
+}
+
+// dueFor returns when Kong may be given a config.
+func (n *node) dueFor(p *payload) time.Time {
+	if d := n.deltaTo(p); d != nil && !d.rebuildsRouter(n.builder.identity.profile.flavor) {
+		return n.pace.nextDelta
+	}
+	return n.pace.nextReload
 }
 
 func (n *node) holds(p *payload) bool {
@@ -280,7 +295,7 @@ func (n *node) restore(ctx context.Context) {
 		p, stored = n.held, false
 	}
 	mayReplace := !stored || n.seenHash == emptyHash
-	if p == nil || !mayReplace || !n.restoring.due() || time.Now().Before(n.nextPush) {
+	if p == nil || !mayReplace || !n.restoring.due() || time.Now().Before(n.pace.nextReload) {
 		return
 	}
 	if n.holds(p) {

@@ -10,15 +10,25 @@ import (
 
 // This file has the pushes by which a node takes its Kong from one config to another.
 
-// replace has Kong serve a config, by way of the bridges that it needs. With blind, those have
-// nothing of the old config. With an error, it returns the config that failed, which may be one.
-func (n *node) replace(ctx context.Context, p *payload, blind bool) (failed *bridge, err error) {
+// replace has Kong serve a config, by deltas if it can. With an error, it returns the
+// config that failed, which may be a bridge or the entities of a delta.
+func (n *node) replace(ctx context.Context, p *payload, blind bool) (failed *bridge, _ error) {
+	if !blind {
+		if sent, err := n.sendDeltas(ctx, p); !errors.Is(err, errPushWhole) {
+			return &bridge{document: cmp.Or(sent, p.document)}, err
+		}
+	}
+	return n.pushWhole(ctx, p, blind)
+}
+
+// pushWhole goes by way of the bridges that the change needs. With blind, those have nothing of the old config.
+func (n *node) pushWhole(ctx context.Context, p *payload, blind bool) (failed *bridge, err error) {
 	if from := cmp.Or(n.bridge, n.held); from == nil || blind {
 		failed, err = n.pushBridges(ctx, n.blindBridge(ctx, p.document))
 	} else {
 		failed, err = n.pushBridges(ctx, bridgesBetween(from.document, p.document, n.builder.identity.profile.flavor)...)
 		if reply, ok := errors.AsType[*replyError](err); ok && blamesBridge(reply, failed, p.document) {
-			return n.replace(ctx, p, true)
+			return n.pushWhole(ctx, p, true)
 		}
 	}
 	if err != nil {
@@ -79,16 +89,19 @@ func (n *node) push(ctx context.Context, p *payload) error {
 	n.pushes.add(stats)
 	config.OnPush(stats)
 	if reply, ok := errors.AsType[*replyError](stats.Err); ok {
-		n.nextPush = time.Now().Add(reply.retryAfter)
+		n.pace.nextReload = time.Now().Add(reply.retryAfter)
 		return stats.Err
 	}
 	err := stats.Err
 	if err == nil {
-		// Each push makes Kong rebuild its router and balancers, so leave it time to serve.
-		n.nextPush = time.Now().Add(max(stats.Duration, config.MinPushGap))
+		taken := time.Now()
+		n.pace.sent(taken, config.MinPushGap)
+		// Even the odd push leaves Kong time to reload and to serve.
+		n.pace.nextReload = later(n.pace.nextReload, taken.Add(stats.Duration))
 		n.log.V(1).Info("Pushed a config", "bytes", stats.Bytes, "took", stats.Duration)
 		turns := turnsToReload(p.document, stats.Bytes, n.builder.identity.profile.flavor)
 		err = n.workers.awaitReload(ctx, n.admin, stats, turns, config.Timeout)
+		n.pace.reloaded(time.Now(), stats.Duration+max(time.Since(taken)-eventPause, 0))
 	}
 	if err != nil {
 		n.setDown(ctx, err) // Kong may have taken it or not; the next poll tells.

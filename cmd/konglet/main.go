@@ -18,6 +18,7 @@ import (
 const usage = `Usage:
   konglet [flags]            run beside Kong
   konglet translate -f FILE  print Kong's config for manifests, with no cluster
+  konglet plugin DIR         write the plugin with which Kong takes only what changed
   konglet rbac [flags]       print the least permissions that those flags need
   konglet version            print the version and commit
 `
@@ -52,6 +53,8 @@ func run(ctx context.Context, p process) int {
 	case "translate":
 		signal.Reset(syscall.SIGTERM, os.Interrupt) // It may be waiting for input, and has nothing to clean up.
 		err = translate(ctx, p)
+	case "plugin":
+		err = writePlugin(p)
 	case "rbac":
 		err = printRBAC(p)
 	case "version":

@@ -34,6 +34,8 @@ type KongOptions struct {
 	ProxyListen, StreamListen []string
 	// Workers' zero value is one.
 	Workers int
+	// Plugin has Kong load the konglet plugin, and so take deltas.
+	Plugin bool
 	// Settings are any others of kong.conf, by name.
 	Settings map[string]string
 }
@@ -77,7 +79,8 @@ func StartKong(ctx context.Context, options KongOptions) (*Kong, error) {
 	}
 	k := &Kong{Address: NewAddress(), options: options, dir: dir}
 	k.AdminURL = "http://" + netip.AddrPortFrom(k.Address, adminPort).String()
-	if !Isolated() {
+	err = os.CopyFS(filepath.Join(k.luaDir(), "kong", "plugins", "konglet"), kong.PluginFiles())
+	if err == nil && !Isolated() {
 		err = k.relayAdminAPI()
 	}
 	if err == nil {
@@ -104,6 +107,7 @@ func (k *Kong) relayAdminAPI() (err error) {
 }
 
 func (k *Kong) prefix() string      { return filepath.Join(k.dir, "prefix") }
+func (k *Kong) luaDir() string      { return filepath.Join(k.dir, "lua") }
 func (k *Kong) adminSocket() string { return filepath.Join(k.prefix(), "admin.sock") }
 
 // Restart kills Kong if it is running, and starts it with no config. The changes
@@ -171,6 +175,10 @@ func (k *Kong) settings() map[string]string {
 		"admin_access_log":        "off",
 	}
 	maps.Copy(settings, k.options.Settings)
+	if k.options.Plugin {
+		settings["plugins"] = cmp.Or(settings["plugins"], "bundled") + ",konglet"
+		settings["lua_package_path"] = filepath.Join(k.luaDir(), "?.lua") + ";" + cmp.Or(settings["lua_package_path"], ";")
+	}
 	settings["anonymous_reports"], settings["dns_resolver"] = "off", "127.0.0.1:53"
 	return settings
 }

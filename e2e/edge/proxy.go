@@ -38,16 +38,17 @@ type ProxyOptions struct {
 	// Address is the load balancer's, from [NewAddress].
 	Address netip.Addr
 	Ports   []Port
-	// Flavor, Workers and Settings are as in [KongOptions]. The model has only the
+	// Flavor, Workers, Plugin and Settings are as in [KongOptions]. The model has only the
 	// expressions router, with default settings.
 	Flavor   kong.RouterFlavor
 	Workers  int
+	Plugin   bool
 	Settings map[string]string
 }
 
 // kongOptions has Kong listen behind each Port.
 func (o ProxyOptions) kongOptions() KongOptions {
-	options := KongOptions{Flavor: o.Flavor, Workers: o.Workers, Settings: o.Settings, ProxyListen: []string{}}
+	options := KongOptions{Flavor: o.Flavor, Workers: o.Workers, Plugin: o.Plugin, Settings: o.Settings, ProxyListen: []string{}}
 	for _, port := range o.Ports {
 		switch own := fmt.Sprint(port.Number + portOffset); port.Protocol {
 		case gatewayv1.HTTPProtocolType:

@@ -1,0 +1,7 @@
+-- Kong loads no plugin without a schema.
+return {
+  name = "konglet",
+  fields = {
+    { config = { type = "record", fields = {} } },
+  },
+}
