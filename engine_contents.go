@@ -141,7 +141,7 @@ func (r *resolver) outdatedBefore(c *cell, subject Object) *cell {
 		return nil
 	}
 	for at := range c.table {
-		earlier := r.cells[cellID{at, c.ObjectRef}]
+		earlier := r.lookUp(at, c.ObjectRef)
 		if r.stalled[earlier] == nil || earlier.result == nil {
 			continue
 		}
@@ -220,8 +220,8 @@ func dependants(c *cell) (cells []*cell) {
 
 // wanted returns the version of an object whose contents some rule reads.
 func (r *resolver) wanted(ref ObjectRef) (version string, ok bool) {
-	meta := r.cells[cellID{tableObjects, ref}]
-	if meta == nil || meta.object == nil || r.cells[cellID{tableObjects, contentsRef(ref)}] == nil {
+	meta := r.lookUp(tableObjects, ref)
+	if meta == nil || meta.object == nil || r.lookUp(tableObjects, contentsRef(ref)) == nil {
 		return "", false
 	}
 	return meta.object.GetResourceVersion(), true
@@ -242,7 +242,7 @@ func (r *resolver) deliver(end fetched) {
 	if !ok {
 		return
 	}
-	c := r.cells[cellID{tableObjects, contentsRef(end.ref)}]
+	c := r.lookUp(tableObjects, contentsRef(end.ref))
 	var next contents
 	if end.err == nil {
 		next = contents{version: end.version, data: end.contents.data, err: end.contents.err, overtaken: end.version != version}

@@ -10,7 +10,7 @@ func TestSecretContentsAreHeldOnlyWhileReferredTo(t *testing.T) {
 	s := loadScenario(t, "testdata/resolve/listener-certificates.in.yaml")
 	r := s.resolve(t, s.objects)
 	held := func(name string) bool {
-		return r.cells[cellID{tableObjects, contentsRef(ObjectRef{kindSecret, "default", name})}] != nil
+		return r.lookUp(tableObjects, contentsRef(ObjectRef{kindSecret, "default", name})) != nil
 	}
 	if !held("a") || held("unused") {
 		t.Fatalf("holds the used Secret: %t, the unused one: %t", held("a"), held("unused"))

@@ -34,9 +34,11 @@ func TestRoutesShareWhatIsDerivedUntilItChanges(t *testing.T) {
 		r.set(m.ref, nil)
 	}
 	r.recompute()
-	for id, cell := range r.cells {
-		if _, held := cell.object.(*contents); held || id.table == tableDerived {
-			t.Errorf("%s outlives its last reader", id.ObjectRef)
+	for ref, first := range r.cells {
+		for c := first; c != nil; c = c.sibling {
+			if _, held := c.object.(*contents); held || (c.table == tableDerived && !c.isProjection()) {
+				t.Errorf("%s outlives its last reader", ref)
+			}
 		}
 	}
 }

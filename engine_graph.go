@@ -34,15 +34,15 @@ const (
 	tableDerived
 )
 
-type cellID struct {
-	table table
-	ObjectRef
-}
-
 // A cell is a value that knows who has read it. An empty cell exists for as
 // long as it has readers, which is how a miss is remembered.
 type cell struct {
-	cellID
+	ObjectRef
+	table table
+	dirty bool
+	// sibling is the next cell that has the same name, in another table.
+	sibling *cell
+
 	// The table says which of these five is the value.
 	object  Object
 	result  *result
@@ -53,7 +53,6 @@ type cell struct {
 	readers cellSet
 	reads   []*cell
 	joined  []*cell // The groups that this cell is a member of.
-	dirty   bool
 }
 
 // A cellSet is a list while it is small, as nearly all are. A map takes 200 bytes at least.
@@ -100,7 +99,8 @@ func (s *cellSet) remove(c *cell) {
 
 // A graph says what to compute again after a change. It knows nothing of kinds.
 type graph struct {
-	cells map[cellID]*cell
+	// cells has the first of the siblings for each name.
+	cells map[ObjectRef]*cell
 	dirty [stageCount][]*cell
 	// doubted are the projections whose inputs have changed.
 	doubted []*cell
@@ -108,13 +108,37 @@ type graph struct {
 	unswept []*cell
 }
 
-func (g *graph) cell(id cellID) *cell {
-	c := g.cells[id]
-	if c == nil {
-		c = &cell{cellID: id}
-		g.cells[id] = c
+// lookUp returns nil if there is no such cell.
+func (g *graph) lookUp(in table, ref ObjectRef) *cell {
+	c := g.cells[ref]
+	for c != nil && c.table != in {
+		c = c.sibling
 	}
 	return c
+}
+
+// cell is lookUp, but makes an empty cell if there is none.
+func (g *graph) cell(in table, ref ObjectRef) *cell {
+	c := g.lookUp(in, ref)
+	if c == nil {
+		c = &cell{ObjectRef: ref, table: in, sibling: g.cells[ref]}
+		g.cells[ref] = c
+	}
+	return c
+}
+
+func (g *graph) forget(c *cell) {
+	switch before := g.cells[c.ObjectRef]; {
+	case before != c:
+		for before.sibling != c {
+			before = before.sibling
+		}
+		before.sibling = c.sibling
+	case c.sibling != nil:
+		g.cells[c.ObjectRef] = c.sibling
+	default:
+		delete(g.cells, c.ObjectRef)
+	}
 }
 
 func (g *graph) mark(c *cell) {
@@ -170,11 +194,11 @@ func replaceReads(c *cell, reads []*cell) (old []*cell) {
 // sweep forgets a cell that holds nothing and that nothing depends on. It also
 // forgets a Secret's contents, or a derived value, as soon as the last reader has gone.
 func (g *graph) sweep(c *cell) {
-	if c.readers.len() > 0 || g.cells[c.cellID] != c {
+	if c.readers.len() > 0 || g.lookUp(c.table, c.ObjectRef) != c {
 		return
 	}
 	if c.table == tableDerived {
-		delete(g.cells, c.cellID)
+		g.forget(c)
 		g.setReads(c, nil)
 		return
 	}
@@ -182,7 +206,7 @@ func (g *graph) sweep(c *cell) {
 	empty := c.object == nil && c.result == nil && c.group.size()+len(c.tally) == 0
 	idle := len(c.reads) == 0 && !c.dirty
 	if onDemand || (empty && idle) {
-		delete(g.cells, c.cellID)
+		g.forget(c)
 	}
 }
 
@@ -196,7 +220,7 @@ type view struct {
 }
 
 func (v *view) read(table table, ref ObjectRef) *cell {
-	c := v.resolver.cell(cellID{table, ref})
+	c := v.resolver.cell(table, ref)
 	v.reads = append(v.reads, c)
 	v.resolver.visits++
 	return c

@@ -76,7 +76,7 @@ func (g *graph) setGroups(c *cell, names []ObjectRef) []*cell {
 	}
 	c.joined = nil
 	for _, name := range names {
-		joined := g.cell(cellID{tableGroups, name})
+		joined := g.cell(tableGroups, name)
 		if joined.group == nil {
 			joined.group = &group{}
 		}
@@ -135,7 +135,7 @@ func (v *view) oldestUser(name ObjectRef) ObjectRef {
 // projectIfShared is project for what the users of a group ask about it. Most names have one
 // claimant, and are not worth the memory.
 func projectIfShared[T any](v *view, what string, name ObjectRef, compute func(*view) T) T {
-	if c := v.resolver.cells[cellID{tableGroups, name}]; c == nil || c.group.size() < 2 {
+	if c := v.resolver.lookUp(tableGroups, name); c == nil || c.group.size() < 2 {
 		return compute(v)
 	}
 	return project(v, derivedName(what, name), compute)
@@ -160,7 +160,7 @@ type tally map[any]int
 // replaceNotes takes back one result's old notes, and adds its new ones.
 func (g *graph) replaceNotes(old, notes []note) {
 	for _, n := range notes {
-		c := g.cell(cellID{tableNotes, n.topic})
+		c := g.cell(tableNotes, n.topic)
 		if c.tally == nil {
 			c.tally = tally{}
 		}
@@ -170,7 +170,7 @@ func (g *graph) replaceNotes(old, notes []note) {
 		}
 	}
 	for _, n := range old {
-		c := g.cells[cellID{tableNotes, n.topic}]
+		c := g.lookUp(tableNotes, n.topic)
 		c.tally[n.value]--
 		if c.tally[n.value] == 0 {
 			delete(c.tally, n.value)

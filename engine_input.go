@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -54,17 +55,15 @@ func (v *view) callHost(what string, inputs []*hostInput, call func() error) err
 
 // runHostFunc turns a panic into an error. It also fails if an input was incomplete
 // before or after the call, since the function may have taken that for an absence.
-func runHostFunc(log logr.Logger, what string, inputs []*hostInput, call func() error) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			logPanic(log, what, value)
-			err = fmt.Errorf("%s panicked; the controller's log has the details", what)
-		}
-	}()
+func runHostFunc(log logr.Logger, what string, inputs []*hostInput, call func() error) error {
 	if err := checkInputs(inputs); err != nil {
 		return err
 	}
-	err = call()
+	err := recovering(log, what, call)
+	if errors.As(err, new(panicError)) {
+		// The error goes into status, and the value may hold a secret.
+		return fmt.Errorf("%s panicked; the controller's log has the details", what)
+	}
 	if incomplete := checkInputs(inputs); incomplete != nil {
 		return incomplete
 	}

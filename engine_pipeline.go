@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -289,15 +288,12 @@ func (p *pipeline) apply(ctx context.Context, done chan<- applied) {
 	p.stuckAt = p.clock.now.Add(applyLimit(p.usual, end.offer.snapshot))
 	p.running.Go(func() {
 		start := time.Now()
-		defer func() {
-			if value := recover(); value != nil {
-				logPanic(p.log, "Apply", value)
-				end.stats.Err = fmt.Errorf("panic: %v", value)
-			}
-			end.took = time.Since(start)
-			done <- end
-		}()
-		end.report, end.stats.Err = p.dataPlane.Apply(ctx, end.offer.snapshot)
+		end.stats.Err = recovering(p.log, "Apply", func() (err error) {
+			end.report, err = p.dataPlane.Apply(ctx, end.offer.snapshot)
+			return err
+		})
+		end.took = time.Since(start)
+		done <- end
 	})
 }
 
@@ -374,7 +370,7 @@ func (p *pipeline) usersOf(ctx context.Context, group ObjectRef) (users []Object
 		defer close(answered)
 		if !p.synced {
 			err = errors.New("it has yet to read the cluster")
-		} else if p.resolver.cells[cellID{tableGroups, group}] != nil { // A view would leave an empty cell behind.
+		} else if p.resolver.lookUp(tableGroups, group) != nil { // A view would leave an empty cell behind.
 			for _, user := range p.resolver.newView().users(group) {
 				users = append(users, user.ref)
 			}

@@ -53,6 +53,8 @@ type resolver struct {
 	pinnedFor struct{ served, newest []*Route }
 	// onChange hears of each result that changes.
 	onChange func(ObjectRef, delta)
+	// last is the result that the present stage has stored last, or nil.
+	last *result
 	// scratch is the view for every run of a rule, to save allocating one.
 	scratch view
 	// runs counts the rules run, and visits the cells and the members of groups that have been read.
@@ -61,7 +63,7 @@ type resolver struct {
 
 func newResolver(settings *settings, kinds *kindSet, log logr.Logger) *resolver {
 	r := &resolver{
-		graph:         graph{cells: map[cellID]*cell{}},
+		graph:         graph{cells: map[ObjectRef]*cell{}},
 		settings:      settings,
 		log:           log,
 		kinds:         kinds,
@@ -88,7 +90,7 @@ func (r *resolver) newView() *view { return &view{settings: r.settings, resolver
 
 // set records an input, or with nil its removal. The results follow on recompute.
 func (r *resolver) set(ref ObjectRef, obj Object) {
-	c, row := r.cell(cellID{tableObjects, ref}), r.rows[ref.Kind] // Facts and contents have no row.
+	c, row := r.cell(tableObjects, ref), r.rows[ref.Kind] // Facts and contents have no row.
 	old := c.object
 	c.object = obj
 	if sameToRules(old, obj, row != nil && row.writesStatus) {
@@ -140,10 +142,9 @@ func (r *resolver) wakeRules(ref ObjectRef) {
 		if rule.resolve == nil {
 			continue
 		}
-		id := cellID{stage(at), ref}
-		c := r.cells[id]
+		c := r.lookUp(stage(at), ref)
 		if hasRun := c != nil && c.reads != nil; hasRun != r.applies(rule, ref) {
-			r.mark(r.cell(id))
+			r.mark(r.cell(stage(at), ref))
 		}
 	}
 }
@@ -151,10 +152,10 @@ func (r *resolver) wakeRules(ref ObjectRef) {
 // applies reports whether a rule has anything to be run on.
 func (r *resolver) applies(rule rule, ref ObjectRef) bool {
 	if rule.whenUsed {
-		users := r.cells[cellID{tableGroups, ref}]
+		users := r.lookUp(tableGroups, ref)
 		return users != nil && users.group.size() > 0
 	}
-	subject := r.cells[cellID{tableObjects, ref}]
+	subject := r.lookUp(tableObjects, ref)
 	return subject != nil && subject.object != nil
 }
 
@@ -178,6 +179,7 @@ func (r *resolver) runStage(at stage) {
 		r.sweep(c)
 		r.sweepAfterRun()
 	}
+	r.last = nil
 }
 
 // run computes a cell, and records what that read.
@@ -242,6 +244,7 @@ func (r *resolver) store(c *cell, res *result) {
 		return
 	}
 	c.result = res
+	r.shareWithLast(res)
 	if assembled := cmp.Or(r.configChanged[c], before); assembled.config.isEmpty() && after.config.isEmpty() {
 		delete(r.configChanged, c) // It has come and gone between two Snapshots.
 	} else if configChanged {
@@ -269,6 +272,22 @@ func (r *resolver) store(c *cell, res *result) {
 	})
 }
 
+// shareWithLast saves memory in a large batch, where most routes get the same status and
+// details as the one before.
+func (r *resolver) shareWithLast(res *result) {
+	if res == nil {
+		return
+	}
+	last := orEmpty(r.last)
+	if reflect.DeepEqual(res.status, last.status) {
+		res.status = last.status
+	}
+	if reflect.DeepEqual(res.details, last.details) {
+		res.details = last.details
+	}
+	r.last = res
+}
+
 func orEmpty(res *result) *result {
 	if res == nil {
 		return &result{}
@@ -289,7 +308,7 @@ func (r *resolver) snapshot() *Snapshot {
 // resultsOf returns what each stage has made of a subject.
 func (r *resolver) resultsOf(ref ObjectRef) (results []*result) {
 	for at := range stageCount {
-		if c := r.cells[cellID{at, ref}]; c != nil && c.result != nil {
+		if c := r.lookUp(at, ref); c != nil && c.result != nil {
 			results = append(results, c.result)
 		}
 	}
@@ -299,7 +318,7 @@ func (r *resolver) resultsOf(ref ObjectRef) (results []*result) {
 // setFact wakes no rule unless the value is new.
 func setFact[T any](r *resolver, ref ObjectRef, value T) {
 	f := &fact[T]{value: value}
-	if !reflect.DeepEqual(r.cell(cellID{tableObjects, ref}).object, f) {
+	if !reflect.DeepEqual(r.cell(tableObjects, ref).object, f) {
 		r.set(ref, f)
 	}
 }

@@ -158,7 +158,7 @@ func (t *applyTracker) postVerdicts(answerComing, hasDataPlane bool, r *resolver
 		delete(t.deferred, ref)
 		needed, unaccepted := t.unaccepted[ref]
 		w, waits := t.waits[ref]
-		switch subject := r.cells[cellID{tableObjects, ref}]; {
+		switch subject := r.lookUp(tableObjects, ref); {
 		case subject == nil || subject.object == nil:
 		case waits && !w.ripe:
 			continue

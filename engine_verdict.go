@@ -68,7 +68,7 @@ type outcome struct {
 // verdictOn gathers the results about an object. It returns nil if there is
 // nothing to say.
 func (r *resolver) verdictOn(ref ObjectRef, outcome outcome) *verdict {
-	c := r.cells[cellID{tableObjects, ref}]
+	c := r.lookUp(tableObjects, ref)
 	if c == nil || c.object == nil {
 		return nil
 	}

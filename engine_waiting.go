@@ -206,7 +206,7 @@ func (r *resolver) pin(served, newest *Snapshot) (changed bool) {
 	_, routes := routesByObject(without(served.Routes, newest.Routes))
 	for ref := range r.pinned {
 		if routes[ref] == nil {
-			c := r.cell(cellID{tableHeld, ref})
+			c := r.cell(tableHeld, ref)
 			c.result, changed = nil, true
 			r.touch(c, nil)
 			r.sweep(c)
@@ -214,7 +214,7 @@ func (r *resolver) pin(served, newest *Snapshot) (changed bool) {
 		}
 	}
 	for ref, kept := range routes {
-		c := r.cell(cellID{tableHeld, ref})
+		c := r.cell(tableHeld, ref)
 		if c.result != nil && slices.Equal(c.result.config.Routes, kept) {
 			continue
 		}
@@ -261,7 +261,7 @@ func servicePortsOf(routes []*Route) (ports []ServicePort) {
 func (r *resolver) withEndpoints(s *Snapshot, endpoints []*Endpoints) *Snapshot {
 	var outdated []*Route
 	for ref := range r.pinned {
-		outdated = append(outdated, r.cells[cellID{tableHeld, ref}].result.config.Routes...)
+		outdated = append(outdated, r.lookUp(tableHeld, ref).result.config.Routes...)
 	}
 	for c := range r.stalled {
 		outdated = append(outdated, orEmpty(c.result).config.Routes...)
@@ -291,7 +291,7 @@ func (r *resolver) usedOnlyBy(objects map[ObjectRef]bool) (used []ObjectRef) {
 	for ref := range objects {
 		for _, res := range r.resultsOf(ref) {
 			for _, name := range res.uses {
-				group := r.cells[cellID{tableGroups, name}].group
+				group := r.lookUp(tableGroups, name).group
 				if !seen[group] && !slices.ContainsFunc(group.inOrder(), func(user *cell) bool { return !objects[user.ObjectRef] }) {
 					used = append(used, name)
 				}

@@ -33,6 +33,22 @@ func logPanic(log logr.Logger, what string, value any) {
 	log.Error(fmt.Errorf("%v", value), "Recovered from a panic", "in", what, "stack", string(debug.Stack()))
 }
 
+// A panicError has the value of a recovered panic.
+type panicError struct{ value any }
+
+func (e panicError) Error() string { return fmt.Sprintf("panic: %v", e.value) }
+
+// recovering calls a function of the host's. If that panics, it logs the panic and returns a panicError.
+func recovering(log logr.Logger, what string, call func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			logPanic(log, what, value)
+			err = panicError{value}
+		}
+	}()
+	return call()
+}
+
 // cutText makes a message fit a field of the API. It returns valid UTF-8 of at
 // most limit bytes, and marks a cut with "...".
 func cutText(text string, limit int) string {

@@ -299,7 +299,7 @@ func (a *kongAdmission) newTrial(ref ObjectRef, obj Object) *trial {
 // put writes straight into a cell. A trial calls the functions that it needs
 // itself, and never has the resolver run a rule.
 func (t *trial) put(ref ObjectRef, obj Object) {
-	c := t.resolver.cell(cellID{tableObjects, ref})
+	c := t.resolver.cell(tableObjects, ref)
 	c.object, t.loaded[ref] = obj, true
 	t.resolver.markReaders(c) // What has been derived from it is out of date.
 }
@@ -348,7 +348,7 @@ func (t *trial) fetchContents(ctx context.Context, v *view) error {
 	if err := group.Wait(); err != nil {
 		// The next check that needs one of them must ask again, and not take it for missing.
 		for _, ref := range refs {
-			t.resolver.markReaders(t.resolver.cell(cellID{tableObjects, contentsRef(ref)}))
+			t.resolver.markReaders(t.resolver.cell(tableObjects, contentsRef(ref)))
 		}
 		return err
 	}

@@ -246,7 +246,9 @@ func kongKind(name, resource, version string) Kind {
 }
 
 func storeOf[T Object](kind Kind, namespaces []string) *store {
-	return NewCache(kind, &CacheOptions[T]{Namespaces: namespaces}).store
+	s := NewCache(kind, &CacheOptions[T]{Namespaces: namespaces}).store
+	s.own = true
+	return s
 }
 
 // What follows is derived from the table.

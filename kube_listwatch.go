@@ -58,13 +58,14 @@ type collection struct {
 // from its cache, where it ignores the page size.
 func (c collection) listAll(ctx context.Context) (runtime.Object, error) {
 	list := &metainternalversion.List{}
+	var buffer bytes.Buffer
 	limit := int64(pageSize)
 	if c.metadataOnly() {
 		limit = metadataPageSize
 	}
 	for {
 		asked := time.Now()
-		answered, err := c.readPage(ctx, limit, list)
+		answered, err := c.readPage(ctx, limit, &buffer, list)
 		switch waited := answered.Sub(asked); {
 		case isExpired(err) && list.Continue != "" && limit > 0:
 			// The server has compacted what the earlier pages were read from. It may do
@@ -81,7 +82,7 @@ func (c collection) listAll(ctx context.Context) (runtime.Object, error) {
 func isExpired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
 
 // readPage adds the next page to a list, and returns when the reply began.
-func (c collection) readPage(ctx context.Context, limit int64, list *metainternalversion.List) (answered time.Time, _ error) {
+func (c collection) readPage(ctx context.Context, limit int64, buffer *bytes.Buffer, list *metainternalversion.List) (answered time.Time, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	body, err := c.request(metav1.ListOptions{Limit: limit, Continue: list.Continue}).Stream(ctx)
@@ -94,7 +95,7 @@ func (c collection) readPage(ctx context.Context, limit int64, list *metainterna
 	if protobuf, err := isProtobuf(reply); err != nil {
 		return answered, err
 	} else if protobuf {
-		return answered, c.decodeProtobufPage(reply, list)
+		return answered, c.decodeProtobufPage(reply, buffer, list)
 	}
 	return answered, c.decodeJSONPage(reply, list)
 }
@@ -172,6 +173,7 @@ func (c collection) item(first Object, err error, text []byte) *item {
 		if each[i] == nil {
 			each[i] = s.decode(text, c.resource.Version)
 		}
+		s.compact(each[i])
 	}
 	return &item{each[0], each}
 }

@@ -2,16 +2,15 @@ package konglet
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
-	"k8s.io/apimachinery/pkg/apis/meta/internalversion/scheme"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
 	"k8s.io/apimachinery/pkg/watch"
-	restwatch "k8s.io/client-go/rest/watch"
 )
 
 // Metadata is read as protobuf where possible. A Secret's has all its contents in kubectl's
@@ -44,48 +43,59 @@ func isProtobuf(reply *bufio.Reader) (bool, error) {
 	return err == nil && (first[0] == 'k' || first[0] == 0), err
 }
 
-func (c collection) decodeProtobufPage(body io.Reader, list *metainternalversion.List) error {
-	data, err := io.ReadAll(body)
+// decodeProtobufPage reads the page into a buffer that the next one uses again.
+func (c collection) decodeProtobufPage(body io.Reader, buffer *bytes.Buffer, list *metainternalversion.List) error {
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(body); err != nil {
+		return err
+	}
+	is, page, err := unwrap(buffer.Bytes())
 	if err != nil {
 		return err
 	}
-	obj, err := runtime.Decode(scheme.Codecs.UniversalDeserializer(), data)
-	if err != nil {
-		return err
+	if is.Kind != "PartialObjectMetadataList" {
+		return fmt.Errorf("the reply is a %q, and not a list", is.Kind)
 	}
-	page, ok := obj.(*metav1.PartialObjectMetadataList)
-	if !ok {
-		return fmt.Errorf("the reply is a %T, and not a list", obj)
-	}
-	list.ListMeta = page.ListMeta
-	for _, obj := range page.Items {
-		list.Items = append(list.Items, c.share(&obj))
-	}
-	return nil
+	list.ListMeta = metav1.ListMeta{}
+	return eachProtoField(page, func(f protoField) error {
+		switch f.number {
+		case fieldMetadata:
+			return list.ListMeta.Unmarshal(f.payload)
+		case fieldItems:
+			obj, err := decodeMetadata(f.payload)
+			if err != nil {
+				return err
+			}
+			list.Items = append(list.Items, c.item(obj, nil, nil))
+		}
+		return nil
+	})
 }
 
 func (c collection) protobufEvents(body io.Reader) nextEvent {
-	format, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), runtime.ContentTypeProtobuf)
-	frames := format.StreamSerializer.NewFrameReader(io.NopCloser(body))
-	events := restwatch.NewDecoder(streaming.NewDecoder(frames, format.StreamSerializer), format.Serializer)
+	var frame bytes.Buffer
 	return func() (watch.EventType, runtime.Object, error) {
-		eventType, obj, err := events.Decode()
-		if metadata, ok := obj.(*metav1.PartialObjectMetadata); ok {
-			obj = c.share(metadata)
-		} else if err == nil && eventType != watch.Error {
-			err = fmt.Errorf("an event holds a %T", obj)
+		if err := readFrame(body, &frame); err != nil {
+			return "", nil, err
 		}
-		return eventType, obj, err
+		eventType, typeErr := protoPayload(frame.Bytes(), fieldEventType)
+		wrapped, objectErr := protoPayload(frame.Bytes(), fieldEventObject, fieldExtensionRaw)
+		is, message, err := unwrap(wrapped)
+		if err := cmp.Or(typeErr, objectErr, err); err != nil {
+			return "", nil, err
+		}
+		if watch.EventType(eventType) == watch.Error {
+			status := &metav1.Status{}
+			return watch.Error, status, status.Unmarshal(message)
+		}
+		if is.Kind != "PartialObjectMetadata" {
+			return "", nil, fmt.Errorf("an event holds a %q", is.Kind)
+		}
+		obj, err := decodeMetadata(message)
+		if err != nil {
+			return "", nil, err
+		}
+		obj.APIVersion, obj.Kind = is.APIVersion, is.Kind
+		return watch.EventType(eventType), c.item(obj, nil, nil), nil
 	}
-}
-
-// share makes the item for an object of a metadata-only informer, whose stores all
-// hold the same type.
-func (c collection) share(obj *metav1.PartialObjectMetadata) *item {
-	strip(obj)
-	each := make([]Object, len(c.stores))
-	for i := range each {
-		each[i] = obj
-	}
-	return &item{obj, each}
 }

@@ -89,11 +89,12 @@ func (f *follower) takeList(objects []any, version string, asked moment) {
 	}
 }
 
-// takeWrite stores the JSON of an object as the server has just given it.
-func (in *informer) takeWrite(key Key, text []byte) {
+// takeWrite stores the JSON of an object as the server has just given it. It returns the
+// object, or nil if its namespace is not watched.
+func (in *informer) takeWrite(key Key, text []byte) Object {
 	f, from := in.followerOf(key.Namespace)
 	if f == nil {
-		return
+		return nil
 	}
 	selected, known := in.selector.matches(text)
 	obj := from.decodeItem(text)
@@ -102,7 +103,7 @@ func (in *informer) takeWrite(key Key, text []byte) {
 	isNews := isOlder(f.seen, obj.GetResourceVersion()) && !f.ahead[key].hides(obj)
 	switch {
 	case !isNews || !known:
-		return
+		return obj
 	case selected:
 		f.put(obj)
 	case in.stores[0].get(key) != nil:
@@ -111,9 +112,10 @@ func (in *informer) takeWrite(key Key, text []byte) {
 		// So such notes are swept here, once the watch has passed them.
 		maps.DeleteFunc(f.ahead, func(_ Key, write ownWrite) bool { return write.deleted == "" && !isOlder(f.seen, write.version) })
 	default:
-		return // The watch will never speak of it.
+		return obj // The watch will never speak of it.
 	}
 	f.noteAhead(key, ownWrite{version: obj.GetResourceVersion()})
+	return obj
 }
 
 // takeDeletion drops an object that the server has just said is gone.

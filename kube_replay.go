@@ -51,7 +51,10 @@ func keepEmptiedStructs(goType reflect.Type, edited, stored, before, after map[s
 		if !isObject || innerType.Kind() != reflect.Struct || reflect.DeepEqual(before[name], after[name]) {
 			continue
 		}
-		inner := replayFields(storedInner, beforeInner, afterInner)
+		inner, replayed := edited[name].(map[string]any)
+		if !replayed {
+			inner = replayFields(storedInner, beforeInner, nil)
+		}
 		keepEmptiedStructs(innerType, inner, storedInner, beforeInner, afterInner)
 		if len(inner) > 0 {
 			edited[name] = inner

@@ -117,12 +117,12 @@ func (s *store) writeStatus(ctx context.Context, key Key, merge func(Object), do
 		downgrade(edit.after)
 		err = put()
 	}
-	if err != nil {
-		return false, err
+	// Konglet's own loops are woken when the watch brings the write, and need not see it sooner.
+	if err != nil || s.own {
+		return err == nil, err
 	}
-	informer.takeWrite(key, reply)
-	if basis != nil {
-		basis.follow(read, s.decode(reply, served.version))
+	if written := informer.takeWrite(key, reply); written != nil {
+		basis.follow(read, written)
 	}
 	return true, nil
 }

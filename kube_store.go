@@ -29,6 +29,10 @@ type store struct {
 	// These three are what the host says of the kind, for RBAC.
 	verbs                       []string
 	writesStatus, clusterScoped bool
+	// own says that the store is for one of Konglet's kinds, and is no host's Cache. An informer
+	// fills at most one such store.
+	own           bool
+	lastCompacted atomic.Pointer[Object]
 	// seeded says that a test fills the store, and declared that some loop has it, registered or not.
 	seeded, declared atomic.Bool
 	indexer          cache.Indexer

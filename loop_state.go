@@ -51,7 +51,6 @@ func (l *runner) state() KindState {
 	if queue := l.queue.Load(); queue != nil {
 		state.QueueDepth = (*queue).Len()
 	}
-	err := l.link.outage()
 	for _, needed := range l.needs {
 		now := needed.current()
 		if now.presence == absent {
@@ -60,24 +59,18 @@ func (l *runner) state() KindState {
 		if now.presence == unknown {
 			state.Phase = PhaseSyncing
 		}
-		err = cmp.Or(err, now.err)
-	}
-	for _, in := range l.optional {
-		err = cmp.Or(err, in.gated.current().err)
 	}
 	for _, in := range l.informers() {
-		h := in.health()
-		// A 404 is the gate's to judge: most likely the CRD is on its way out.
-		if !apierrors.IsNotFound(h.err) {
-			err = cmp.Or(err, h.err)
-		}
-		if h.pending > 0 {
+		if in.health().pending > 0 {
 			state.Phase = PhaseSyncing
 		}
 	}
 	if slices.ContainsFunc(l.options.Triggers, Trigger.awaitsInformer) {
 		state.Phase = PhaseSyncing
 	}
+	// A 404 from a list is the gate's to judge: most likely the CRD is on its way out.
+	ofGate, ofInformers := l.troubles()
+	err := cmp.Or(l.link.outage(), cmp.Or(ofGate...), cmp.Or(slices.DeleteFunc(ofInformers, apierrors.IsNotFound)...))
 	switch timeout := time.Duration(l.overdue.Load()); {
 	case apierrors.IsForbidden(err):
 		state.Phase, state.Detail = PhaseForbidden, err.Error()
@@ -87,6 +80,20 @@ func (l *runner) state() KindState {
 		state.Detail = fmt.Sprintf("%s has not synced within %s", l.name, timeout)
 	}
 	return state
+}
+
+// troubles returns the last error, which may be nil, about each of the loop's kinds.
+func (l *runner) troubles() (ofGate, ofInformers []error) {
+	for _, needed := range l.needs {
+		ofGate = append(ofGate, needed.current().err)
+	}
+	for _, in := range l.optional {
+		ofGate = append(ofGate, in.gated.current().err)
+	}
+	for _, in := range l.informers() {
+		ofInformers = append(ofInformers, in.health().err)
+	}
+	return ofGate, ofInformers
 }
 
 // availability says what it means that an object is missing from a cache.
@@ -133,17 +140,7 @@ func (l *runner) isHopeless(patience time.Duration) bool {
 	if l.link.outage() != nil {
 		return false
 	}
-	var errs []error
-	for _, needed := range l.needs {
-		errs = append(errs, needed.current().err)
-	}
-	for _, in := range l.optional {
-		errs = append(errs, in.gated.current().err)
-	}
-	for _, in := range l.informers() {
-		errs = append(errs, in.health().err)
-	}
-	return slices.ContainsFunc(errs, func(err error) bool {
+	return slices.ContainsFunc(slices.Concat(l.troubles()), func(err error) bool {
 		overdue := time.Since(l.added) > patience && errors.As(err, new(*apierrors.StatusError))
 		return overdue || apierrors.IsBadRequest(err) || errors.Is(err, errNoVersion)
 	})

@@ -2,7 +2,6 @@ package konglet
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -42,7 +41,7 @@ func (l *runner) runTask(ctx context.Context) {
 	defer context.AfterFunc(l.shutdown.begun, stop)()
 	for failures := 1; l.shutdown.admit(); failures++ {
 		end := l.stats.begin()
-		err := l.callTask(running)
+		err := recovering(l.log, "a task", func() error { return l.task(running) })
 		if running.Err() != nil {
 			err = nil
 		}
@@ -57,14 +56,4 @@ func (l *runner) runTask(ctx context.Context) {
 			return
 		}
 	}
-}
-
-func (l *runner) callTask(ctx context.Context) (err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			logPanic(l.log, "a task", value)
-			err = fmt.Errorf("panic: %v", value)
-		}
-	}()
-	return l.task(ctx)
 }

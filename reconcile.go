@@ -3,7 +3,6 @@ package konglet
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -112,18 +111,16 @@ func Emit(ctx context.Context, event Event) {
 
 // call turns a panic into an error, so that the key is retried.
 func (l *Loop) call(ctx context.Context, key Key, emit func(Event)) (result Result, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			logPanic(logr.FromContextOrDiscard(ctx), "reconcile", value)
-			err = fmt.Errorf("panic: %v", value)
-		}
-	}()
 	if l.options.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, l.options.Timeout)
 		defer cancel()
 	}
-	return l.reconcileOrFinalize(withFieldManager(context.WithValue(ctx, emitKey{}, emit), l.name), key)
+	err = recovering(logr.FromContextOrDiscard(ctx), "reconcile", func() (err error) {
+		result, err = l.reconcileOrFinalize(withFieldManager(context.WithValue(ctx, emitKey{}, emit), l.name), key)
+		return err
+	})
+	return result, err
 }
 
 // A runner runs a Loop for one Controller: it owns the workqueue and the workers.

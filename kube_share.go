@@ -1,0 +1,66 @@
+package konglet
+
+import (
+	"bytes"
+	"reflect"
+)
+
+// This file lets cached objects share memory. Much of one route is the same as in the
+// next: its parents, the kinds and groups that it names, and nearly all of its status.
+
+// compact has an object that nobody else has seen yet share what it can with its own last
+// version or, if it is new, with the object that came before it.
+//
+// It leaves the objects of a host's store alone, since their types may have cycles.
+func (s *store) compact(obj Object) {
+	if !s.own || reflect.TypeOf(obj) != s.goType {
+		return
+	}
+	like := s.get(keyOf(obj))
+	if previous := s.lastCompacted.Load(); like == nil && previous != nil {
+		like = *previous
+	}
+	if reflect.TypeOf(like) == s.goType {
+		shareEqual(reflect.ValueOf(obj).Elem(), reflect.ValueOf(like).Elem())
+	}
+	s.lastCompacted.Store(&obj)
+}
+
+// shareEqual replaces each part of v that equals the same part of like with that, and reports
+// whether the two are equal as a whole. It writes to all that v points to, so v must share
+// nothing yet.
+func shareEqual(v, like reflect.Value) (equal bool) {
+	switch kind := v.Kind(); {
+	case !v.CanSet(): // It is an unexported field, as those of a time are.
+		return v.Comparable() && v.Equal(like)
+	case kind == reflect.Struct:
+		equal = true
+		for i := range v.NumField() {
+			equal = shareEqual(v.Field(i), like.Field(i)) && equal
+		}
+		return equal
+	case kind == reflect.Pointer && !v.IsNil() && !like.IsNil():
+		equal = shareEqual(v.Elem(), like.Elem())
+	case kind == reflect.Slice:
+		equal = shareEqualItems(v, like)
+	case kind == reflect.Map:
+		equal = reflect.DeepEqual(v.Interface(), like.Interface())
+	default:
+		equal = v.Comparable() && v.Equal(like)
+	}
+	if equal {
+		v.Set(like)
+	}
+	return equal
+}
+
+func shareEqualItems(v, like reflect.Value) (equal bool) {
+	equal = v.Len() == like.Len() && v.IsNil() == like.IsNil()
+	if v.Type().Elem().Kind() == reflect.Uint8 {
+		return equal && bytes.Equal(v.Bytes(), like.Bytes())
+	}
+	for i := range min(v.Len(), like.Len()) {
+		equal = shareEqual(v.Index(i), like.Index(i)) && equal
+	}
+	return equal
+}
