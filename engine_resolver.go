@@ -55,6 +55,8 @@ type resolver struct {
 	onChange func(ObjectRef, delta)
 	// last is the result that the present stage has stored last, or nil.
 	last *result
+	// none stands for a nil result, to save allocating an empty one.
+	none result
 	// scratch is the view for every run of a rule, to save allocating one.
 	scratch view
 	// runs counts the rules run, and visits the cells and the members of groups that have been read.
@@ -236,7 +238,7 @@ func (r *resolver) store(c *cell, res *result) {
 	if c.result == res {
 		return
 	}
-	before, after := orEmpty(c.result), orEmpty(res)
+	before, after := cmp.Or(c.result, &r.none), cmp.Or(res, &r.none)
 	itemsDiffer := after.config.adopt(&before.config)
 	moved := compareResults(before, after) != 0 && !after.config.isEmpty() // A Snapshot is ordered by age.
 	configChanged := itemsDiffer || moved
@@ -278,7 +280,7 @@ func (r *resolver) shareWithLast(res *result) {
 	if res == nil {
 		return
 	}
-	last := orEmpty(r.last)
+	last := cmp.Or(r.last, &r.none)
 	if reflect.DeepEqual(res.status, last.status) {
 		res.status = last.status
 	}

@@ -3,7 +3,6 @@ package konglet
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,12 +33,12 @@ func coreKinds() []kindRow {
 		},
 		{
 			Kind: Kind{"", kindService, "services", v1}, switches: []string{"service"},
-			newStore: storeOf[*corev1.Service], essential: true, inPublishNamespaces: true, index: indexPolicyReferrer,
+			newStore: trimmedStoreOf(trimService), essential: true, inPublishNamespaces: true, index: indexPolicyReferrer,
 			rules: rules{stageFinals: {whenUsed: true, resolve: resolveService}},
 		},
 		{
 			Kind: Kind{discoveryv1.GroupName, "EndpointSlice", "endpointslices", v1}, switches: []string{"service"},
-			newStore: storeOf[*discoveryv1.EndpointSlice], guards: guardsNothing, essential: true, inPublishNamespaces: true, index: indexEndpointSlice,
+			newStore: trimmedStoreOf(trimEndpointSlice), guards: guardsNothing, essential: true, inPublishNamespaces: true, index: indexEndpointSlice,
 		},
 		{
 			Kind:     Kind{"", kindSecret, "secrets", v1},
@@ -130,7 +129,8 @@ func routeRow[T Object](
 	}
 	return kindRow{
 		Kind: kind, alpha: alpha, switches: []string{switchName}, hasFeatures: true,
-		newStore: storeOf[T], guards: guardsOwnRequests, needs: []string{kindGatewayClass, kindGateway},
+		newStore: trimmedStoreOf(func(route T) { trimRouteStatus(status(route)) }),
+		guards:   guardsOwnRequests, needs: []string{kindGatewayClass, kindGateway},
 		protocols:    append([]gatewayv1.ProtocolType{protocol}, moreProtocols...),
 		writesStatus: true, routeStatus: func(route Object) *gatewayv1.RouteStatus { return status(route.(T)) },
 		rules: rules{stageDrafts: {takesUndecodable: true, resolve: resolve}},
@@ -249,6 +249,14 @@ func storeOf[T Object](kind Kind, namespaces []string) *store {
 	s := NewCache(kind, &CacheOptions[T]{Namespaces: namespaces}).store
 	s.own = true
 	return s
+}
+
+func trimmedStoreOf[T Object](trim func(T)) func(Kind, []string) *store {
+	return func(kind Kind, namespaces []string) *store {
+		s := storeOf[T](kind, namespaces)
+		s.trim = func(obj Object) { trim(obj.(T)) }
+		return s
+	}
 }
 
 // What follows is derived from the table.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -173,7 +174,7 @@ func (c collection) item(first Object, err error, text []byte) *item {
 		if each[i] == nil {
 			each[i] = s.decode(text, c.resource.Version)
 		}
-		s.compact(each[i])
+		s.compact(each[i], !slices.ContainsFunc(c.stores, func(other *store) bool { return other != s && other.goType == s.goType }))
 	}
 	return &item{each[0], each}
 }

@@ -8,13 +8,17 @@ import (
 // This file lets cached objects share memory. Much of one route is the same as in the
 // next: its parents, the kinds and groups that it names, and nearly all of its status.
 
-// compact has an object that nobody else has seen yet share what it can with its own last
-// version or, if it is new, with the object that came before it.
+// compact has an object that nobody has seen yet share what it can with its own last version
+// or, if it is new, with the object that came before it. alone says that no other store gets
+// the object, which may then be trimmed.
 //
-// It leaves the objects of a host's store alone, since their types may have cycles.
-func (s *store) compact(obj Object) {
+// It leaves the objects of a host's store as they are, since their types may have cycles.
+func (s *store) compact(obj Object, alone bool) {
 	if !s.own || reflect.TypeOf(obj) != s.goType {
 		return
+	}
+	if s.trim != nil && alone {
+		s.trim(obj)
 	}
 	like := s.get(keyOf(obj))
 	if previous := s.lastCompacted.Load(); like == nil && previous != nil {

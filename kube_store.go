@@ -31,7 +31,9 @@ type store struct {
 	writesStatus, clusterScoped bool
 	// own says that the store is for one of Konglet's kinds, and is no host's Cache. An informer
 	// fills at most one such store.
-	own           bool
+	own bool
+	// trim, if set, drops the fields of an object that Konglet never reads from the store.
+	trim          func(Object)
 	lastCompacted atomic.Pointer[Object]
 	// seeded says that a test fills the store, and declared that some loop has it, registered or not.
 	seeded, declared atomic.Bool

@@ -148,6 +148,16 @@ func findPort(service *corev1.Service, port intstr.IntOrString, udp bool) *corev
 	return nil
 }
 
+// trimService drops the selector, since endpoints are read from EndpointSlices alone.
+func trimService(service *corev1.Service) { service.Spec.Selector = nil }
+
+// trimEndpointSlice keeps of each endpoint only what targets reads.
+func trimEndpointSlice(slice *discoveryv1.EndpointSlice) {
+	for i, endpoint := range slice.Endpoints {
+		slice.Endpoints[i] = discoveryv1.Endpoint{Addresses: endpoint.Addresses, Conditions: endpoint.Conditions}
+	}
+}
+
 const groupSlices = "the EndpointSlices of a Service"
 
 func indexEndpointSlice(slice Object) []ObjectRef {

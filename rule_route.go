@@ -133,6 +133,16 @@ func (s *routeStatus) mergeInto(obj Object, m merge) {
 	})
 }
 
+// trimRouteStatus drops the times, without which most routes can share one status. A cached
+// status only shows whether a write is needed, and the write starts from the live one.
+func trimRouteStatus(status *gatewayv1.RouteStatus) {
+	for _, parent := range status.Parents {
+		for i := range parent.Conditions {
+			parent.Conditions[i].LastTransitionTime = metav1.Time{}
+		}
+	}
+}
+
 // annotate reads the annotations of a route that is ours.
 func (b *routeBuilder) annotate(obj Object) {
 	a := &annotations{values: obj.GetAnnotations()}

@@ -46,6 +46,7 @@ func runSidecar(ctx context.Context, p process) error {
 	if ctx.Err() != nil {
 		return nil // Told to stop before anything has started.
 	}
+	tuneGC(p.getenv)
 	klog.SetSlogLogger(s.log) // for the parts of client-go that take no logger
 	return s.run(ctx)
 }
