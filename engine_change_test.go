@@ -173,6 +173,10 @@ func TestCostOfAChangeDoesNotFollowTheCluster(t *testing.T) {
 						if g == small {
 							g.checkAgainstFreshResolve(row.Name)
 						}
+						// The rig waits for no timer, so this fails if the pipeline has set one.
+						if !table.Behind && !sameItems(r.snapshot(), g.pipeline.history.accepted) {
+							t.Errorf("%s: it has not reached the data plane", row.Name)
+						}
 						if row.Scans != "" {
 							return cost{rules: r.runs - before.rules}
 						}

@@ -102,8 +102,10 @@ func (r *resolver) stalls(c *cell, res *result, missed shortfall) bool {
 	if len(missed.inFlight) == 0 {
 		// What cannot be read is a fault like any other. But a certificate that is being
 		// served is not given up for it, unless a change to a route would have to wait.
+		// Nor may a ListenerSet keep listeners that it no longer has: others go by its new bids.
+		movedBids := after.partOf != nil && !reflect.DeepEqual(before.config.Listeners, after.config.Listeners)
 		i := slices.IndexFunc(after.unread, func(ref ObjectRef) bool { return !slices.Contains(before.unread, ref) })
-		if i < 0 || !sameRoutes || len(after.claims) >= len(before.claims) {
+		if i < 0 || !sameRoutes || movedBids || len(after.claims) >= len(before.claims) {
 			return false
 		}
 		r.stalled[c] = &stall{reason: after.unread[i].String() + " could not be read"}

@@ -66,3 +66,20 @@ func TestRuleIsRunOnceForAllTheSecretsThatItWaitsFor(t *testing.T) {
 		t.Errorf("got %d server names", got)
 	}
 }
+
+func TestPanicInAProjectionCostsOnlyItsReaders(t *testing.T) {
+	input, subject := ObjectRef{Kind: "a fact"}, ObjectRef{Kind: kindKongPlugin, Name: "p"}
+	row := rowNamed(t, kindKongPlugin)
+	row.rules = rules{stageDrafts: {resolve: func(v *view, _ ObjectRef) *result {
+		return &result{details: project(v, input, func(v *view) int { return 6 / factOf[int](v, input) })}
+	}}}
+	r := newResolver(&settings{}, &kindSet{enabled: []*kindRow{row}}, silentLogger())
+	r.set(subject, &kongPlugin{})
+	for _, step := range []struct{ divisor, want, faulty, runs int }{{4, 1, 0, 1}, {5, 1, 0, 1}, {0, 0, 1, 2}, {2, 3, 0, 3}} {
+		setFact(r, input, step.divisor)
+		r.recompute()
+		if got := detailsOf[int](r.resultsOf(subject)[0]); got != step.want || len(r.faulty) != step.faulty || r.runs != step.runs {
+			t.Errorf("dividing by %d gives %d, with %d faults, after %d runs", step.divisor, got, len(r.faulty), r.runs)
+		}
+	}
+}

@@ -101,6 +101,9 @@ func (c collection) readPage(ctx context.Context, limit int64, buffer *bytes.Buf
 	return answered, c.decodeJSONPage(reply, list)
 }
 
+// errNotAList keeps a reply with no resource version from passing for an empty list.
+var errNotAList = errors.New("the reply is not a list")
+
 func (c collection) decodeJSONPage(body io.Reader, list *metainternalversion.List) error {
 	list.ListMeta = metav1.ListMeta{}
 	stream := newJSONStream(body)
@@ -123,7 +126,7 @@ func (c collection) decodeJSONPage(body io.Reader, list *metainternalversion.Lis
 		}
 	})
 	if err == nil && list.ResourceVersion == "" {
-		return errors.New("the reply is not a list") // It must not pass for an empty one.
+		return errNotAList
 	}
 	return err
 }

@@ -57,7 +57,7 @@ func (c collection) decodeProtobufPage(body io.Reader, buffer *bytes.Buffer, lis
 		return fmt.Errorf("the reply is a %q, and not a list", is.Kind)
 	}
 	list.ListMeta = metav1.ListMeta{}
-	return eachProtoField(page, func(f protoField) error {
+	err = eachProtoField(page, func(f protoField) error {
 		switch f.number {
 		case fieldMetadata:
 			return list.ListMeta.Unmarshal(f.payload)
@@ -70,6 +70,10 @@ func (c collection) decodeProtobufPage(body io.Reader, buffer *bytes.Buffer, lis
 		}
 		return nil
 	})
+	if err == nil && list.ResourceVersion == "" {
+		return errNotAList
+	}
+	return err
 }
 
 func (c collection) protobufEvents(body io.Reader) nextEvent {

@@ -35,22 +35,26 @@ func (s *store) compact(obj Object, alone bool) {
 // nothing yet.
 func shareEqual(v, like reflect.Value) (equal bool) {
 	switch kind := v.Kind(); {
-	case !v.CanSet(): // It is an unexported field, as those of a time are.
-		return v.Comparable() && v.Equal(like)
 	case kind == reflect.Struct:
 		equal = true
 		for i := range v.NumField() {
 			equal = shareEqual(v.Field(i), like.Field(i)) && equal
 		}
 		return equal
-	case kind == reflect.Pointer && !v.IsNil() && !like.IsNil():
-		equal = shareEqual(v.Elem(), like.Elem())
+	case kind == reflect.Bool || v.CanInt() || v.CanUint():
+		return v.Equal(like)
+	case !v.CanSet(): // It is unexported, as the location of a time is.
+		return kind == reflect.Pointer && v.Equal(like)
+	case v.IsZero():
+		return like.IsZero()
+	case kind == reflect.String:
+		equal = v.String() == like.String()
+	case kind == reflect.Pointer:
+		equal = !like.IsNil() && shareEqual(v.Elem(), like.Elem())
 	case kind == reflect.Slice:
 		equal = shareEqualItems(v, like)
-	case kind == reflect.Map:
-		equal = reflect.DeepEqual(v.Interface(), like.Interface())
 	default:
-		equal = v.Comparable() && v.Equal(like)
+		equal = reflect.DeepEqual(v.Interface(), like.Interface())
 	}
 	if equal {
 		v.Set(like)
@@ -59,7 +63,7 @@ func shareEqual(v, like reflect.Value) (equal bool) {
 }
 
 func shareEqualItems(v, like reflect.Value) (equal bool) {
-	equal = v.Len() == like.Len() && v.IsNil() == like.IsNil()
+	equal = v.Len() == like.Len() && !like.IsNil()
 	if v.Type().Elem().Kind() == reflect.Uint8 {
 		return equal && bytes.Equal(v.Bytes(), like.Bytes())
 	}

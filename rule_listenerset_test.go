@@ -1,6 +1,7 @@
 package konglet
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -94,5 +95,55 @@ func checkInOrderOfAge(t *testing.T, r *resolver, gateway ObjectRef) {
 	}
 	if !slices.Equal(got, kept) {
 		t.Fatalf("%s has the listeners %v, want %v", gateway, got, kept)
+	}
+}
+
+func TestListenerSetWhoseNewSecretCannotBeRead(t *testing.T) {
+	tests := []struct {
+		name, hostname string
+		// inFlightGuards says that new routes wait for the fetch. places and names are the
+		// hostnames that have a listener, and a certificate, once it has failed.
+		inFlightGuards bool
+		places, names  string
+	}{
+		{"it keeps its certificate", "old.test", false, "old.test young.test", "old.test young.test"},
+		{"it holds a place that it takes from a younger one", "young.test", true, "young.test", ""},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			c := cluster{loadScenario(t, "testdata/resolve/base.yaml"), t}
+			putSet := func(name, hostname, secret string) *manifest {
+				c.put(kindListenerSet, name, "", `"spec": {"parentRef": {"name": "edge"}, "listeners": [
+					{"name": "a", "protocol": "HTTPS", "port": 443, "hostname": %q, "tls": {"certificateRefs": [{"name": %q}]}}]}`, hostname, secret)
+				return c.objects[len(c.objects)-1]
+			}
+			c.put(kindGateway, "edge", `"edited": "yes",`, `"spec": {"gatewayClassName": "kong", "allowedListeners": {"namespaces": {"from": "All"}}}`)
+			c.keyPair("readable", "")
+			c.keyPair("unreadable", "")
+			secret, old := c.objects[len(c.objects)-1], putSet("old", "old.test", "readable")
+			putSet("young", "young.test", "readable")
+			secret.object.SetResourceVersion("1")
+			r := c.resolve(t, c.objects)
+
+			edited := putSet("old", test.hostname, "unreadable")
+			edited.object.SetGeneration(2)
+			edited.object.SetCreationTimestamp(old.object.GetCreationTimestamp())
+			r.set(edited.ref, edited.object)
+			r.recompute()
+			_, guards := r.fetching()
+			r.deliver(fetched{ref: secret.ref, err: errors.New("forbidden")})
+			r.recompute()
+
+			var places, names []string
+			for _, l := range r.snapshot().Listeners {
+				places = append(places, l.Hostname)
+			}
+			for _, name := range r.snapshot().ServerNames {
+				names = append(names, name.Name)
+			}
+			if guards != test.inFlightGuards || strings.Join(places, " ") != test.places || strings.Join(names, " ") != test.names {
+				t.Errorf("new routes waited: %t; %q have listeners, and %q certificates", guards, places, names)
+			}
+		})
 	}
 }
