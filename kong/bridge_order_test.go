@@ -30,13 +30,13 @@ func TestNoOrderOfAReloadLosesAGuard(t *testing.T) {
 		b := randomSite(random, a)
 		from, to := mustEncode(t, "expressions", a.snapshot()), mustEncode(t, "expressions", b.snapshot())
 		steps := []*document{from, to}
-		if firstLeak(steps) != "" {
+		if firstLeak(steps, reloadAdmissions) != "" {
 			leaksWithoutBridge++
 		}
 		for _, bridge := range bridgesBetween(from, to, Expressions) {
 			steps = slices.Insert(steps, len(steps)-1, bridge.document)
 		}
-		if leak := firstLeak(steps); leak != "" {
+		if leak := firstLeak(steps, reloadAdmissions); leak != "" {
 			t.Fatalf("seed %d, in %d pushes: %s\nfrom %+v\nto   %+v", seed, len(steps)-1, leak, a, b)
 		}
 	}
@@ -253,7 +253,7 @@ func admit(routes map[string]*outlineRoute, plugins *outline) admission {
 
 // firstLeak describes a moment, while some configs are pushed in turn, at which a client
 // gets in whom the first and the last both turn away. It returns "" if there is none.
-func firstLeak(steps []*document) string {
+func firstLeak(steps []*document, meanwhile func(from, to stage, p probe) []admission) string {
 	var all []stage
 	for _, d := range steps {
 		all = append(all, stageOf(d))
@@ -269,10 +269,7 @@ func firstLeak(steps []*document) string {
 		})
 		for i, to := range all[1:] {
 			from := all[i]
-			// The router learns new fields once it has all its new routes, and the plugins change after that.
-			states := append(reloadStates(from.matching(p, from.fields), to.matching(p, from.fields), to.routes), to.matching(p, to.fields))
-			for _, routes := range states {
-				now := admit(routes, from.outline)
+			for _, now := range meanwhile(from, to, p) {
 				for _, key := range turnedAway {
 					if slices.ContainsFunc(reloadClients(from, to, key), now.lets) {
 						return fmt.Sprintf("in push %d, %v with key %s gets %v between %v and %v", i+1, p, key, now, before, after)
@@ -282,6 +279,16 @@ func firstLeak(steps []*document) string {
 		}
 	}
 	return ""
+}
+
+// reloadAdmissions returns all that a request may meet during a reload.
+func reloadAdmissions(from, to stage, p probe) (admissions []admission) {
+	// The router learns new fields once it has all its new routes, and the plugins change after that.
+	states := append(reloadStates(from.matching(p, from.fields), to.matching(p, from.fields), to.routes), to.matching(p, to.fields))
+	for _, routes := range states {
+		admissions = append(admissions, admit(routes, from.outline))
+	}
+	return admissions
 }
 
 // reloadStates returns the routes that a request may match while the router goes from some

@@ -2,21 +2,38 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/konglet/konglet/kong"
+	"github.com/spf13/pflag"
 )
+
+const pluginUsage = `Usage: konglet plugin DIR
+
+Writes the konglet plugin to DIR/kong/plugins/konglet/. With it, Kong takes only
+what has changed instead of whole configs. Kong loads it with these settings:
+
+  plugins = bundled,konglet
+  lua_package_path = DIR/?.lua;;
+`
 
 // writePlugin replaces the files that are there, since an init container may run twice.
 // Kong runs as another user, so all may read them.
 func writePlugin(p process) error {
-	if len(p.args) != 1 || p.args[0] == "" || strings.HasPrefix(p.args[0], "-") {
+	flags := pflag.NewFlagSet("plugin", pflag.ContinueOnError)
+	flags.Usage = func() { fmt.Fprint(p.stdout, pluginUsage) }
+	if err := flags.Parse(p.args); errors.Is(err, pflag.ErrHelp) {
+		return err
+	} else if err != nil {
+		return usageError{err}
+	}
+	if flags.NArg() != 1 || flags.Arg(0) == "" {
 		return usageError{errors.New("give one folder, as in: konglet plugin DIR")}
 	}
-	dir, files := filepath.Join(p.args[0], "kong", "plugins", "konglet"), kong.PluginFiles()
+	dir, files := filepath.Join(flags.Arg(0), "kong", "plugins", "konglet"), kong.PluginFiles()
 	names, err := fs.Glob(files, "*")
 	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
 		return err

@@ -1,0 +1,148 @@
+package kong_test
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/konglet/konglet"
+	"github.com/konglet/konglet/kong"
+	"github.com/konglet/konglet/kong/kongtest"
+	"sigs.k8s.io/yaml"
+)
+
+// A deltaReply is a scripted answer to a delta. e2e/ has the tests of the plugin itself.
+type deltaReply struct {
+	// Status 0 closes the connection.
+	Status int
+	Body   string
+	// Stored has /status report the delta's hash from then on, and Disowned one of no config.
+	Stored, Disowned bool
+}
+
+// A deltaFront stands before a stand-in, and makes it look as if it had the plugin.
+type deltaFront struct {
+	kong    *url.URL
+	version string
+
+	mu      sync.Mutex // guards what follows
+	replies []deltaReply
+	hash    string
+	heard   []string
+}
+
+func (f *deltaFront) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch r.URL.Path {
+	case "/konglet/delta":
+		f.serveDelta(w, r)
+		return
+	case "/config":
+		f.heard, f.hash = append(f.heard, "whole"), ""
+	case "/routes":
+		f.heard = append(f.heard, "asks what Kong holds")
+	case "/status":
+		if f.hash != "" {
+			fmt.Fprintf(w, `{"configuration_hash":%q}`, f.hash)
+			return
+		}
+	}
+	proxy := httputil.NewSingleHostReverseProxy(f.kong)
+	proxy.ModifyResponse = func(reply *http.Response) error {
+		body, err := io.ReadAll(reply.Body)
+		body = bytes.Replace(body, []byte(`"available_on_server":{`), fmt.Appendf(nil, `"available_on_server":{"konglet":{"version":%q},`, f.version), 1)
+		reply.Body = io.NopCloser(bytes.NewReader(body))
+		reply.Header.Del("Content-Length")
+		return err
+	}
+	proxy.ServeHTTP(w, r)
+}
+
+func (f *deltaFront) serveDelta(w http.ResponseWriter, r *http.Request) {
+	var delta struct {
+		To  string
+		Put struct{ Plugins []json.RawMessage }
+	}
+	_ = json.NewDecoder(r.Body).Decode(&delta) // What it lacks fails the test further on.
+	f.heard = append(f.heard, "delta")
+	reply := deltaReply{Status: http.StatusOK, Stored: true}
+	if len(f.replies) > 0 {
+		reply, f.replies = f.replies[0], f.replies[1:]
+	}
+	if reply.Stored {
+		f.hash = delta.To
+	} else if reply.Disowned {
+		f.hash = strings.Repeat("f", 32)
+	}
+	if reply.Status == 0 {
+		panic(http.ErrAbortHandler)
+	}
+	w.WriteHeader(reply.Status)
+	if len(delta.Put.Plugins) > 0 {
+		_, _ = io.WriteString(w, strings.ReplaceAll(reply.Body, "PLUGIN", string(delta.Put.Plugins[0])))
+	}
+}
+
+func TestDeltaGivesWayToAWholePushOnAnyDoubt(t *testing.T) {
+	var cases []struct {
+		Name, Version string
+		Replies       []deltaReply
+		Want          []string
+		Refused       string
+		Metrics       []string
+	}
+	text, err := os.ReadFile("testdata/deltareplies.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := yaml.UnmarshalStrict(text, &cases); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			k := kongtest.New(t, kongtest.Options{})
+			front := &deltaFront{version: cmp.Or(c.Version, "1.0.0"), replies: c.Replies}
+			front.kong, _ = url.Parse(k.URL)
+			server := httptest.NewServer(front)
+			t.Cleanup(server.Close)
+			r := newRig(t, kong.Config{AdminURLs: []string{server.URL}})
+			r.apply(shopAt(1))
+			front.mu.Lock()
+			front.heard = nil
+			front.mu.Unlock()
+
+			guard := pluginOf("auth", "key-auth", keyAuth(secret))
+			var refused map[konglet.ObjectRef]string
+			r.await("the change is applied", func() bool {
+				var err error
+				refused, err = r.try(shopAt(1, routeOf("cart", guard)))
+				return err == nil
+			})
+			front.mu.Lock()
+			defer front.mu.Unlock()
+			if !slices.Equal(front.heard, c.Want) || refused[guard.Source.ObjectRef] != c.Refused {
+				t.Errorf("Kong heard %q and refused %q, want %q and %q", front.heard, refused, c.Want, c.Refused)
+			}
+			var metrics strings.Builder
+			r.WriteMetrics(&metrics, konglet.ApplyStats{})
+			for _, want := range c.Metrics {
+				if !strings.Contains(metrics.String(), want+"\n") {
+					t.Errorf("%s is not in\n%s", want, &metrics)
+				}
+			}
+		})
+	}
+}
