@@ -112,8 +112,8 @@ func (p profile) widen(r *konglet.Route, match *konglet.Match, w width) *matcher
 	m.headers = slices.CompactFunc(m.headers, func(a, b headerTest) bool { return a.name == b.name })
 	m.headers = slices.DeleteFunc(m.headers, func(t headerTest) bool { return p.checkHeaderName(t.name) != nil })
 	for i, t := range m.headers {
-		hasRegex := slices.ContainsFunc(t.values, func(v konglet.ValueMatch) bool { return v.Regex })
-		if (hasRegex && w > keepTestable) || p.prepareHeaderTest(t) != nil {
+		isRegex := slices.ContainsFunc(t.values, func(v konglet.ValueMatch) bool { return v.Regex })
+		if (isRegex && w > keepTestable) || p.prepareHeaderTest(t) != nil {
 			m.headers[i].values = []konglet.ValueMatch{{Value: "^", Regex: true}}
 		}
 	}

@@ -146,16 +146,43 @@ func valueTerm(field string, v konglet.ValueMatch, ignoreCase bool) string {
 }
 
 // expression returns the condition of an HTTP or gRPC route.
+//
+// For a request that is not in its cache, Kong tries every route in turn, and spends the
+// time on fetching their terms from memory. So an expression is short, and starts with the
+// term that is most likely to fail, outside the brackets that hold the rest.
 func (e *encoder) expression(d *draft, protocols []string) string {
-	m := d.matcher
-	terms := []string{
-		e.hostsTerm(d.hosts, protocols),
-		anyValue(m.methods, func(method string) string { return predicate("http.method", "==", method) }),
+	hosts, ways := e.hostsTerms(d.hosts, protocols)
+	paths := d.paths()
+	path, others := anyValue(paths, pathTerm), append(e.profile.matcherTerms(d.matcher), ways)
+	// Kong keeps the captures of the last regex that it tried, and those must be the path's.
+	pathIsLast := hasRegex(path) && (hasRegex(hosts) || slices.ContainsFunc(others, hasRegex))
+	// Many routes share a wildcard, and few share an exact host.
+	hostIsFirst := !slices.ContainsFunc(d.hosts, func(s virtualHost) bool { return hostRank(s.host) != exactHostRank })
+
+	var terms []string
+	switch {
+	case pathIsLast, slices.Contains(paths, pathTest{konglet.PathStringPrefix, "/"}):
+		terms = slices.Concat([]string{hosts}, others, []string{path})
+	case hostIsFirst:
+		terms = append([]string{hosts, path}, others...)
+	case len(paths) == 1 && paths[0].kind == konglet.PathPrefix:
+		// One test rules out most of what the prefix's two would.
+		terms = append([]string{predicate("http.path", "^=", paths[0].text), path, hosts}, others...)
+	default:
+		terms = append([]string{path, hosts}, others...)
 	}
-	if len(m.snis) > 0 {
-		snis := anyValue(m.snis, func(sni string) string { return hostTerm(sniField, strings.ToLower(sni)) })
-		terms = append(terms, anyOf(e.profile.schemeTerm("http"), snis))
+	terms = slices.DeleteFunc(terms, func(t string) bool { return t == "" })
+	if e.profile.leavesSchemeToKong(protocols) {
+		terms = e.profile.mentioningPort(terms)
 	}
+	return allOf(terms[0], allOf(terms[1:]...))
+}
+
+// hasRegex may also be true of a term that only has such text in a string.
+func hasRegex(term string) bool { return strings.Contains(term, " ~ ") }
+
+// matcherTerms returns those for all that a match tests besides its path.
+func (p profile) matcherTerms(m *matcher) (terms []string) {
 	for _, h := range m.headers {
 		field := "http.headers." + strings.ReplaceAll(h.name, "-", "_")
 		terms = append(terms, anyValue(h.values, func(v konglet.ValueMatch) string { return valueTerm(field, v, h.ignoreCase) }))
@@ -163,8 +190,12 @@ func (e *encoder) expression(d *draft, protocols []string) string {
 	for _, q := range m.query {
 		terms = append(terms, valueTerm("http.queries."+q.Name, q, false))
 	}
-	// The path comes last so that its captures are the ones that Kong keeps.
-	return allOf(append(terms, anyValue(d.paths(), pathTerm))...)
+	terms = append(terms, anyValue(m.methods, func(method string) string { return predicate("http.method", "==", method) }))
+	if len(m.snis) > 0 {
+		snis := anyValue(m.snis, func(sni string) string { return hostTerm(sniField, strings.ToLower(sni)) })
+		terms = append(terms, anyOf(p.schemeTerm("http"), snis))
+	}
+	return terms
 }
 
 // An expression route's priority has 46 bits. From the top:

@@ -122,8 +122,9 @@ func (e *encoder) listenerScript() (script, bool) {
 	return script{plugin, map[string][]string{"rewrite": {code}}}, true
 }
 
-// hostsTerm holds for the requests that reach some hosts, for a route with the given protocols.
-func (e *encoder) hostsTerm(hosts []virtualHost, protocols []string) string {
+// hostsTerms both hold for the requests that reach some hosts, for a route with the given
+// protocols. The second is for the schemes, ports and listeners, if all the hosts have the same.
+func (e *encoder) hostsTerms(hosts []virtualHost, protocols []string) (hostsTerm, waysTerm string) {
 	type way struct {
 		term  string
 		class listenerClass
@@ -160,7 +161,10 @@ func (e *encoder) hostsTerm(hosts []virtualHost, protocols []string) string {
 			add(way{term: anyOf(plain...)}, s.host)
 		}
 	}
-	return anyValue(ways, func(w way) string { return allOf(e.classTerm(w.class, names[w]), w.term) })
+	if len(ways) == 1 {
+		return e.classTerm(ways[0].class, names[ways[0]]), ways[0].term
+	}
+	return anyValue(ways, func(w way) string { return allOf(e.classTerm(w.class, names[w]), w.term) }), ""
 }
 
 // classTerm holds for some hosts on the listeners of a class, which may be none. If they
@@ -193,6 +197,7 @@ func forBothSchemes(entries []entryPoint) []entryPoint {
 func (e *encoder) entryPointTerm(d entryPoint, protocols []string) string {
 	var scheme string
 	switch {
+	case e.profile.leavesSchemeToKong(protocols) && d.protocol != gatewayv1.HTTPSProtocolType:
 	case d.protocol != "":
 		scheme = e.profile.schemeTerm(schemeOf(d.protocol))
 	case len(protocols) != 1 || protocols[0] == "https":

@@ -16,8 +16,8 @@ import (
 // An expression that went by either alone would let one request change another's answer.
 // So it also mentions fields that settle them, in terms that never hold.
 const (
-	// A port has one scheme.
-	mentionPort = "(net.dst.port < 0 && net.dst.port > 0)"
+	// A port has one scheme. The Host header can give any number, but none is above this one.
+	mentionPort = "net.dst.port > 9223372036854775807"
 	// The key has the Host header whole, with its port.
 	mentionHost = `(http.host == "" && http.host != "")`
 	// Nothing tells TCP from UDP on one port, but a client seldom has one source port for both.
@@ -143,6 +143,23 @@ func (p profile) schemeTerm(scheme string) string {
 		return term
 	}
 	return anyOf(term, mentionPort)
+}
+
+// leavesSchemeToKong reports whether a route is for plain HTTP alone, and so can do with the
+// test of the scheme that Kong appends. It must still mention the port.
+func (p profile) leavesSchemeToKong(protocols []string) bool {
+	return p.matchesHTTPPorts() && slices.Equal(protocols, []string{"http"})
+}
+
+// mentioningPort adds mentionPort to the terms of such a route, where a request that
+// fails the first term never meets it.
+func (p profile) mentioningPort(terms []string) []string {
+	last := len(terms) - 1
+	if last == 0 {
+		return append(terms, p.schemeTerm("http"))
+	}
+	terms[last] = anyOf(terms[last], mentionPort)
+	return terms
 }
 
 // httpPortTerm holds for the requests that came to one of some ports.

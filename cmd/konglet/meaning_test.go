@@ -177,9 +177,19 @@ func matchesOf(t *testing.T, route kongEntity) (matches []string) {
 		}
 	}
 	for _, tests := range alternatives {
-		matches = append(matches, strings.Join(slices.Sorted(slices.Values(tests)), " "))
+		matches = append(matches, strings.Join(withoutImplied(tests), " "))
 	}
 	return matches
+}
+
+// withoutImplied sorts some tests, and drops a prefix that another test of the path starts with.
+func withoutImplied(tests []string) []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(tests)), func(test string) bool {
+		prefix, isPrefix := strings.CutPrefix(test, "path^=")
+		return isPrefix && slices.ContainsFunc(tests, func(other string) bool {
+			return other != test && (strings.HasPrefix(other, test) || strings.HasPrefix(other, "path="+prefix))
+		})
+	})
 }
 
 // regexTest knows a regex that spells one whole path.
