@@ -64,6 +64,8 @@ type sharedInputs struct {
 	consumerWide map[string]bool
 	// reserved names those that may not: see [profile.reservedPlugins].
 	reserved map[string]bool
+	// keyedByService says that no service may be combined: see [partBuilder.combines].
+	keyedByService bool
 	// groups maps the names of the consumer groups being served to their IDs.
 	groups map[string]string
 	// authorities maps the digests of labelled CA certificates to their IDs.
@@ -96,6 +98,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	e.shared = sharedInputs{
 		aside: maps.Collect(maps.All(aside)), pieces: maps.Collect(maps.All(e.pieces)),
 		listeners: e.profile.indexListeners(s), globals: s.Plugins,
+		keyedByService: e.options.combinedServices && anyKeysByService(s),
 	}
 	e.setAsideImpostors(s.Consumers)
 	e.setAsideLarge(s.Consumers)
@@ -266,6 +269,17 @@ func (e *encoder) marshal(v any) []byte {
 		panic(err)
 	}
 	return bytes.Clone(bytes.TrimSuffix(e.buf.Bytes(), []byte("\n")))
+}
+
+// openEntity returns an entity whose fields are partly a user's, and are at least one. Like every
+// other it starts with its ID. The user's own ID and tags are dropped.
+func (e *encoder) openEntity(id string, fields map[string]json.RawMessage, tags []string) json.RawMessage {
+	delete(fields, "id")
+	delete(fields, "tags")
+	if len(tags) > 0 {
+		fields["tags"] = e.marshal(tags)
+	}
+	return append([]byte(`{"id":"`+id+`",`), e.marshal(fields)[len("{"):]...)
 }
 
 // fieldsOf splits a JSON object, or nothing, into its fields. The error does

@@ -76,7 +76,7 @@ func (b partBuilder) addPiece(l list, owner *konglet.Source, piece uint64, field
 	text := b.marshal(fields)
 	b.part.entities = append(b.part.entities, entity{list: l, owner: &owner.ObjectRef, piece: piece, json: text})
 	b.part.size += int64(len(text) + len(","))
-	if n := len(fittingTags(owner)); n < len(owner.Tags) {
+	if n := len(fittingTags(owner)); n < len(owner.Tags) && !b.options.noTags {
 		b.warn(owner.ObjectRef, fmt.Sprintf("Kong gets only the first %d of its konghq.com/tags, which fill the %d bytes allowed", n, maxTagBytes))
 	}
 }

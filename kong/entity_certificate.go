@@ -46,7 +46,7 @@ func (b partBuilder) serverName(name *konglet.ServerName) {
 		b.refuse(name.Source.ObjectRef, fmt.Errorf("%q gets no certificate: %w", name.Name, err))
 		return
 	}
-	b.addPiece(sniList, &name.Source, piece, sniEntity{entityID(sniList.String(), name.Name), name.Name, b.certificate(c), tagsOf(&c.Source)})
+	b.addPiece(sniList, &name.Source, piece, sniEntity{entityID(sniList.String(), name.Name), name.Name, b.certificate(c), b.tags(&c.Source)})
 }
 
 func (b partBuilder) checkCertificate(c *konglet.Certificate) error {
@@ -68,7 +68,7 @@ func (b partBuilder) certificate(c *konglet.Certificate) string {
 		answer = b.claim(content, certificateList.String(), id)
 	}
 	if answer == claimWon {
-		b.add(certificateList, &c.Source, certificateEntity{id, c.Chain, c.Key, tagsOf(&c.Source)})
+		b.add(certificateList, &c.Source, certificateEntity{id, c.Chain, c.Key, b.tags(&c.Source)})
 	}
 	return id
 }
@@ -108,7 +108,7 @@ func (b partBuilder) authorities(cas []*konglet.CACertificate) map[uint64]string
 			b.refuse(ca.Source.ObjectRef, fmt.Errorf("another CA certificate has the ID %s; choose a new one", id))
 		default:
 			ids[content] = id
-			b.add(caList, &ca.Source, certificateEntity{ID: id, Cert: ca.PEM, Tags: tagsOf(&ca.Source)})
+			b.add(caList, &ca.Source, certificateEntity{ID: id, Cert: ca.PEM, Tags: b.tags(&ca.Source)})
 		}
 	}
 	return ids
@@ -146,7 +146,7 @@ func (b partBuilder) authority(ca *konglet.CACertificate) string {
 		id = entityID(caList.String(), id)
 		switch b.claim(content, caList.String(), id) {
 		case claimWon:
-			b.add(caList, &ca.Source, certificateEntity{ID: id, Cert: ca.PEM, Tags: tagsOf(&ca.Source)})
+			b.add(caList, &ca.Source, certificateEntity{ID: id, Cert: ca.PEM, Tags: b.tags(&ca.Source)})
 			return id
 		case claimShared:
 			return id

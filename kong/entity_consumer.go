@@ -101,7 +101,7 @@ func (b partBuilder) groups(groups []*konglet.ConsumerGroup) map[string]string {
 			continue
 		}
 		ids[g.Name] = h.id
-		b.add(groupList, &g.Source, groupEntity{h.id, g.Name, tagsOf(&g.Source)})
+		b.add(groupList, &g.Source, groupEntity{h.id, g.Name, b.tags(&g.Source)})
 		b.attach(plugins, scope{})
 	}
 	return ids
@@ -134,7 +134,7 @@ func (b partBuilder) consumer(c *konglet.Consumer) {
 		b.refuse(c.Source.ObjectRef, err)
 		return
 	}
-	b.add(consumerList, &c.Source, consumerEntity{h.id, c.Username, c.CustomID, tagsOf(&c.Source)})
+	b.add(consumerList, &c.Source, consumerEntity{h.id, c.Username, c.CustomID, b.tags(&c.Source)})
 	b.attach(plugins, scope{})
 	for _, name := range distinct(slices.Clone(c.Groups)) {
 		if id, ok := b.shared.groups[name]; ok {
@@ -169,8 +169,8 @@ func (b partBuilder) credential(c *konglet.Credential, consumer string) error {
 	}
 	id := entityID(l.String(), consumer+key)
 	if b.count(l.String(), id) == 0 {
-		fields["id"], fields["consumer"], fields["tags"] = b.marshal(id), b.marshal(consumer), b.marshal(tagsOf(&c.Source))
-		b.add(l, &c.Source, fields)
+		fields["consumer"] = b.marshal(consumer)
+		b.add(l, &c.Source, b.openEntity(id, fields, b.tags(&c.Source)))
 	}
 	return nil
 }

@@ -211,7 +211,7 @@ func (b partBuilder) attach(attachments []attachment, to scope) {
 			// Kong takes one plugin of a name for each scope and consumer.
 			ID:   entityID(pluginList.String(), to.service.id+"/"+to.route.id+"/"+a.consumer.id+"/"+p.Name),
 			Name: p.Name, Service: service, Route: route,
-			Protocols: p.Protocols, Config: p.Config, Ordering: p.Ordering, Tags: tagsOf(&p.Source),
+			Protocols: p.Protocols, Config: p.Config, Ordering: p.Ordering, Tags: b.tags(&p.Source),
 		}
 		if a.consumer.group {
 			plugin.ConsumerGroup = a.consumer.id

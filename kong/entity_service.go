@@ -288,8 +288,12 @@ func (b partBuilder) service(r *konglet.Route, a *action, name, routeMeaning str
 	if len(a.rule.Backends) == 1 && (len(s.shares) == 1 || isIngress(r)) {
 		source = &a.rule.Backends[0].Source
 	}
+	combined := b.combines(r, a)
+	if combined {
+		name, source = combinedName(r, a), owner
+	}
 	service := s.serviceEntity
-	service.Tags = tagsOf(source)
+	service.Tags = tagsOf(source) // They tell services apart even if they are not sent.
 	if c := s.tls.ClientCertificate; c != nil {
 		service.ClientCertificate = b.certificate(c)
 	}
@@ -302,6 +306,10 @@ func (b partBuilder) service(r *konglet.Route, a *action, name, routeMeaning str
 	identity := []string{string(b.marshal(service)), fmt.Sprint(upstream.content)}
 	for _, plugin := range s.options.Plugins {
 		identity = append(identity, plugin.Source.String())
+		// Whether a paired plugin falls back to everybody depends on the rule: see [partBuilder.attachments].
+		if a.ownService == 0 && !slices.ContainsFunc(a.servicePlugins, func(p attachment) bool { return p.plugin == plugin }) {
+			identity = append(identity, "for nobody")
+		}
 	}
 	if a.ownService != 0 {
 		identity = append(identity, r.Source.String(), fmt.Sprint(a.ownService))
@@ -318,7 +326,11 @@ func (b partBuilder) service(r *konglet.Route, a *action, name, routeMeaning str
 	shared, first := b.sharedName(serviceList, name, content)
 	service.Name = shared
 	if first {
-		service.ID, service.Host = b.uniqueID(serviceList, serviceMeaning(r, a, name, routeMeaning)), b.upstream(upstream, r)
+		meaning := "combined " + shared
+		if !combined {
+			meaning = serviceMeaning(r, a, name, routeMeaning)
+		}
+		service.ID, service.Host, service.Tags = b.uniqueID(serviceList, meaning), b.upstream(upstream, r), b.tags(source)
 		b.addPiece(serviceList, owner, a.servicePiece, service)
 		b.attach(a.servicePlugins, scope{service: handle{service.ID, service.Name}})
 	}

@@ -119,15 +119,16 @@ func (b partBuilder) upstream(u upstreamPlan, r *konglet.Route) string {
 			delete(fields, reference)
 		}
 	}
-	fields["id"], fields["name"] = b.marshal(entityID(upstreamList.String(), name)), b.marshal(name)
+	fields["name"] = b.marshal(name)
 	if u.hostHeader != "" {
 		fields["host_header"] = b.marshal(u.hostHeader)
 	}
+	var tags []string
 	if u.source != nil {
-		fields["tags"] = b.marshal(tagsOf(u.source))
+		tags = b.tags(u.source)
 		b.part.targetSets = append(b.part.targetSets, &targetSet{upstream: name, shares: u.shares, endpoints: make([]*konglet.Endpoints, len(u.shares))})
 	}
-	b.add(upstreamList, u.owner, fields)
+	b.add(upstreamList, u.owner, b.openEntity(entityID(upstreamList.String(), name), fields, tags))
 	return name
 }
 
@@ -178,7 +179,7 @@ func (e *encoder) encodeTargets(p *targetSet) {
 		if t.source != source {
 			source = t.source
 			if len(targets) <= maxTaggedTargets {
-				tags = tagsOf(source)
+				tags = e.tags(source)
 			}
 		}
 		fields := targetEntity{ID: entityID(targetList.String(), p.upstream+" "+t.address), Upstream: p.upstream, Target: t.address, Tags: tags}

@@ -264,7 +264,7 @@ func (b partBuilder) unnamedRoute(r *konglet.Route, d *draft) routeEntity {
 		ruleNames = append(ruleNames, m.rule.Name)
 	}
 	protocols, _ := b.profile.httpProtocols(r)
-	route := routeEntity{Protocols: protocols, PreserveHost: o.PreserveHost == nil || *o.PreserveHost, Tags: tagsOf(&r.Source, ruleNames...)}
+	route := routeEntity{Protocols: protocols, PreserveHost: o.PreserveHost == nil || *o.PreserveHost, Tags: b.tags(&r.Source, ruleNames...)}
 	// Kong's defaults are left out.
 	if strip := a.stripsPrefix || ptr.Deref(o.StripPath, false); !strip || isGRPC(protocols) {
 		route.StripPath = new(false)

@@ -117,7 +117,7 @@ func (b partBuilder) addStream(r *konglet.Route, d streamDraft, a *action, servi
 	if d.ties != 0 {
 		a = b.failure(r, rule)
 	}
-	route := routeEntity{Protocols: d.protocols, Tags: tagsOf(&r.Source, rule.Name)}
+	route := routeEntity{Protocols: d.protocols, Tags: b.tags(&r.Source, rule.Name)}
 	// Only a BackendTLSPolicy's name may be sent to the backend that it names.
 	route.PreserveHost = ptr.Deref(optionsOf(r).PreserveHost, false) && (a.service == nil || a.service.serverName == "")
 	b.setStreamMatch(&route, d)

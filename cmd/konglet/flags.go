@@ -67,6 +67,8 @@ func (o *options) define(f *pflag.FlagSet) {
 	f.StringSliceVar(&k.portNames, "kong-admin-svc-port-names", []string{"admin-tls", "kong-admin-tls"}, "Names of that Service's Admin API ports.")
 	f.StringVar(&k.configFile, "kong-config-file", "", "File that keeps the last config that Kong accepted, secrets included.")
 	f.StringVar(&k.flavor, "kong-router-flavor", string(kong.TraditionalCompatible), "Router to write for when there is no Kong to ask: traditional, traditional_compatible or expressions.")
+	f.BoolVar(&k.combinedServices, "combined-services-from-different-httproutes", false, "Let the HTTPRoutes of a namespace share the Kong service of equal backends.")
+	f.BoolVar(&k.tags, "kong-tags", true, "Tag Kong's entities with the objects that they come from, and with konghq.com/tags.")
 	f.StringSliceVar(&k.headers, "kong-admin-header", nil, "Headers for the Admin API, each as NAME:VALUE.")
 	k.token.define(f, "kong-admin-token", "the token for Kong Enterprise's Admin API")
 	k.authority.define(f, "kong-admin-ca-cert", "the PEM authorities that verify the Admin API")

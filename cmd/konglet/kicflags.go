@@ -15,7 +15,7 @@ func switchFlag(s konglet.KindSwitch) string { return "enable-controller-" + s.N
 // These flags of Kong Ingress Controller's mean nothing here, and losing them
 // changes nothing that is served.
 const (
-	ignoredSwitches = `anonymous-reports combined-services-from-different-httproutes dump-config
+	ignoredSwitches = `anonymous-reports dump-config
 		dump-sensitive-config enable-drain-support enable-reverse-sync konnect-disable-consumers-sync
 		konnect-license-storage-enabled profiling use-last-valid-config-for-fallback`
 	ignoredValues = `cluster-domain configmap-label-selector diagnostic-server-port

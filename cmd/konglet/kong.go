@@ -23,6 +23,7 @@ type kongOptions struct {
 
 	configFile, flavor         string
 	gapSeconds, timeoutSeconds float64
+	combinedServices, tags     bool
 
 	headers                     []string
 	token, authority, cert, key source
@@ -32,15 +33,16 @@ type kongOptions struct {
 
 func (k *kongOptions) discovers() bool { return k.service != konglet.Key{} }
 
+// encoding has the fields that decide what is written for some objects.
+func (k *kongOptions) encoding() kong.Config {
+	return kong.Config{RouterFlavor: kong.RouterFlavor(k.flavor), CombinedServices: k.combinedServices, NoTags: !k.tags}
+}
+
 func (k *kongOptions) config() (kong.Config, error) {
-	config := kong.Config{
-		AdminURLs:    k.urls,
-		Discover:     k.discovers(),
-		ConfigFile:   k.configFile,
-		RouterFlavor: kong.RouterFlavor(k.flavor),
-		MinPushGap:   time.Duration(k.gapSeconds * float64(time.Second)),
-		Timeout:      time.Duration(k.timeoutSeconds * float64(time.Second)),
-	}
+	config := k.encoding()
+	config.AdminURLs, config.Discover, config.ConfigFile = k.urls, k.discovers(), k.configFile
+	config.MinPushGap = time.Duration(k.gapSeconds * float64(time.Second))
+	config.Timeout = time.Duration(k.timeoutSeconds * float64(time.Second))
 	if slices.Equal(k.urls, []string{"none"}) {
 		config.AdminURLs = nil
 		if k.configFile == "" {

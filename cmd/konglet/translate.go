@@ -38,7 +38,8 @@ func translate(ctx context.Context, p process) error {
 		own.StringVarP(&namespace, "namespace", "n", "default", "The namespace of objects that name none.")
 		own.BoolVar(&status, "status", false, "Print the statuses that the objects would get, in place of the config.")
 		f.AddFlagSet(own)
-		for name := range strings.FieldsSeq("kong-router-flavor feature-gates ingress-class gateway-api-controller-name gateway-to-reconcile publish-service publish-status-address") {
+		for name := range strings.FieldsSeq(`kong-router-flavor kong-tags combined-services-from-different-httproutes feature-gates
+			ingress-class gateway-api-controller-name gateway-to-reconcile publish-service publish-status-address`) {
 			own.AddFlag(f.Lookup(name))
 		}
 		f.Usage = func() { fmt.Fprint(p.stdout, translateUsage, own.FlagUsages()) }
@@ -52,8 +53,8 @@ func translate(ctx context.Context, p process) error {
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
 		return usageError{fmt.Errorf("--namespace: %q is not the name of a namespace", namespace)}
 	}
-	plane := &offlineKong{flavor: kong.RouterFlavor(o.kong.flavor)}
-	plane.capabilities, err = kong.Capabilities(plane.flavor)
+	plane := &offlineKong{encoding: o.kong.encoding()}
+	plane.capabilities, err = kong.Capabilities(plane.encoding.RouterFlavor)
 	if err != nil {
 		return usageError{err}
 	}
@@ -128,7 +129,7 @@ func printFindings(w io.Writer, t konglet.Translation, places []place) (refused 
 
 // offlineKong is a data plane that keeps the config in place of sending it.
 type offlineKong struct {
-	flavor       kong.RouterFlavor
+	encoding     kong.Config
 	capabilities *konglet.Capabilities
 	config       []byte
 }
@@ -138,6 +139,6 @@ func (k *offlineKong) Watch(_ context.Context, changed func(konglet.ProxyState))
 }
 
 func (k *offlineKong) Apply(_ context.Context, snapshot *konglet.Snapshot) (report konglet.Report, err error) {
-	k.config, report, err = kong.Encode(snapshot, k.flavor)
+	k.config, report, err = k.encoding.Encode(snapshot)
 	return report, err
 }
