@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
 	"time"
 
@@ -27,9 +26,9 @@ type encoder struct {
 	// pieces has Kong's reason against each piece that it has refused.
 	pieces map[uint64]string
 
-	shared  sharedInputs
-	pairing pairing
-	claims  claimTable
+	shared sharedInputs
+	pairer pairer
+	claims claimTable
 	// common comes before the items' parts, which are kept both in order and by item.
 	common  part
 	ordered []*part
@@ -39,37 +38,17 @@ type encoder struct {
 
 	// The rest is scratch space for one call of encode.
 	started   time.Time
-	lists     [listCount][]entity
+	lists     entityLists
 	document  *document
 	trusts    []trust
 	splits    splitTally
 	copies    copyTally
 	endpoints endpointIndex
-	// nameBytes has what each object's server names take, and room what the part being built may.
-	nameBytes map[konglet.ObjectRef]int64
+	// nameBytes has what the server names of each part's object take, and room what the part being built may.
+	nameBytes map[uint64]int64
 	room      int64
 	buf       bytes.Buffer
 	json      *json.Encoder
-}
-
-// sharedInputs are what any part may depend on besides its own item. They seldom
-// change, and when they do every part is built again.
-type sharedInputs struct {
-	// aside has the objects that Kong has refused, with the reasons.
-	aside     map[konglet.ObjectRef]string
-	pieces    map[uint64]string
-	listeners listenerIndex
-	globals   []*konglet.Plugin
-	// consumerWide names the plugins that follow a consumer to every route.
-	consumerWide map[string]bool
-	// reserved names those that may not: see [profile.reservedPlugins].
-	reserved map[string]bool
-	// keyedByService says that no service may be combined: see [partBuilder.combines].
-	keyedByService bool
-	// groups maps the names of the consumer groups being served to their IDs.
-	groups map[string]string
-	// authorities maps the digests of labelled CA certificates to their IDs.
-	authorities map[uint64]string
 }
 
 func newEncoder(p profile) *encoder {
@@ -78,6 +57,7 @@ func newEncoder(p profile) *encoder {
 		now:     time.Now,
 		parts:   map[any]*part{},
 		claims:  claimTable{},
+		pairer:  pairer{onRoutes: map[pairKey]int{}},
 		common:  part{place: -1},
 	}
 	e.json = json.NewEncoder(&e.buf)
@@ -90,31 +70,26 @@ func newEncoder(p profile) *encoder {
 // document has only its refusals: no route may be served without that plugin.
 func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string) (*document, error) {
 	e.reset(s, aside)
+	e.arrange(e.itemsOf(s))
 
 	// These few items decide the shared inputs, so they are built every time.
 	e.claims.withdraw(&e.common)
-	common := partBuilder{e, &e.common}
-	previous, previousPairing := e.shared, e.pairing
+	common, previous := partBuilder{e, &e.common}, e.shared
 	e.shared = sharedInputs{
 		aside: maps.Collect(maps.All(aside)), pieces: maps.Collect(maps.All(e.pieces)),
-		listeners: e.profile.indexListeners(s), globals: s.Plugins,
+		listeners: e.profile.indexListeners(s), globals: s.Plugins, markingPlugin: e.profile.markingPlugin(s.Plugins),
 		keyedByService: e.options.combinedServices && anyKeysByService(s),
 	}
 	e.setAsideImpostors(s.Consumers)
 	e.setAsideLarge(s.Consumers)
 	err := common.globalPlugins(s.Plugins)
 	e.shared.authorities = common.authorities(s.CACertificates)
-	e.pairing, e.shared.consumerWide = common.pair(s)
+	common.pair(s, previous)
 	e.shared.groups = common.groups(s.ConsumerGroups)
 	common.unmatchedGRPC(s.Routes)
 	e.include(common.part)
-	if !reflect.DeepEqual(e.shared, previous) {
-		e.forget(func(*part) bool { return true })
-	} else if !e.pairing.equal(previousPairing) {
-		e.forget(func(p *part) bool { return p.hasPlugins || (p.price != nil && p.price.hasPlugins) })
-	}
+	e.forgetStale(previous)
 
-	e.arrange(e.itemsOf(s))
 	for rest := e.ordered; len(rest) > 0; {
 		n := sameObject(rest)
 		e.update(rest[:n])
@@ -126,7 +101,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	if err != nil {
 		return d, konglet.Permanent(fmt.Errorf("nothing is pushed until the global plugins are mended: %w", err))
 	}
-	d.entities = slices.Concat(e.lists[:]...)
+	d.entities = e.lists.join()
 	if len(d.entities) == 0 {
 		// Kong does not turn ready on a config without entities.
 		upstream := map[string]string{"id": entityID(upstreamList.String(), emptyUpstream), "name": emptyUpstream}
@@ -138,13 +113,11 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 // reset readies the scratch space.
 func (e *encoder) reset(s *konglet.Snapshot, aside map[konglet.ObjectRef]string) {
 	e.started = e.now()
-	for l := range e.lists {
-		e.lists[l] = slices.Delete(e.lists[l], 0, len(e.lists[l]))
-	}
+	e.lists.start()
 	e.document = &document{refused: maps.Collect(maps.All(aside)), warnings: map[konglet.ObjectRef]string{}, pieces: map[uint64]bool{}}
 	e.trusts, e.splits = nil, splitTally{map[string]int{}, map[[2]string]bool{}}
 	e.copies, e.endpoints = copyTally{}, indexEndpoints(s.Endpoints)
-	e.nameBytes, e.room = map[konglet.ObjectRef]int64{}, math.MaxInt64
+	e.nameBytes, e.room = make(map[uint64]int64, len(e.nameBytes)), math.MaxInt64
 	e.overruns, e.lastOverruns = map[attempt]*overrun{}, e.overruns
 }
 
@@ -183,7 +156,8 @@ func (e *encoder) arrange(items []any) {
 			}
 		}
 		if at < next {
-			e.ordered[i] = &part{item: item}
+			e.ordered[i] = newPart(item)
+			e.countPlugins(item, +1)
 			continue
 		}
 		gone, e.ordered[i], next = append(gone, old[next:at]...), old[at], at+1
@@ -192,23 +166,18 @@ func (e *encoder) arrange(items []any) {
 	e.claims.withdraw(gone...)
 	for _, p := range gone {
 		delete(e.parts, p.item)
+		e.countPlugins(p.item, -1)
 	}
 	for i, p := range e.ordered {
 		p.place = i
 	}
 }
 
-// forget has some parts built again.
-func (e *encoder) forget(stale func(*part) bool) {
-	e.lastOverruns = nil
-	e.claims.withdraw(slices.DeleteFunc(slices.Clone(e.ordered), func(p *part) bool { return !stale(p) })...)
-}
-
 // sameObject returns how many parts, from the first, are routes of one object. It is at least one.
 func sameObject(parts []*part) int {
-	first, isRoute := parts[0].item.(*konglet.Route)
+	_, isRoute := parts[0].item.(*konglet.Route)
 	n := 1
-	for isRoute && n < len(parts) && parts[n].route().Source.ObjectRef == first.Source.ObjectRef {
+	for isRoute && n < len(parts) && parts[n].object == parts[0].object {
 		n++
 	}
 	return n
@@ -227,8 +196,8 @@ func (e *encoder) build(p *part) {
 	case *konglet.Route:
 		if p.form.closed == "" {
 			b.route(item)
-		} else if p.closes != nil {
-			b.closeObject(p.closes, p.form)
+		} else if closes := p.closes(); closes != nil {
+			b.closeObject(closes, p.form)
 		}
 	}
 	p.built, e.parts[p.item] = true, p
@@ -238,18 +207,67 @@ func (e *encoder) build(p *part) {
 // part in one visit, because cache misses take most of the time for a large
 // config.
 func (e *encoder) include(p *part) {
-	for _, entity := range p.entities {
-		e.lists[entity.list] = append(e.lists[entity.list], entity)
-	}
+	e.lists.add(p.entities)
 	for _, set := range p.targetSets {
-		e.lists[targetList] = append(e.lists[targetList], e.targetsOf(set)...)
+		e.lists.add(e.targetsOf(set))
 	}
-	for _, piece := range p.pieces {
+	if p.notes == nil {
+		return
+	}
+	for _, piece := range p.notes.pieces {
 		e.document.pieces[piece] = true
 	}
-	e.trusts = append(e.trusts, p.trusts...)
-	keepFirst(e.document.refused, p.refusals...)
-	keepFirst(e.document.warnings, p.warnings...)
+	e.trusts = append(e.trusts, p.notes.trusts...)
+	keepFirst(e.document.refused, p.notes.refusals...)
+	keepFirst(e.document.warnings, p.notes.warnings...)
+}
+
+// entityLists sorts a document's entities into their lists. Each list starts with room for a few
+// more than it had last time, in the one slice that the document keeps.
+type entityLists struct {
+	all   []entity
+	lists [listCount][]entity
+	// rooms are the lists' capacities at the start, and lengths those of the last document's.
+	rooms, lengths [listCount]int
+}
+
+func (x *entityLists) start() {
+	const spare = 16
+	var total int
+	for l, n := range x.lengths {
+		x.rooms[l], total = n+spare, total+n+spare
+	}
+	x.all = make([]entity, total)
+	rest := x.all
+	for l, room := range x.rooms {
+		x.lists[l], rest = rest[:0:room], rest[room:]
+	}
+}
+
+func (x *entityLists) add(entities []entity) {
+	for i := range entities {
+		l := entities[i].list
+		x.lists[l] = append(x.lists[l], entities[i])
+	}
+}
+
+// join closes the gaps between the lists, or copies them if one has outgrown its room.
+func (x *entityLists) join() (entities []entity) {
+	fits := true
+	for l, list := range x.lists {
+		x.lengths[l], fits = len(list), fits && len(list) <= x.rooms[l]
+	}
+	if fits {
+		entities = x.all[:0]
+		for _, list := range x.lists {
+			entities = append(entities, list...)
+		}
+		clear(x.all[len(entities):])
+	} else {
+		entities = slices.Concat(x.lists[:]...)
+	}
+	x.all, x.lists = nil, [listCount][]entity{}
+	return slices.Clip(entities)
 }
 
 // keepFirst records the first reason for each object.

@@ -59,7 +59,7 @@ type form struct {
 
 // formOf is for the parts of one object. It is called for each object in turn, from the oldest.
 func (e *encoder) formOf(parts []*part) form {
-	if e.nameBytes[parts[0].source()] >= maxObjectBytes {
+	if e.nameBytes[parts[0].object] >= maxObjectBytes {
 		return form{closed: tooMuchConfig}
 	}
 	first, isRoute := parts[0].item.(*konglet.Route)
@@ -73,12 +73,15 @@ func (e *encoder) formOf(parts []*part) form {
 	if f.closed != "" {
 		return f
 	}
-	var policy konglet.ObjectRef
+	if !slices.ContainsFunc(parts, func(p *part) bool { return p.price.policy != nil || p.price.large || p.price.splits }) {
+		return f
+	}
+	var policy *konglet.ObjectRef
 	for _, p := range parts {
 		policy = cmp.Or(policy, p.price.policy)
 	}
 	switch namespace := first.Source.Namespace; {
-	case policy != konglet.ObjectRef{} && !e.copies.admit(policy.String(), size):
+	case policy != nil && !e.copies.admit(policy.String(), size):
 		return form{closed: fmt.Sprintf(tooWidePolicy, policy)}
 	case slices.ContainsFunc(parts, func(p *part) bool { return p.price.large }) && !e.copies.admit(namespace, size):
 		return form{closed: tooManyCopies}
@@ -106,7 +109,7 @@ func isLarge(p *konglet.Plugin) bool {
 }
 
 // largePolicyIn returns the first of a host's policies that gives a list more than largePolicy.
-func largePolicyIn(plugins []*konglet.Plugin) konglet.ObjectRef {
+func largePolicyIn(plugins []*konglet.Plugin) *konglet.ObjectRef {
 	sizes := map[konglet.ObjectRef]int{}
 	for _, p := range plugins {
 		if !p.Default {
@@ -114,10 +117,10 @@ func largePolicyIn(plugins []*konglet.Plugin) konglet.ObjectRef {
 		}
 		sizes[p.Source.ObjectRef] += len(p.Config) + len(p.Ordering)
 		if sizes[p.Source.ObjectRef] > largePolicy {
-			return p.Source.ObjectRef
+			return &p.Source.ObjectRef
 		}
 	}
-	return konglet.ObjectRef{}
+	return nil
 }
 
 // setAsideLarge refuses the consumers that are past their budget. That must be known before
@@ -195,7 +198,13 @@ func (e *encoder) formAlone(parts []*part) (form, int64) {
 	}
 	mustCompact := total.fansOut || total.regexes+total.regexCopies > maxObjectRegexCost
 	if total.ceiling <= worthCompacting && total.ceiling+total.shares*targetsBytes(e.endpoints.most, maxTagBytes) <= maxObjectBytes {
-		return form{compact: mustCompact}, total.ceiling // This is the common case, which needs no closer look.
+		// This is the common case, which needs no closer look, and so no list of services.
+		for _, p := range parts {
+			if !p.price.splits {
+				p.price.services = nil
+			}
+		}
+		return form{compact: mustCompact}, total.ceiling
 	}
 
 	shared, rulePlugins := e.sharedBytes(parts)
@@ -214,6 +223,9 @@ func (e *encoder) formAlone(parts []*part) (form, int64) {
 func (e *encoder) sharedBytes(parts []*part) (shared, rulePlugins int64) {
 	services, upstreams := map[string]bool{}, map[string]bool{}
 	for _, p := range parts {
+		if p.price.services == nil && p.price.shares > 0 {
+			p.price = e.priceOf(p.route()) // They were dropped while it was the common case.
+		}
 		for _, s := range p.price.services {
 			if services[s.key] {
 				continue

@@ -135,6 +135,12 @@ func smallChanges() []smallChange {
 			c.Credentials[0].Config = []byte(`{"key":"another"}`)
 		}},
 		{"a certificate comes", 2, func(s *konglet.Snapshot, at end) { insertAt(&s.ServerNames, at, serverNameOf("new.example.com")) }},
+		{"a listener comes with its certificate", 2, func(s *konglet.Snapshot, at end) {
+			l := *s.Listeners[0]
+			l.Hostname = "*.example.org"
+			insertAt(&s.Listeners, at, &l)
+			insertAt(&s.ServerNames, at, serverNameOf(l.Hostname))
+		}},
 		{"a certificate is renewed", 1, func(s *konglet.Snapshot, at end) {
 			name := edited(s.ServerNames, at)
 			name.Certificate = &konglet.Certificate{Source: name.Certificate.Source, Chain: "renewed", Key: "key"}
@@ -206,7 +212,7 @@ func BenchmarkOneChange(b *testing.B) {
 	for _, c := range smallChanges() {
 		b.Run(c.name, func(b *testing.B) {
 			after := &konglet.Snapshot{
-				Listeners: before.Listeners, Routes: slices.Clone(before.Routes), Endpoints: slices.Clone(before.Endpoints),
+				Listeners: slices.Clone(before.Listeners), Routes: slices.Clone(before.Routes), Endpoints: slices.Clone(before.Endpoints),
 				ServerNames: slices.Clone(before.ServerNames), Plugins: slices.Clone(before.Plugins), Consumers: slices.Clone(before.Consumers),
 			}
 			c.apply(after, false)

@@ -13,7 +13,7 @@ import (
 // room that its form has. The object is then built in the next form, which is smaller.
 
 // roomFor returns the bytes that an object may take in a form.
-func (e *encoder) roomFor(f form, object konglet.ObjectRef) int64 {
+func (e *encoder) roomFor(f form, object uint64) int64 {
 	switch {
 	case f.closed == "":
 		return maxObjectBytes - e.nameBytes[object]
@@ -41,17 +41,17 @@ func (b partBuilder) giveUp() { b.part.size = b.room + 1 }
 
 // update adds the parts of one object to the document, in the first form that fits.
 func (e *encoder) update(parts []*part) {
-	source := parts[0].source()
+	object := parts[0].object
 	f := e.formOf(parts)
-	size, fits := e.fit(parts, f, e.roomFor(f, source))
+	size, fits := e.fit(parts, f, e.roomFor(f, object))
 	for !fits {
 		f = f.next()
-		size, fits = e.fit(parts, f, e.roomFor(f, source))
+		size, fits = e.fit(parts, f, e.roomFor(f, object))
 	}
 	if _, isName := parts[0].item.(*konglet.ServerName); isName {
-		e.nameBytes[source] += size
+		e.nameBytes[object] += size
 		if f.closed != "" {
-			e.nameBytes[source] = maxObjectBytes // The rest of the object is refused without a try.
+			e.nameBytes[object] = maxObjectBytes // The rest of the object is refused without a try.
 		}
 	}
 	for _, p := range parts {
@@ -76,10 +76,13 @@ func (e *encoder) fit(parts []*part, f form, room int64) (size int64, fits bool)
 		if f.closed != "" && i == 0 {
 			closes = parts
 		}
-		changed := !p.built || p.form != f || !slices.Equal(p.closes, closes)
+		changed := !p.built || p.form != f || !slices.Equal(p.closes(), closes)
 		if changed || p.expired(e.started) || (p.claimsStale && !e.claims.unchanged(p)) {
 			e.unbuild(p)
-			p.form, p.closes, e.room = f, slices.Clone(closes), room-size
+			p.form, e.room = f, room-size
+			if closes != nil {
+				p.note().closes = slices.Clone(closes)
+			}
 			e.build(p)
 		}
 		p.claimsStale = false
@@ -145,9 +148,10 @@ func (t claimTable) before(key uint64, p *part) olderClaims {
 func (e *encoder) abandon(parts []*part, built int) *overrun {
 	o := &overrun{parts: slices.Clone(parts), met: map[uint64]olderClaims{}}
 	for _, p := range parts[:built] {
-		o.size, o.targetSets, o.pieces = o.size+p.size, append(o.targetSets, p.targetSets...), append(o.pieces, p.pieces...)
-		if !p.notAfter.IsZero() {
-			o.deadlines = append(o.deadlines, p.notAfter)
+		notes := p.note()
+		o.size, o.targetSets, o.pieces = o.size+p.size, append(o.targetSets, p.targetSets...), append(o.pieces, notes.pieces...)
+		if !notes.notAfter.IsZero() {
+			o.deadlines = append(o.deadlines, notes.notAfter)
 		}
 		for _, key := range p.keys {
 			older := e.claims.before(key, parts[0])

@@ -18,29 +18,62 @@ type part struct {
 	// decides who wins a claim.
 	item  any
 	place int
+	// object is a digest of the item's source.
+	object uint64
 
 	entities []entity
 	// size is the bytes of the entities.
 	size       int64
 	targetSets []*targetSet
-	trusts     []trust
-	// pieces are the refused ones that the part does without.
-	pieces             []uint64
-	refusals, warnings []objectFault
+	// notes is nil for most parts.
+	notes *partNotes
 
-	// A route's part is built in the form that the price of its object calls for. If
-	// that is closed, the object's first part lists all of its parts in closes.
-	price  *price
-	form   form
-	closes []*part
+	// A route's part is built in the form that the price of its object calls for.
+	price *price
+	form  form
 
-	// These say when the part must be built again.
+	// These say when the part must be built again, as do some of its notes.
 	keys        []uint64 // those that it has claimed
 	claimsStale bool     // an earlier part has claimed or given up one of them since
 	built       bool
-	hasPlugins  bool
 	hasRivals   bool // it has looked at what earlier parts have claimed
-	notAfter    time.Time
+}
+
+// partNotes are what few parts have. They are kept apart since every Snapshot visits every part.
+type partNotes struct {
+	trusts []trust
+	// pieces are the refused ones that the part does without.
+	pieces             []uint64
+	refusals, warnings []objectFault
+	// closes has all the parts of a closed object, in the first of them.
+	closes []*part
+
+	notAfter time.Time
+	// pluginNames are those that it has looked for among the global plugins and the consumers'.
+	pluginNames    []string
+	hasAuthorities bool
+}
+
+func newPart(item any) *part {
+	p := &part{item: item}
+	source := p.source()
+	p.object = digest(source.Kind, source.Namespace, source.Name)
+	return p
+}
+
+// note returns the part's notes, for adding to them.
+func (p *part) note() *partNotes {
+	if p.notes == nil {
+		p.notes = &partNotes{}
+	}
+	return p.notes
+}
+
+func (p *part) closes() []*part {
+	if p.notes == nil {
+		return nil
+	}
+	return p.notes.closes
 }
 
 type objectFault struct {
@@ -61,7 +94,7 @@ func (p *part) source() konglet.ObjectRef {
 }
 
 func (p *part) expired(now time.Time) bool {
-	return !p.notAfter.IsZero() && now.After(p.notAfter)
+	return p.notes != nil && !p.notes.notAfter.IsZero() && now.After(p.notes.notAfter)
 }
 
 // A partBuilder fills one part.
@@ -92,16 +125,16 @@ func (b partBuilder) refusedPiece(piece uint64) error {
 	if !refused {
 		return nil
 	}
-	b.part.pieces = append(b.part.pieces, piece)
+	b.part.note().pieces = append(b.part.note().pieces, piece)
 	return errors.New(reason)
 }
 
 func (b partBuilder) refuse(object konglet.ObjectRef, reason error) {
-	b.part.refusals = appendFault(b.part.refusals, objectFault{object, reason.Error()})
+	b.part.note().refusals = appendFault(b.part.note().refusals, objectFault{object, reason.Error()})
 }
 
 func (b partBuilder) warn(object konglet.ObjectRef, message string) {
-	b.part.warnings = appendFault(b.part.warnings, objectFault{object, message})
+	b.part.note().warnings = appendFault(b.part.note().warnings, objectFault{object, message})
 }
 
 // appendFault passes over a run of faults of one object, since only its first is reported.
@@ -270,7 +303,7 @@ func (t claimTable) withdraw(parts ...*part) {
 	var keys []uint64
 	for _, p := range parts {
 		keys = append(keys, p.keys...)
-		*p = part{item: p.item, place: p.place}
+		*p = part{item: p.item, place: p.place, object: p.object}
 	}
 	slices.Sort(keys)
 	withdrawn := func(c claim) bool { return c.part.keys == nil }

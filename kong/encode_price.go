@@ -41,12 +41,14 @@ type price struct {
 	ceiling int64
 	// shares is the number of backends in all its rules. Pods come and go while a price is
 	// kept, so ceiling leaves targets out, and each share stands for those of one backend.
-	shares              int64
-	fansOut, hasPlugins bool
+	shares  int64
+	fansOut bool
+	// splits says that a rule has several backends, and hasSnippets that a global function may be counted in.
+	splits, hasSnippets bool
 	// large says that it has a plugin or a policy of more than largeConfig.
 	large bool
 	// policy is a large one of a host's that reaches the route, if any.
-	policy konglet.ObjectRef
+	policy *konglet.ObjectRef
 }
 
 type servicePrice struct {
@@ -213,9 +215,9 @@ func hasBackend(rule *konglet.Rule) bool {
 // priceAction adds a rule's service to a price, and returns the cost of one copy of its plugins.
 func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) int64 {
 	cost := func(plugins []*konglet.Plugin, namespace string) int64 {
-		p.hasPlugins, p.large = p.hasPlugins || len(plugins) > 0, p.large || slices.ContainsFunc(plugins, isLarge)
+		p.large = p.large || slices.ContainsFunc(plugins, isLarge)
 		p.policy = cmp.Or(p.policy, largePolicyIn(plugins))
-		return pluginBytes(plugins, func(plugin *konglet.Plugin) []consumerRef { return e.pairing[pairKeyOf(plugin, namespace)] })
+		return pluginBytes(plugins, func(plugin *konglet.Plugin) []consumerRef { return e.shared.pairing[pairKeyOf(plugin, namespace)] })
 	}
 	termination := entityBytes + tagBytes(&r.Source)
 	if rule.Fault != "" {
@@ -228,7 +230,9 @@ func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) in
 		}
 	}
 	o := ptr.Deref(backend.Options, konglet.BackendOptions{})
-	plugins := cost(rule.Plugins, r.Source.Namespace) + e.filterBytes(r, rule, o)
+	filters := e.filterBytes(r, rule, o)
+	plugins := cost(rule.Plugins, r.Source.Namespace) + filters
+	p.hasSnippets = p.hasSnippets || filters > 0
 	if !hasBackend(rule) {
 		return plugins + termination
 	}
@@ -243,7 +247,7 @@ func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) in
 	}
 	s.bytes = 2*(entityBytes+tagBytes(&backend.Source)) + int64(len(o.Path)+len(o.HostHeader)) + cost(o.Plugins, backend.Source.Namespace) +
 		int64(len(ptr.Deref(o.Upstream, konglet.UpstreamPolicy{}).Config)+termBytes*len(ptr.Deref(o.TLS, konglet.BackendTLS{}).CACertificates))
-	p.work += s.bytes + s.rulePlugins
+	p.work, p.splits = p.work+s.bytes+s.rulePlugins, p.splits || len(s.backends) > 1
 	p.large = p.large || len(ptr.Deref(o.Upstream, konglet.UpstreamPolicy{}).Config) > largeConfig
 	if r.Source.Kind == "GRPCRoute" && !p.fansOut {
 		// KIC has a service for each host, so in the plain form they count as the routes' own.

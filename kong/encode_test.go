@@ -302,10 +302,12 @@ func TestDocumentsDoNotDependOnEarlierSnapshots(t *testing.T) {
 			}
 		}
 	}
-	for i, description := range []string{"expressions", "traditional", "traditional_compatible", "expressions enterprise"} {
+	for i, description := range []string{"expressions", "traditional", "traditional_compatible", "expressions enterprise", "expressions nolua"} {
 		t.Run(description, func(t *testing.T) {
 			random, p := rand.New(rand.NewPCG(1, uint64(i))), profileOf(description)
 			warm, s, aside := newEncoder(p), konglet.Snapshot{}, map[konglet.ObjectRef]string{}
+			options := encodeOptions{combinedServices: i%2 == 0, noTags: i >= 2}
+			warm.options = options
 			for step := range 150 {
 				s.Routes = toggleSome(random, s.Routes, all.Routes, 4, func(r *konglet.Route) any { return r })
 				s.Endpoints = toggleSome(random, s.Endpoints, all.Endpoints, 1, func(e *konglet.Endpoints) any { return e.Service })
@@ -320,11 +322,17 @@ func TestDocumentsDoNotDependOnEarlierSnapshots(t *testing.T) {
 					s.Plugins = toggleSome(random, nil, all.Plugins, 1, func(p *konglet.Plugin) any { return p })
 				case 3:
 					s.ConsumerGroups = toggleSome(random, s.ConsumerGroups, all.ConsumerGroups, 2, func(g *konglet.ConsumerGroup) any { return g })
+				case 5, 6, 7:
+					s.Listeners = toggleSome(random, s.Listeners, all.Listeners, 5, func(l *konglet.Listener) any { return *l })
+				case 8, 9, 10:
+					s.Plugins = toggleSome(random, s.Plugins[:min(len(s.Plugins), 1)], all.Plugins, 1, func(p *konglet.Plugin) any { return p.Name })
 				case 4:
 					aside = map[konglet.ObjectRef]string{refs[random.IntN(len(refs))]: "no"}
 				}
 				got, _ := warm.encode(&s, aside)
-				want, err := newEncoder(p).encode(&s, aside)
+				cold := newEncoder(p)
+				cold.options = options
+				want, err := cold.encode(&s, aside)
 				if !bytes.Equal(got.text(), want.text()) || !maps.Equal(got.refused, want.refused) || !maps.Equal(got.warnings, want.warnings) {
 					t.Fatalf("step %d:\n got %s %v\nwant %s %v", step, got.text(), got.refused, want.text(), want.refused)
 				}

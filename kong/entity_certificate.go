@@ -126,8 +126,8 @@ func (b partBuilder) trusted(cas []*konglet.CACertificate) (valid []*konglet.CAC
 			continue
 		}
 		valid = append(valid, ca)
-		if !ca.NotAfter.IsZero() && (b.part.notAfter.IsZero() || ca.NotAfter.Before(b.part.notAfter)) {
-			b.part.notAfter = ca.NotAfter
+		if notes := b.part.note(); !ca.NotAfter.IsZero() && (notes.notAfter.IsZero() || ca.NotAfter.Before(notes.notAfter)) {
+			notes.notAfter = ca.NotAfter
 		}
 	}
 	if len(valid) > 0 {
@@ -139,6 +139,7 @@ func (b partBuilder) trusted(cas []*konglet.CACertificate) (valid []*konglet.CAC
 // authority adds a backend's CA certificate unless it is there, and returns its ID.
 func (b partBuilder) authority(ca *konglet.CACertificate) string {
 	content := caDigest(ca)
+	b.part.note().hasAuthorities = true
 	if id, ok := b.shared.authorities[content]; ok {
 		return id
 	}

@@ -92,7 +92,7 @@ func (b partBuilder) groups(groups []*konglet.ConsumerGroup) map[string]string {
 	ids := map[string]string{}
 	for _, g := range groups {
 		h := refOfGroup(g)
-		plugins, err := b.consumerAttachments(&g.Source, h, g.Plugins, b.pairing)
+		plugins, err := b.consumerAttachments(&g.Source, h, g.Plugins, b.shared.pairing)
 		if err == nil && ids[g.Name] != "" {
 			err = fmt.Errorf("another consumer group is named %q; rename one", g.Name)
 		}
@@ -128,7 +128,7 @@ func (e *encoder) checkGroups(c *konglet.Consumer, served func(name string) bool
 
 func (b partBuilder) consumer(c *konglet.Consumer) {
 	h := refOfConsumer(c)
-	plugins, err := b.consumerAttachments(&c.Source, h, c.Plugins, b.pairing)
+	plugins, err := b.consumerAttachments(&c.Source, h, c.Plugins, b.shared.pairing)
 	err = cmp.Or(err, b.checkGroups(c, func(name string) bool { return b.shared.groups[name] != "" }))
 	if err != nil {
 		b.refuse(c.Source.ObjectRef, err)

@@ -3,11 +3,12 @@ package kong
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/konglet/konglet"
-	"k8s.io/utils/ptr"
 )
 
 // A pairing has the plugins that are named both by consumers or groups and by
@@ -33,51 +34,108 @@ func pairKeyOf(p *konglet.Plugin, namespace string) pairKey {
 func (k pairKey) atHome() pairKey { return pairKey{k.plugin, k.home, k.home} }
 
 // meetings has, for each of the keys that consumers and groups hold, those of the routes and backends that it meets.
-func meetings(held map[pairKey]*konglet.Plugin, routes []*konglet.Route) map[pairKey][]pairKey {
-	byHome := map[pairKey][]pairKey{}
+func meetings(held map[pairKey]heldPlugin, onRoutes map[pairKey]int) map[pairKey][]pairKey {
+	met := map[pairKey][]pairKey{}
 	for key := range held {
-		byHome[key.atHome()] = append(byHome[key.atHome()], key)
+		if key != key.atHome() && onRoutes[key.atHome()] > 0 {
+			met[key] = append(met[key], key.atHome())
+		}
 	}
-	met, seen := map[pairKey][]pairKey{}, map[pairKey]bool{}
-	eachRoutePlugin(routes, func(key pairKey) {
-		holders := byHome[key.atHome()]
-		if holders == nil || seen[key] {
-			return
-		}
-		seen[key] = true
-		if key != key.atHome() {
-			holders = []pairKey{key, key.atHome()}
-		}
-		for _, holder := range holders {
-			if held[holder] != nil {
+	for key := range onRoutes {
+		for _, holder := range distinct([]pairKey{key, key.atHome()}) {
+			if held[holder].Plugin != nil {
 				met[holder] = append(met[holder], key)
 			}
 		}
-	})
+	}
 	return met
 }
 
-func (p pairing) equal(q pairing) bool { return maps.EqualFunc(p, q, slices.Equal) }
+// A heldPlugin is one that a consumer or a group has.
+type heldPlugin struct {
+	*konglet.Plugin
+	ofConsumer bool
+}
 
-// pair works out the pairing, and the names of the other plugins of consumers and
+// A pairer keeps what the pairing was worked out from, since few Snapshots change that.
+type pairer struct {
+	// onRoutes counts how often routes and their backends have each plugin.
+	onRoutes map[pairKey]int
+	// current is cleared by a change to routes that may bear on the pairing.
+	current bool
+	// holders are the consumers that have plugins, and held is all that they, groups and withheld have.
+	holders  []*konglet.Consumer
+	groups   []*konglet.ConsumerGroup
+	withheld []*konglet.Plugin
+	held     map[konglet.ObjectRef]bool
+	// pieces are the refused ones that it came across.
+	pieces []uint64
+}
+
+// countPlugins tells the pairer of an item that has come or gone.
+func (e *encoder) countPlugins(item any, change int) {
+	r, isRoute := item.(*konglet.Route)
+	if !isRoute {
+		return
+	}
+	x := &e.pairer
+	// Without Lua, any route's filters may reserve a plugin.
+	x.current = x.current && e.profile.runsLua(postFunction)
+	for key := range pairKeysOf(r) {
+		had := x.onRoutes[key] > 0
+		x.onRoutes[key] += change
+		has := x.onRoutes[key] > 0
+		if !has {
+			delete(x.onRoutes, key)
+		}
+		x.current = x.current && (had == has || !x.held[key.plugin])
+	}
+}
+
+// pairsAlike reports whether two versions of a consumer differ only in keys, which have no part in pairing.
+func pairsAlike(a, b *konglet.Consumer) bool {
+	withoutKeys := func(c konglet.Consumer) konglet.Consumer {
+		c.Credentials = slices.DeleteFunc(slices.Clone(c.Credentials), func(c konglet.Credential) bool { return c.Type != "acl" })
+		return c
+	}
+	return a == b || reflect.DeepEqual(withoutKeys(*a), withoutKeys(*b))
+}
+
+// pair sets the shared inputs that follow from the plugins of consumers and groups.
+func (b partBuilder) pair(s *konglet.Snapshot, previous sharedInputs) {
+	x := &b.pairer
+	holders := slices.DeleteFunc(slices.Clone(s.Consumers), func(c *konglet.Consumer) bool { return len(c.Plugins) == 0 })
+	sameHolders := slices.EqualFunc(x.holders, holders, pairsAlike) && slices.Equal(x.groups, s.ConsumerGroups) && slices.Equal(x.withheld, s.WithheldPlugins)
+	if x.current && sameHolders && maps.Equal(previous.aside, b.shared.aside) && maps.Equal(previous.pieces, b.shared.pieces) {
+		b.shared.pairing, b.shared.consumerWide, b.shared.reserved = previous.pairing, previous.consumerWide, previous.reserved
+	} else {
+		// What is wrong with a consumer or a group is reported when its own part is built.
+		trial := partBuilder{b.encoder, &part{}}
+		b.shared.pairing, b.shared.consumerWide = trial.pairAnew(s)
+		x.pieces = trial.part.note().pieces
+	}
+	x.current, x.holders, x.groups, x.withheld = true, holders, slices.Clone(s.ConsumerGroups), slices.Clone(s.WithheldPlugins)
+	b.part.note().pieces = append(b.part.note().pieces, x.pieces...)
+}
+
+// pairAnew works out the pairing, and the names of the other plugins of consumers and
 // groups, which follow them to every route.
-func (b partBuilder) pair(s *konglet.Snapshot) (pairing, map[string]bool) {
-	// What is wrong with a consumer or a group is reported when its own part is built.
-	trial := partBuilder{b.encoder, &part{}}
-	defer func() { b.part.pieces = append(b.part.pieces, trial.part.pieces...) }()
-	held, ofConsumer := trial.heldPlugins(s)
+func (b partBuilder) pairAnew(s *konglet.Snapshot) (pairing, map[string]bool) {
+	held := b.heldPlugins(s)
+	b.pairer.held = make(map[konglet.ObjectRef]bool, len(held))
 	if len(held) == 0 {
 		return nil, nil
 	}
-	pairs, met, meetsConsumer := pairing{}, meetings(held, s.Routes), map[pairKey]bool{}
+	pairs, met, meetsConsumer := pairing{}, meetings(held, b.pairer.onRoutes), map[pairKey]bool{}
 	for holder, keys := range met {
 		pairs[holder] = nil
 		for _, key := range keys {
-			pairs[key], meetsConsumer[key] = nil, meetsConsumer[key] || ofConsumer[holder]
+			pairs[key], meetsConsumer[key] = nil, meetsConsumer[key] || held[holder].ofConsumer
 		}
 	}
 	wide := map[string]bool{}
 	for key, p := range held {
+		b.pairer.held[key.plugin] = true
 		if _, paired := pairs[key]; !paired && !p.Disabled {
 			wide[p.Name] = true
 		}
@@ -86,7 +144,7 @@ func (b partBuilder) pair(s *konglet.Snapshot) (pairing, map[string]bool) {
 	maps.DeleteFunc(wide, func(name string, _ bool) bool { return b.shared.reserved[name] })
 
 	hold := func(source *konglet.Source, h consumerRef, plugins []*konglet.Plugin) {
-		if _, err := trial.consumerAttachments(source, h, plugins, pairs); err != nil {
+		if _, err := b.consumerAttachments(source, h, plugins, pairs); err != nil {
 			return
 		}
 		for _, p := range plugins {
@@ -100,56 +158,57 @@ func (b partBuilder) pair(s *konglet.Snapshot) (pairing, map[string]bool) {
 	}
 	served := map[string]bool{}
 	for _, g := range s.ConsumerGroups {
-		_, err := trial.consumerAttachments(&g.Source, refOfGroup(g), g.Plugins, pairs)
+		_, err := b.consumerAttachments(&g.Source, refOfGroup(g), g.Plugins, pairs)
 		served[g.Name] = served[g.Name] || err == nil
 		hold(&g.Source, refOfGroup(g), g.Plugins)
 	}
 	for _, c := range s.Consumers {
-		if len(c.Plugins) > 0 && b.checkGroups(c, func(name string) bool { return served[name] }) == nil {
+		meets := slices.ContainsFunc(c.Plugins, func(p *konglet.Plugin) bool { return met[pairKeyOf(p, c.Source.Namespace)] != nil })
+		if meets && b.checkGroups(c, func(name string) bool { return served[name] }) == nil {
 			hold(&c.Source, refOfConsumer(c), c.Plugins)
 		}
 	}
 	return pairs, wide
 }
 
-// heldPlugins returns those of consumers and groups, served or not, and says which a consumer
-// has. It leaves out one that Kong will not limit to its holder, which therefore pairs with nothing.
-func (b partBuilder) heldPlugins(s *konglet.Snapshot) (held map[pairKey]*konglet.Plugin, ofConsumer map[pairKey]bool) {
-	held, ofConsumer = map[pairKey]*konglet.Plugin{}, map[pairKey]bool{}
-	add := func(plugins []*konglet.Plugin, namespace string, on holder) {
+// heldPlugins returns those of consumers and groups, served or not. It leaves out one that
+// Kong will not limit to its holder, which therefore pairs with nothing.
+func (b partBuilder) heldPlugins(s *konglet.Snapshot) map[pairKey]heldPlugin {
+	held := make(map[pairKey]heldPlugin, len(b.pairer.held))
+	add := func(plugins []*konglet.Plugin, namespace string, on holder, ofConsumer bool) {
 		for _, p := range plugins {
-			// This runs for every Snapshot, so a config is digested only once Kong has refused something.
+			// To save time, a config is digested only once Kong has refused something.
 			refused := len(b.shared.pieces) > 0 && b.refusedPiece(pluginPiece(p, on)) != nil
-			if !refused && traitsOf(p.Name)&takesNoConsumer == 0 {
-				held[pairKeyOf(p, namespace)] = p
+			if key := pairKeyOf(p, namespace); !refused && traitsOf(p.Name)&takesNoConsumer == 0 {
+				held[key] = heldPlugin{p, ofConsumer || held[key].ofConsumer}
 			}
 		}
 	}
 	for _, c := range s.Consumers {
-		add(c.Plugins, c.Source.Namespace, onConsumer)
-	}
-	for key := range held {
-		ofConsumer[key] = true
+		add(c.Plugins, c.Source.Namespace, onConsumer, true)
 	}
 	for _, g := range s.ConsumerGroups {
-		add(g.Plugins, g.Source.Namespace, onGroup)
+		add(g.Plugins, g.Source.Namespace, onGroup, false)
 	}
 	for i, p := range s.WithheldPlugins {
-		add(s.WithheldPlugins[i:i+1], cmp.Or(p.NamedIn, p.Source.Namespace), onConsumer)
+		add(s.WithheldPlugins[i:i+1], cmp.Or(p.NamedIn, p.Source.Namespace), onConsumer, false)
 	}
-	return held, ofConsumer
+	return held
 }
 
-func eachRoutePlugin(routes []*konglet.Route, visit func(pairKey)) {
-	for _, r := range routes {
+// pairKeysOf yields one for each plugin of a route's rules and of their backends.
+func pairKeysOf(r *konglet.Route) iter.Seq[pairKey] {
+	return func(yield func(pairKey) bool) {
+		all := func(plugins []*konglet.Plugin, namespace string) bool {
+			return !slices.ContainsFunc(plugins, func(p *konglet.Plugin) bool { return !yield(pairKeyOf(p, namespace)) })
+		}
 		for i := range r.Rules {
-			for _, p := range r.Rules[i].Plugins {
-				visit(pairKeyOf(p, r.Source.Namespace))
+			if !all(r.Rules[i].Plugins, r.Source.Namespace) {
+				return
 			}
 			for j := range r.Rules[i].Backends {
-				backend := &r.Rules[i].Backends[j]
-				for _, p := range ptr.Deref(backend.Options, konglet.BackendOptions{}).Plugins {
-					visit(pairKeyOf(p, backend.Source.Namespace))
+				if backend := &r.Rules[i].Backends[j]; backend.Options != nil && !all(backend.Options.Plugins, backend.Source.Namespace) {
+					return
 				}
 			}
 		}
@@ -176,11 +235,11 @@ func (p pairing) consumersOf(plugin *konglet.Plugin, namespaces ...string) (cons
 // or if it could override another plugin of its name that is there for everybody.
 func (b partBuilder) attachments(r *konglet.Route, rule *konglet.Rule, plugins []*konglet.Plugin, on holder, namespaces ...string) ([]attachment, error) {
 	return b.instances(plugins, on, func(p *konglet.Plugin) []consumerRef {
-		consumers, limited := b.pairing.consumersOf(p, namespaces...)
+		consumers, limited := b.shared.pairing.consumersOf(p, namespaces...)
 		if !limited || p.Disabled {
 			return consumers
 		}
-		rivals := slices.ContainsFunc(append(guardsOf(rule), b.shared.globals...), func(other *konglet.Plugin) bool {
+		rivals := slices.ContainsFunc(append(guardsOf(rule), b.globalsFor(p.Name)...), func(other *konglet.Plugin) bool {
 			return other.Name == p.Name && !other.Disabled && other.Source.ObjectRef != p.Source.ObjectRef
 		})
 		if len(consumers) == 0 && traitsOf(p.Name)&(guardsNothing|personal) == 0 && !rivals {

@@ -117,7 +117,6 @@ func (b partBuilder) instances(plugins []*konglet.Plugin, on holder, consumersOf
 	if len(plugins) == 0 {
 		return nil, nil
 	}
-	b.part.hasPlugins = true
 	var (
 		all   []attachment
 		taken = map[slot]int{}

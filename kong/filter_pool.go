@@ -61,7 +61,7 @@ type trust struct {
 
 func (b partBuilder) noteTrust(r *konglet.Route, s *servicePlan) {
 	if s != nil && s.Protocol == "https" && !b.profile.canSeparatePools() {
-		b.part.trusts = append(b.part.trusts, trust{r.Source.ObjectRef, s.trust(), s})
+		b.part.note().trusts = append(b.part.note().trusts, trust{r.Source.ObjectRef, s.trust(), s})
 	}
 }
 

@@ -80,7 +80,7 @@ func (b partBuilder) failure(r *konglet.Route, rule *konglet.Rule) *action {
 
 func (b partBuilder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, error) {
 	service, filters, err := b.profile.plan(r, rule, func(name string) bool {
-		return b.shared.consumerWide[name] || effective(name, b.shared.globals) != nil
+		return effective(name, b.globalsFor(name)) != nil || b.shared.consumerWide[name]
 	})
 	if err != nil {
 		return nil, err
@@ -140,7 +140,7 @@ func (b partBuilder) addFilters(r *konglet.Route, a *action, filters *filterPlan
 	}
 	for _, s := range filters.scripts {
 		named := slices.DeleteFunc(slices.Clone(a.rule.Plugins), func(p *konglet.Plugin) bool { return p.Default })
-		theirs := effective(s.plugin, named, ptr.Deref(a.service, servicePlan{}).options.Plugins, a.rule.Plugins, b.shared.globals)
+		theirs := effective(s.plugin, named, ptr.Deref(a.service, servicePlan{}).options.Plugins, a.rule.Plugins, b.globalsFor(s.plugin))
 		merged, err := b.mergeScript(r, s, theirs)
 		if err != nil {
 			return err

@@ -99,7 +99,7 @@ func (ls listenerIndex) crowdedSites(routes []*konglet.Route) map[listenerSite]m
 
 // listenerScript returns the script that marks requests, and reports whether any route needs it.
 func (e *encoder) listenerScript() (script, bool) {
-	ls, plugin := e.shared.listeners, e.profile.markingPlugin(e.shared.globals)
+	ls, plugin := e.shared.listeners, e.shared.markingPlugin
 	manyPorts := ls.count(gatewayv1.HTTPProtocolType) > 1 || ls.count(gatewayv1.HTTPSProtocolType) > 1
 	if plugin == "" || (!manyPorts && len(ls.marked) == 0) {
 		return script{}, false

@@ -167,7 +167,7 @@ func (e *encoder) httpPortTerm(protocol gatewayv1.ProtocolType, ports []int32) s
 	if len(ports) == 0 {
 		return ""
 	}
-	if e.profile.markingPlugin(e.shared.globals) != "" {
+	if e.shared.markingPlugin != "" {
 		// While Kong loads the first config with marks, its router does not see them yet.
 		// A route is then served on every port, as it was before.
 		marked := anyValue(ports, func(port int32) string { return predicate(markField, "^=", "port="+strconv.Itoa(int(port))+" ") })
@@ -202,7 +202,7 @@ func (b partBuilder) warnOfPorts(r *konglet.Route, hosts []virtualHost) {
 			return len(d.ports) > 0 && len(d.ports) < b.shared.listeners.count(d.protocol)
 		})
 	}
-	if b.profile.matchesHTTPPorts() && b.profile.markingPlugin(b.shared.globals) == "" && slices.ContainsFunc(hosts, testsPort) {
+	if b.profile.matchesHTTPPorts() && b.shared.markingPlugin == "" && slices.ContainsFunc(hosts, testsPort) {
 		b.warn(r.Source.ObjectRef, "Without Lua, Kong tells its listeners apart by the port in the Host header, which a client can choose; "+
 			"enable Kong's pre-function plugin and set untrusted_lua to sandbox")
 	}

@@ -18,7 +18,21 @@ import (
 type contender struct {
 	route       *konglet.Route
 	rule        *konglet.Rule
-	entryPoints []entryPoint
+	entryPoints []contenderEntry
+}
+
+// A contenderEntry is as much of an entryPoint as a contest goes by. One is kept for every match.
+type contenderEntry struct {
+	protocol gatewayv1.ProtocolType
+	ports    []int32
+}
+
+func schemesAndPorts(entryPoints []entryPoint) []contenderEntry {
+	entries := make([]contenderEntry, len(entryPoints))
+	for i, d := range entryPoints {
+		entries[i] = contenderEntry{d.protocol, d.ports}
+	}
+	return entries
 }
 
 // contest returns the hosts on which a match is sent to Kong, and those on which it must be closed.
@@ -29,7 +43,7 @@ func (b partBuilder) contest(r *konglet.Route, m draftMatch, hosts []virtualHost
 		rank = strconv.FormatInt(m.matcher.rank, 10)
 	}
 	for _, s := range hosts {
-		mine := &contender{r, m.rule, s.entryPoints}
+		mine := &contender{r, m.rule, schemesAndPorts(s.entryPoints)}
 		earlier := b.contend(mine, "match", s.host, string(m.matcher.path.kind), m.matcher.path.text, others, rank)
 		place := s.host + m.matcher.path.text
 		switch {
@@ -128,7 +142,7 @@ func (c *contender) takes(scheme gatewayv1.ProtocolType) bool {
 		return subset([]string{protocol}, "https", "grpcs", "wss") == (scheme == gatewayv1.HTTPSProtocolType)
 	}
 	return (len(asked) == 0 || slices.ContainsFunc(asked, isOfScheme)) &&
-		slices.ContainsFunc(c.entryPoints, func(d entryPoint) bool { return d.protocol == "" || d.protocol == scheme })
+		slices.ContainsFunc(c.entryPoints, func(d contenderEntry) bool { return d.protocol == "" || d.protocol == scheme })
 }
 
 var httpSchemes = [...]gatewayv1.ProtocolType{gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType}
