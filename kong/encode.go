@@ -78,7 +78,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	e.shared = sharedInputs{
 		aside: maps.Collect(maps.All(aside)), pieces: maps.Collect(maps.All(e.pieces)),
 		listeners: e.profile.indexListeners(s), globals: s.Plugins, markingPlugin: e.profile.markingPlugin(s.Plugins),
-		keyedByService: e.options.combinedServices && anyKeysByService(s),
+		keyedByService: e.options.combinedServices && anyKeysByService(s.Plugins),
 	}
 	e.setAsideImpostors(s.Consumers)
 	e.setAsideLarge(s.Consumers)

@@ -39,6 +39,8 @@ type encodeCase struct {
 	Kongs    []string
 	Aside    []konglet.ObjectRef
 	ShowTags bool
+	// CombinedServices and NoTags are as in a Config.
+	CombinedServices, NoTags bool
 	konglet.Snapshot
 }
 
@@ -214,7 +216,9 @@ func TestEncodingsMatchTheGoldensAndKongTakesThem(t *testing.T) {
 				}
 				for _, description := range c.Kongs {
 					p := profileOf(description)
-					d, err := newEncoder(p).encode(&c.Snapshot, aside)
+					e := newEncoder(p)
+					e.options = encodeOptions{c.CombinedServices, c.NoTags}
+					d, err := e.encode(&c.Snapshot, aside)
 					fmt.Fprintf(&got, "\n# %s (%s)\n", c.Name, description)
 					describeDocument(&got, d, c.ShowTags)
 					if err != nil {

@@ -44,14 +44,10 @@ func keysByService(p *konglet.Plugin, on holder) bool {
 	return strings.Contains(p.Name, "rate-limiting") && bytes.Contains(p.Config, []byte(`"service"`))
 }
 
-// anyKeysByService is keysByService for the plugins that can reach every route.
-func anyKeysByService(s *konglet.Snapshot) bool {
-	has := func(plugins []*konglet.Plugin) bool {
-		return slices.ContainsFunc(plugins, func(p *konglet.Plugin) bool { return keysByService(p, everything) })
-	}
-	return has(s.Plugins) ||
-		slices.ContainsFunc(s.Consumers, func(c *konglet.Consumer) bool { return has(c.Plugins) }) ||
-		slices.ContainsFunc(s.ConsumerGroups, func(g *konglet.ConsumerGroup) bool { return has(g.Plugins) })
+// anyKeysByService is keysByService for the global plugins. A consumer's do not count, or else one
+// consumer could rename every service. Combining can only make its own limit stricter.
+func anyKeysByService(globals []*konglet.Plugin) bool {
+	return slices.ContainsFunc(globals, func(p *konglet.Plugin) bool { return keysByService(p, everything) })
 }
 
 // combinedName returns KIC's name for the service of a rule's backends. A rule that gives the

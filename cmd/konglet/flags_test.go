@@ -49,6 +49,19 @@ func TestFlagsAndVariablesReachTheController(t *testing.T) {
 	}
 }
 
+func TestEncodingFlagsReachTheDataPlane(t *testing.T) {
+	for want, env := range map[bool]map[string]string{
+		false: nil,
+		true:  {"CONTROLLER_COMBINED_SERVICES_FROM_DIFFERENT_HTTPROUTES": "true", "CONTROLLER_KONG_TAGS": "false"},
+	} {
+		o := parse(t, env)
+		config, err := o.kong.config()
+		if err != nil || config.CombinedServices != want || config.NoTags != want || len(o.ignored) > 0 {
+			t.Errorf("%v gives %+v, ignoring %q, and the error %v", env, config, o.ignored, err)
+		}
+	}
+}
+
 func TestLeaseNeedsANamespace(t *testing.T) {
 	for _, c := range []struct {
 		args      []string

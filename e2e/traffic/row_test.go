@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,6 +30,9 @@ type row struct {
 	NeedsKong string
 	// Settings are those of kong.conf.
 	Settings map[string]string
+	// Lean has the row run with CombinedServices and NoTags. Each push then comes from a
+	// Konglet that has just started.
+	Lean bool
 	// Ballast is a number of other routes, which make Kong's reloads long enough to meet.
 	Ballast int
 	step
@@ -130,7 +134,7 @@ func (r row) run(t *testing.T, proxy *edge.Proxy) {
 			objects = append(objects, object)
 		}
 		pods.start(t, objects)
-		translation := s.apply(t, proxy, objects)
+		translation := s.apply(t, proxy, objects, r.Lean)
 		if refused := refusedIn(translation); !slices.Equal(refused, slices.Sorted(slices.Values(s.Refused))) {
 			t.Errorf("step %d: refused %q, want %q: %+v", i+1, refused, s.Refused, translation.Findings)
 		}
@@ -143,7 +147,7 @@ func (r row) run(t *testing.T, proxy *edge.Proxy) {
 	}
 }
 
-func (s step) apply(t *testing.T, proxy *edge.Proxy, objects []*unstructured.Unstructured) (translation konglet.Translation) {
+func (s step) apply(t *testing.T, proxy *edge.Proxy, objects []*unstructured.Unstructured, lean bool) (translation konglet.Translation) {
 	if s.Restart {
 		proxy.Forget()
 	}
@@ -152,7 +156,13 @@ func (s step) apply(t *testing.T, proxy *edge.Proxy, objects []*unstructured.Uns
 		requests = append(requests, f.Request)
 	}
 	var err error
-	outcomes := edge.Flood(t.Context(), proxy.Address, requests, time.Millisecond, func() { translation, err = proxy.Apply(t.Context(), objects) })
+	outcomes := edge.Flood(t.Context(), proxy.Address, requests, time.Millisecond, func() {
+		if lean {
+			translation, err = applyLean(t.Context(), proxy, objects)
+		} else {
+			translation, err = proxy.Apply(t.Context(), objects)
+		}
+	})
 	must(t, err)
 	for i, f := range s.Meanwhile {
 		for outcome := range outcomes[i] {
@@ -162,6 +172,19 @@ func (s step) apply(t *testing.T, proxy *edge.Proxy, objects []*unstructured.Uns
 		}
 	}
 	return translation
+}
+
+// applyLean is [edge.Proxy.Apply] by a data plane of its own.
+func applyLean(ctx context.Context, proxy *edge.Proxy, objects []*unstructured.Unstructured) (konglet.Translation, error) {
+	proxy.Forget()
+	plane, err := kong.New(kong.Config{AdminURLs: []string{proxy.AdminURL}, Timeout: 2 * time.Minute, CombinedServices: true, NoTags: true})
+	if err != nil {
+		return konglet.Translation{}, err
+	}
+	config, publishService := proxy.Config()
+	config.DataPlane = plane
+	translation, err := konglet.Translate(ctx, config, append(slices.Clip(objects), publishService))
+	return translation, errors.Join(err, translation.Err)
 }
 
 func refusedIn(translation konglet.Translation) (refused []string) {
