@@ -71,15 +71,6 @@ func tagSize(tag string) int {
 	return size
 }
 
-// tags is tagsOf, unless they are switched off. Prices count them either way, so that
-// switching them off changes nothing else.
-func (e *encoder) tags(s *konglet.Source, ruleNames ...string) []string {
-	if e.options.noTags {
-		return nil
-	}
-	return tagsOf(s, ruleNames...)
-}
-
 // tagsOf returns KIC's tags for an object and some of its named rules.
 func tagsOf(s *konglet.Source, ruleNames ...string) []string {
 	tags := make([]string, 0, 8)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/konglet/konglet"
@@ -33,12 +32,15 @@ type encoder struct {
 	common  part
 	ordered []*part
 	parts   map[any]*part
+	// spanLength is the number of parts at which a span ends.
+	spanLength int
 	// overruns are those of this call of encode, and lastOverruns those of the one before.
 	overruns, lastOverruns map[attempt]*overrun
 
+	lists entityLists
+
 	// The rest is scratch space for one call of encode.
 	started   time.Time
-	lists     entityLists
 	document  *document
 	trusts    []trust
 	splits    splitTally
@@ -47,18 +49,21 @@ type encoder struct {
 	// nameBytes has what the server names of each part's object take, and room what the part being built may.
 	nameBytes map[uint64]int64
 	room      int64
-	buf       bytes.Buffer
-	json      *json.Encoder
+	// mostNameBytes is the highest of nameBytes.
+	mostNameBytes int64
+	buf           bytes.Buffer
+	json          *json.Encoder
 }
 
 func newEncoder(p profile) *encoder {
 	e := &encoder{
-		profile: p,
-		now:     time.Now,
-		parts:   map[any]*part{},
-		claims:  claimTable{},
-		pairer:  pairer{onRoutes: map[pairKey]int{}},
-		common:  part{place: -1},
+		profile:    p,
+		now:        time.Now,
+		parts:      map[any]*part{},
+		claims:     claimTable{},
+		spanLength: 64,
+		pairer:     pairer{onRoutes: map[pairKey]int{}},
+		common:     part{place: -1},
 	}
 	e.json = json.NewEncoder(&e.buf)
 	e.json.SetEscapeHTML(false)
@@ -90,18 +95,14 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	e.include(common.part)
 	e.forgetStale(previous)
 
-	for rest := e.ordered; len(rest) > 0; {
-		n := sameObject(rest)
-		e.update(rest[:n])
-		rest = rest[n:]
-	}
+	e.includeAll(e.ordered)
 	e.warnOfSharedPools()
 
-	d := e.document
+	d, entities := e.document, e.lists.join()
 	if err != nil {
 		return d, konglet.Permanent(fmt.Errorf("nothing is pushed until the global plugins are mended: %w", err))
 	}
-	d.entities = e.lists.join()
+	d.entities = entities
 	if len(d.entities) == 0 {
 		// Kong does not turn ready on a config without entities.
 		upstream := map[string]string{"id": entityID(upstreamList.String(), emptyUpstream), "name": emptyUpstream}
@@ -113,11 +114,11 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 // reset readies the scratch space.
 func (e *encoder) reset(s *konglet.Snapshot, aside map[konglet.ObjectRef]string) {
 	e.started = e.now()
-	e.lists.start()
 	e.document = &document{refused: maps.Collect(maps.All(aside)), warnings: map[konglet.ObjectRef]string{}, pieces: map[uint64]bool{}}
 	e.trusts, e.splits = nil, splitTally{map[string]int{}, map[[2]string]bool{}}
 	e.copies, e.endpoints = copyTally{}, indexEndpoints(s.Endpoints)
 	e.nameBytes, e.room = make(map[uint64]int64, len(e.nameBytes)), math.MaxInt64
+	e.mostNameBytes = 0
 	e.overruns, e.lastOverruns = map[attempt]*overrun{}, e.overruns
 }
 
@@ -207,67 +208,24 @@ func (e *encoder) build(p *part) {
 // part in one visit, because cache misses take most of the time for a large
 // config.
 func (e *encoder) include(p *part) {
-	e.lists.add(p.entities)
+	for i := range p.entities {
+		e.lists.addStretch(p.entities[i : i+1])
+	}
 	for _, set := range p.targetSets {
-		e.lists.add(e.targetsOf(set))
+		e.lists.addStretch(e.targetsOf(set))
 	}
-	if p.notes == nil {
-		return
+	if p.notes != nil {
+		e.includeNotes(p.notes)
 	}
-	for _, piece := range p.notes.pieces {
+}
+
+func (e *encoder) includeNotes(notes *partNotes) {
+	for _, piece := range notes.pieces {
 		e.document.pieces[piece] = true
 	}
-	e.trusts = append(e.trusts, p.notes.trusts...)
-	keepFirst(e.document.refused, p.notes.refusals...)
-	keepFirst(e.document.warnings, p.notes.warnings...)
-}
-
-// entityLists sorts a document's entities into their lists. Each list starts with room for a few
-// more than it had last time, in the one slice that the document keeps.
-type entityLists struct {
-	all   []entity
-	lists [listCount][]entity
-	// rooms are the lists' capacities at the start, and lengths those of the last document's.
-	rooms, lengths [listCount]int
-}
-
-func (x *entityLists) start() {
-	const spare = 16
-	var total int
-	for l, n := range x.lengths {
-		x.rooms[l], total = n+spare, total+n+spare
-	}
-	x.all = make([]entity, total)
-	rest := x.all
-	for l, room := range x.rooms {
-		x.lists[l], rest = rest[:0:room], rest[room:]
-	}
-}
-
-func (x *entityLists) add(entities []entity) {
-	for i := range entities {
-		l := entities[i].list
-		x.lists[l] = append(x.lists[l], entities[i])
-	}
-}
-
-// join closes the gaps between the lists, or copies them if one has outgrown its room.
-func (x *entityLists) join() (entities []entity) {
-	fits := true
-	for l, list := range x.lists {
-		x.lengths[l], fits = len(list), fits && len(list) <= x.rooms[l]
-	}
-	if fits {
-		entities = x.all[:0]
-		for _, list := range x.lists {
-			entities = append(entities, list...)
-		}
-		clear(x.all[len(entities):])
-	} else {
-		entities = slices.Concat(x.lists[:]...)
-	}
-	x.all, x.lists = nil, [listCount][]entity{}
-	return slices.Clip(entities)
+	e.trusts = append(e.trusts, notes.trusts...)
+	keepFirst(e.document.refused, notes.refusals...)
+	keepFirst(e.document.warnings, notes.warnings...)
 }
 
 // keepFirst records the first reason for each object.
@@ -287,6 +245,15 @@ func (e *encoder) marshal(v any) []byte {
 		panic(err)
 	}
 	return bytes.Clone(bytes.TrimSuffix(e.buf.Bytes(), []byte("\n")))
+}
+
+// tags is tagsOf, unless they are switched off. Prices count them either way, so that
+// switching them off changes nothing else.
+func (e *encoder) tags(s *konglet.Source, ruleNames ...string) []string {
+	if e.options.noTags {
+		return nil
+	}
+	return tagsOf(s, ruleNames...)
 }
 
 // openEntity returns an entity whose fields are partly a user's, and are at least one. Like every

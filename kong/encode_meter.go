@@ -53,6 +53,7 @@ func (e *encoder) update(parts []*part) {
 		if f.closed != "" {
 			e.nameBytes[object] = maxObjectBytes // The rest of the object is refused without a try.
 		}
+		e.mostNameBytes = max(e.mostNameBytes, e.nameBytes[object])
 	}
 	for _, p := range parts {
 		e.include(p)

@@ -32,6 +32,8 @@ type part struct {
 	price *price
 	form  form
 
+	// span is the one that the part was last included with, if any.
+	span *span
 	// These say when the part must be built again, as do some of its notes.
 	keys        []uint64 // those that it has claimed
 	claimsStale bool     // an earlier part has claimed or given up one of them since
@@ -264,6 +266,7 @@ func markStale(claims []claim, at int) {
 	if at == 0 || counted {
 		for _, later := range claims[at:] {
 			later.part.claimsStale = true
+			later.part.span.spoil()
 		}
 	}
 }
@@ -303,6 +306,7 @@ func (t claimTable) withdraw(parts ...*part) {
 	var keys []uint64
 	for _, p := range parts {
 		keys = append(keys, p.keys...)
+		p.span.spoil()
 		*p = part{item: p.item, place: p.place, object: p.object}
 	}
 	slices.Sort(keys)

@@ -311,7 +311,7 @@ func TestDocumentsDoNotDependOnEarlierSnapshots(t *testing.T) {
 			random, p := rand.New(rand.NewPCG(1, uint64(i))), profileOf(description)
 			warm, s, aside := newEncoder(p), konglet.Snapshot{}, map[konglet.ObjectRef]string{}
 			options := encodeOptions{combinedServices: i%2 == 0, noTags: i >= 2}
-			warm.options = options
+			warm.options, warm.spanLength = options, 1+i
 			for step := range 150 {
 				s.Routes = toggleSome(random, s.Routes, all.Routes, 4, func(r *konglet.Route) any { return r })
 				s.Endpoints = toggleSome(random, s.Endpoints, all.Endpoints, 1, func(e *konglet.Endpoints) any { return e.Service })
@@ -442,7 +442,7 @@ func TestAChangeEncodesOnlyWhatItTouches(t *testing.T) {
 		before, _ := e.encode(s, nil)
 		c.change(s)
 		after, _ := e.encode(s, nil)
-		fresh := slices.DeleteFunc(after.entities, func(a entity) bool {
+		fresh := slices.DeleteFunc(slices.Clone(after.entities), func(a entity) bool {
 			return slices.ContainsFunc(before.entities, func(b entity) bool { return &a.json[0] == &b.json[0] })
 		})
 		if len(fresh) != c.fresh {

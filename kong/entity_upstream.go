@@ -134,10 +134,28 @@ func (b partBuilder) upstream(u upstreamPlan, r *konglet.Route) string {
 
 // An endpointIndex is a Snapshot's Endpoints. Most are asked about only by pointer.
 type endpointIndex struct {
+	all     []*konglet.Endpoints
 	current map[*konglet.Endpoints]bool
 	// most is the highest number of targets that any has.
 	most      int
 	byService func() map[konglet.ServicePort]*konglet.Endpoints
+	// searches counts the calls of find.
+	searches int
+}
+
+// find searches the list the first few times, which is cheaper than making byService.
+func (x *endpointIndex) find(service konglet.ServicePort) *konglet.Endpoints {
+	const few = 8
+	x.searches++
+	if x.searches > few {
+		return x.byService()[service]
+	}
+	for _, endpoints := range slices.Backward(x.all) {
+		if endpoints.Service == service {
+			return endpoints
+		}
+	}
+	return nil
 }
 
 func indexEndpoints(all []*konglet.Endpoints) endpointIndex {
@@ -146,7 +164,7 @@ func indexEndpoints(all []*konglet.Endpoints) endpointIndex {
 	for _, endpoints := range all {
 		current[endpoints], most = true, max(most, len(endpoints.Targets))
 	}
-	return endpointIndex{current, most, sync.OnceValue(func() map[konglet.ServicePort]*konglet.Endpoints {
+	return endpointIndex{all: all, current: current, most: most, byService: sync.OnceValue(func() map[konglet.ServicePort]*konglet.Endpoints {
 		byService := make(map[konglet.ServicePort]*konglet.Endpoints, len(all))
 		for _, endpoints := range all {
 			byService[endpoints.Service] = endpoints
@@ -160,7 +178,7 @@ func (e *encoder) targetsOf(p *targetSet) []entity {
 	stale := p.targets == nil
 	for i, had := range p.endpoints {
 		if !e.endpoints.current[had] {
-			p.endpoints[i] = e.endpoints.byService()[p.shares[i].Service]
+			p.endpoints[i] = e.endpoints.find(p.shares[i].Service)
 			stale = stale || p.endpoints[i] != had
 		}
 	}
