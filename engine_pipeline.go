@@ -299,8 +299,9 @@ func (p *pipeline) apply(ctx context.Context, done chan<- applied) {
 
 // applyLimit is how long an Apply may take before it counts as hanging. The share for
 // each item covers a config that has just grown, for which the earlier Applies are no guide.
+// Under churn, a data plane may rest between pushes for several times as long as one takes.
 func applyLimit(usual time.Duration, s *Snapshot) time.Duration {
-	return max(4*time.Second, 3*usual, time.Duration(len(s.Routes)+len(s.Consumers))*4*time.Millisecond)
+	return max(4*time.Second, 8*usual, time.Duration(len(s.Routes)+len(s.Consumers))*4*time.Millisecond)
 }
 
 // finish takes in the end of an Apply.

@@ -191,9 +191,16 @@ func (a *admin) push(ctx context.Context, p *payload, timeout time.Duration) Pus
 func (a *admin) sendDelta(ctx context.Context, d *delta, fromHash, toHash string, timeout time.Duration) PushStats {
 	start, body := time.Now(), d.request(fromHash, toHash, timeout/2)
 	size := int64(len(body))
-	status, err := a.do(ctx, call{
-		path: "/konglet/delta", contentType: "application/json", body: bytes.NewReader(body), size: size, timeout: timeout,
-	})
+	send := func() (int, error) {
+		return a.do(ctx, call{
+			path: "/konglet/delta", contentType: "application/json", body: bytes.NewReader(body), size: size, timeout: timeout,
+		})
+	}
+	status, err := send()
+	// One worker may have died after it stored the delta. /status would not tell whether the others serve it.
+	if status == 0 && !errors.Is(err, context.DeadlineExceeded) {
+		status, err = send()
+	}
 	return PushStats{Target: a.base.Redacted(), Bytes: size, Duration: time.Since(start), Err: err, Status: status, Delta: true}
 }
 

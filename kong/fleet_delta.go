@@ -11,14 +11,18 @@ import (
 
 // This file has the deltas by which a node takes its Kong from one config to another.
 
-// errPushWhole says that deltas have not got Kong to a config, and that no object is known to be at fault.
-var errPushWhole = errors.New("the whole config is needed")
+var (
+	// errPushWhole says that deltas have not got Kong to a config, and that no object is known to be at fault.
+	errPushWhole = errors.New("the whole config is needed")
+	// errNotDue says that the whole push which is to follow has to wait for its turn.
+	errNotDue = errors.New("a whole push is not due yet")
+)
 
 // deltaTo returns nil unless Kong can be given a config by deltas.
 func (n *node) deltaTo(p *payload) *delta {
 	from := cmp.Or(n.bridge, n.held)
 	// A file may hold more than the lists that are read from it.
-	if !n.builder.identity.takesDeltas() || from == nil || from.text != nil || p.text != nil {
+	if !n.builder.identity.takesDeltas() || n.needsWhole || from == nil || from.text != nil || p.text != nil {
 		return nil
 	}
 	return deltaBetween(from.document, p.document)
@@ -62,7 +66,14 @@ func (n *node) sendDelta(ctx context.Context, d *delta, to *payload) (sent *docu
 	switch {
 	case fallsBack:
 		n.log.Info("Kong did not take a delta, and gets the whole config; its log says why", "status", reply.status)
-		return nil, cmp.Or(n.checkHolds(ctx, from), errPushWhole)
+		n.needsWhole = true
+		if err := n.checkHolds(ctx, from); err != nil {
+			return nil, err
+		}
+		if time.Now().Before(n.pace.nextReload) {
+			return nil, errNotDue
+		}
+		return nil, errPushWhole
 	case stats.Err == nil:
 		n.log.V(1).Info("Sent a delta", "bytes", stats.Bytes, "took", stats.Duration)
 		n.pace.sent(time.Now(), config.MinPushGap)
@@ -88,7 +99,7 @@ func (n *node) checkHolds(ctx context.Context, p *payload) error {
 	if err != nil {
 		n.setDown(ctx, err)
 	} else if hash != p.hash() {
-		n.held, n.bridge, n.seenHash = nil, nil, hash
+		n.held, n.bridge, n.seenHash, n.pace = nil, nil, hash, pace{}
 		n.nextIdentify = time.Time{} // It may be another Kong.
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/kong"
@@ -40,6 +41,13 @@ type deltaFront struct {
 	replies []deltaReply
 	hash    string
 	heard   []string
+}
+
+func (f *deltaFront) start(t *testing.T, k *kongtest.Server) (adminURL string) {
+	f.kong, _ = url.Parse(k.URL)
+	server := httptest.NewServer(f)
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
 func (f *deltaFront) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -113,12 +121,8 @@ func TestDeltaGivesWayToAWholePushOnAnyDoubt(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			k := kongtest.New(t, kongtest.Options{})
 			front := &deltaFront{version: cmp.Or(c.Version, "1.0.0"), replies: c.Replies}
-			front.kong, _ = url.Parse(k.URL)
-			server := httptest.NewServer(front)
-			t.Cleanup(server.Close)
-			r := newRig(t, kong.Config{AdminURLs: []string{server.URL}})
+			r := newRig(t, kong.Config{AdminURLs: []string{front.start(t, kongtest.New(t, kongtest.Options{}))}})
 			r.apply(shopAt(1))
 			front.mu.Lock()
 			front.heard = nil
@@ -145,4 +149,26 @@ func TestDeltaGivesWayToAWholePushOnAnyDoubt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWholePushInPlaceOfADeltaWaitsItsTurn(t *testing.T) {
+	t.Parallel()
+	const took = 300 * time.Millisecond
+	k := kongtest.New(t, kongtest.Options{})
+	k.SetDelay(took)
+	front := &deltaFront{version: "1.0.0", replies: slices.Repeat([]deltaReply{{Status: http.StatusForbidden}}, 3)}
+	var lastEnd time.Time // Only the one node's goroutine touches it.
+	r := newRig(t, kong.Config{AdminURLs: []string{front.start(t, k)}, OnPush: func(s kong.PushStats) {
+		if s.Delta {
+			return
+		}
+		if since := time.Since(lastEnd) - s.Duration; since < took {
+			t.Errorf("a push started %v after the last", since)
+		}
+		lastEnd = time.Now()
+	}})
+	for port := range int32(3) {
+		r.apply(shopAt(port + 1))
+	}
+	wantAttempts(t, k, 3)
 }

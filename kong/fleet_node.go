@@ -80,8 +80,10 @@ type node struct {
 	// says what Kong has instead.
 	held     *payload
 	seenHash string
-	// bridge is set while Kong holds one in place of either.
+	// bridge is set while Kong holds one in place of either, or a step between two deltas.
 	bridge *payload
+	// needsWhole is set from a delta that Kong did not take until the next whole push.
+	needsWhole bool
 	// workers has a connection to each of Kong's.
 	workers workers
 	pace    pace
@@ -201,10 +203,13 @@ func (n *node) update(ctx context.Context) (waitsUntil time.Time) {
 			return due
 		}
 		o = n.deliver(ctx, r, o)
+		if errors.Is(o.err, errNotDue) {
+			return n.pace.nextReload
+		}
 		if churn := asked.Before(due.Add(churnWindow)); churn && o.err == nil {
 			o.restUntil = n.pace.nextReload
 			if n.builder.identity.takesDeltas() {
-				o.restUntil = n.pace.nextDelta
+				o.restUntil = n.pace.nextDelta // The next change may well be one.
 			}
 		}
 	}

@@ -18,6 +18,7 @@ func (n *node) replace(ctx context.Context, p *payload, blind bool) (failed *bri
 			return &bridge{document: cmp.Or(sent, p.document)}, err
 		}
 	}
+	n.needsWhole = false
 	return n.pushWhole(ctx, p, blind)
 }
 

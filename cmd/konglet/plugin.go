@@ -21,7 +21,7 @@ what has changed instead of whole configs. Kong loads it with these settings:
 `
 
 // writePlugin replaces the files that are there, since an init container may run twice.
-// Kong runs as another user, so all may read them.
+// Kong may run as another user, so all may read them unless the umask says otherwise.
 func writePlugin(p process) error {
 	flags := pflag.NewFlagSet("plugin", pflag.ContinueOnError)
 	flags.Usage = func() { fmt.Fprint(p.stdout, pluginUsage) }

@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -87,6 +89,61 @@ func askKong(t *testing.T, proxy *edge.Proxy, method, path, body string) (status
 	return response.StatusCode, string(text)
 }
 
+// pushWhole returns once the one worker has loaded a config.
+func pushWhole(t *testing.T, proxy *edge.Proxy, config []byte) {
+	_, before, err := proxy.Kong.Reloads(t.Context())
+	must(t, err)
+	if status, reply := askKong(t, proxy, http.MethodPost, "/config", string(config)); status != http.StatusCreated {
+		t.Fatalf("%d %s", status, reply)
+	}
+	for finished := before; finished < before+2; { // It loads for HTTP and for streams.
+		_, finished, err = proxy.Kong.Reloads(t.Context())
+		must(t, err)
+	}
+}
+
+func hashOf(t *testing.T, proxy *edge.Proxy) string {
+	var status struct {
+		Hash string `json:"configuration_hash"`
+	}
+	_, reply := askKong(t, proxy, http.MethodGet, "/status", "")
+	must(t, json.Unmarshal([]byte(reply), &status))
+	return status.Hash
+}
+
+// deltaHash is what every delta that these tests write themselves leads to.
+const deltaHash = "11111111111111111111111111111111"
+
+func sendDelta(t *testing.T, proxy *edge.Proxy, from string, put, deleted []byte) (status int, reply string) {
+	delta := fmt.Sprintf(`{"from":%q,"to":%q,"timeout":60,"put":%s,"delete":%s}`, from, deltaHash, put, deleted)
+	return askKong(t, proxy, http.MethodPost, "/konglet/delta", delta)
+}
+
+func TestWholePushThatOvertakesADeltaLosesNoGuard(t *testing.T) {
+	proxy := startWithPlugin(t, kong.TraditionalCompatible, map[string]string{"untrusted_lua": "on"})
+	proxy.Forget()
+	story := readYAML[struct{ Config, Put, Whole json.RawMessage }](t, "testdata/deltas/overtaken.yaml")
+	pushWhole(t, proxy, story.Config)
+	if got := edge.OutcomeOf(edge.Send(t.Context(), proxy.Address, edge.Request{URL: "http://shop.example/jam"})); got.Status != "202" {
+		t.Fatalf("/jam answers %s", got)
+	}
+	from, answer := hashOf(t, proxy), make(chan int, 1)
+	outcomes := edge.Flood(t.Context(), proxy.Address, []edge.Request{{URL: "http://shop.example/"}}, time.Millisecond, func() {
+		go func() {
+			defer close(answer)
+			status, _ := sendDelta(t, proxy, from, story.Put, []byte("{}"))
+			answer <- status
+		}()
+		for hashOf(t, proxy) != deltaHash && len(answer) == 0 {
+			time.Sleep(10 * time.Millisecond)
+		}
+		pushWhole(t, proxy, story.Whole)
+	})
+	if status := <-answer; status != http.StatusServiceUnavailable || len(outcomes[0]) != 1 || outcomes[0][edge.Outcome{Status: "401"}] == 0 {
+		t.Errorf("the delta was answered %d, and requests with no key %v", status, outcomes[0])
+	}
+}
+
 func TestDeltaThatIsRefusedChangesNothing(t *testing.T) {
 	proxy := startWithPlugin(t, kong.TraditionalCompatible, nil)
 	proxy.Forget()
@@ -98,27 +155,16 @@ func TestDeltaThatIsRefusedChangesNothing(t *testing.T) {
 			Status           int
 		}
 	}](t, "testdata/deltas/refusals.yaml")
-	if status, reply := askKong(t, proxy, http.MethodPost, "/config", string(table.Config)); status != http.StatusCreated {
-		t.Fatalf("%d %s", status, reply)
-	}
+	pushWhole(t, proxy, table.Config)
 	holds := func() (hash, config string) {
-		var status struct {
-			Hash string `json:"configuration_hash"`
-		}
-		_, reply := askKong(t, proxy, http.MethodGet, "/status", "")
-		must(t, json.Unmarshal([]byte(reply), &status))
 		_, config = askKong(t, proxy, http.MethodGet, "/config", "")
-		return status.Hash, config
+		return hashOf(t, proxy), config
 	}
 	hash, config := holds()
 
 	for _, c := range table.Cases {
 		t.Run(c.Name, func(t *testing.T) {
-			if c.From == "" {
-				c.From = hash
-			}
-			delta := fmt.Sprintf(`{"from":%q,"to":%q,"timeout":60,"put":%s,"delete":%s}`, c.From, strings.Repeat("1", 32), c.Put, c.Delete)
-			if status, reply := askKong(t, proxy, http.MethodPost, "/konglet/delta", delta); status != c.Status || !strings.Contains(reply, c.Want) {
+			if status, reply := sendDelta(t, proxy, cmp.Or(c.From, hash), c.Put, c.Delete); status != c.Status || !strings.Contains(reply, c.Want) {
 				t.Errorf("got %d %s, want %d with %q", status, reply, c.Status, c.Want)
 			}
 			hashAfter, configAfter := holds()

@@ -6,7 +6,8 @@
 --   timeout   how many seconds to wait for the workers
 --
 -- It answers 200 once every worker serves the result, and 400 as POST /config does if
--- an entity is invalid. After any other answer, the whole config is to be pushed.
+-- an entity is invalid. After any other answer, the whole config is to be pushed. A
+-- delta whose answer was lost may be sent again.
 
 if not require "kong.plugins.konglet.supported" then
   return {}
@@ -19,15 +20,14 @@ if ngx.config.subsystem == "stream" then
 end
 
 local cjson = require "cjson.safe"
-local errors = require "kong.db.errors"
 local journal = require "kong.plugins.konglet.journal"
 local store = require "kong.plugins.konglet.store"
 local validate = require "kong.plugins.konglet.validate"
 
 -- No message has more of an entity than its list and ID.
-local function refuse(status, message)
+local function refuse(status, message, body)
   kong.log.warn("a delta is not served: ", message)
-  return kong.response.exit(status, { message = message })
+  return kong.response.exit(status, body or { message = message })
 end
 
 local function is_hash(value)
@@ -42,6 +42,15 @@ local function read_delta()
   return whole and delta or nil
 end
 
+local function answer_when_served(change, deadline)
+  local ok, err = barrier.await_change(change, deadline)
+  if not ok then
+    store.disown(change.to)
+    return refuse(503, err)
+  end
+  return kong.response.exit(200, { configuration_hash = change.to })
+end
+
 local function apply_delta()
   local delta = read_delta()
   if not delta then
@@ -50,18 +59,21 @@ local function apply_delta()
   local deadline = ngx.now() + delta.timeout
   delta.put._format_version = nil
 
+  -- The sender has lost the answer, and this delta is stored already.
+  local last = store.last_change()
+  if last and last.from == delta.from and last.to == delta.to and store.hash() == delta.to then
+    return answer_when_served(last, deadline)
+  end
+
   -- A worker that is still loading reads the store, which must not change under it.
   local ok, err = barrier.await_served(delta.from, deadline)
   if not ok then
     return refuse(409, err)
   end
 
-  local edits, invalid, document
-  edits, err, invalid, document = validate(delta)
-  if invalid then
-    return kong.response.exit(400, errors:declarative_config_flattened(invalid, document))
-  elseif not edits then
-    return refuse(409, err)
+  local edits, reason, account = validate(delta)
+  if not edits then
+    return refuse(account and 400 or 409, reason, account)
   end
 
   local change = journal.describe(delta, edits)
@@ -69,13 +81,7 @@ local function apply_delta()
   if not ok then
     return refuse(409, err)
   end
-
-  ok, err = barrier.await_change(change, deadline)
-  if not ok then
-    store.disown(delta.to)
-    return refuse(503, err)
-  end
-  return kong.response.exit(200, { configuration_hash = delta.to })
+  return answer_when_served(change, deadline)
 end
 
 return {

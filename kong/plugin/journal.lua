@@ -4,7 +4,7 @@
 --   from, to     the hashes
 --   routes       by subsystem and ID, with the old paths, from which Kong derives more IDs
 --   plugins      by ID, with the old name and scope
---   upstreams    by ID, with the old name; a change of its targets counts
+--   upstreams    by ID, with the old name, and whether some changed target is a hostname
 --   cache_keys   by the name of the cache; absent if there are none
 --   authorities  whether a CA certificate has changed
 
@@ -24,6 +24,11 @@ local function forget(change, cache, key)
   change.cache_keys = change.cache_keys or {}
   change.cache_keys[cache] = change.cache_keys[cache] or {}
   change.cache_keys[cache][key] = true
+end
+
+local function upstream_in(change, id)
+  change.upstreams[id] = change.upstreams[id] or {}
+  return change.upstreams[id]
 end
 
 -- Each of these notes one row of a list. The old row comes before the new one.
@@ -49,11 +54,14 @@ function note.plugins(change, row, is_old)
 end
 
 function note.targets(change, row)
-  change.upstreams[row.upstream.id] = change.upstreams[row.upstream.id] or {}
+  local is_address = row.target:find("^[%d.]+:%d+$") or row.target:find("^%[")
+  local noted = upstream_in(change, row.upstream.id)
+  noted.hostnames = noted.hostnames or not is_address
 end
 
 function note.upstreams(change, row, is_old)
-  change.upstreams[row.id] = is_old and { name = row.name } or change.upstreams[row.id] or {}
+  local noted = upstream_in(change, row.id)
+  noted.name = is_old and row.name or noted.name
   forget(change, "core_cache", "balancer:upstreams")
   forget(change, "core_cache", "balancer:upstreams:" .. row.id)
 end

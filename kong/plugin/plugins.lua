@@ -7,15 +7,13 @@ local PluginsIterator = require "kong.runloop.plugins_iterator"
 local clone = require "table.clone"
 local private = require "kong.plugins.konglet.private"
 local runloop = require "kong.runloop.handler"
+local store = require "kong.plugins.konglet.store"
 
-local create_configure = private(PluginsIterator.new, "create_configure")
-local get_plugin_config = private(PluginsIterator.new, "get_plugin_config")
-local should_process_plugin = private(PluginsIterator.new, "should_process_plugin")
-local GLOBAL_PHASES = private(PluginsIterator.new, "NON_COLLECTING_PHASES")
+local create_configure = private.get(PluginsIterator.new, "create_configure")
+local get_plugin_config = private.get(PluginsIterator.new, "get_plugin_config")
+local should_process_plugin = private.get(PluginsIterator.new, "should_process_plugin")
+local GLOBAL_PHASES = private.get(PluginsIterator.new, "NON_COLLECTING_PHASES")
 local GLOBAL_SCOPE = PluginsIterator.build_compound_key()
-local ANY_WORKSPACE = { workspace = ngx.null, show_ws_id = true }
-
-local function nothing() end
 
 -- edited_configs returns the configs by the plugin's name and scope, which Kong calls
 -- combos, and the set of the names that have changed.
@@ -34,8 +32,7 @@ local function edited_configs(live, changed)
     end
   end
   for id in pairs(changed) do
-    local row, err = kong.db.plugins:select({ id = id }, ANY_WORKSPACE)
-    assert(not err, err)
+    local row = store.select("plugins", id)
     if row and should_process_plugin(row) then
       local config = get_plugin_config(row, row.name, row.ws_id)
       set(row.name, PluginsIterator.build_compound_key(config.route_id, config.service_id, config.consumer_id), config)
@@ -98,9 +95,10 @@ end
 local plugins = {}
 
 -- prepare returns a function that switches with no pause, and one to call after the switch.
+-- It returns nil if no plugin has changed.
 function plugins.prepare(change)
   if next(change.plugins) == nil then
-    return nothing, nothing
+    return nil
   end
   local live, workspace = runloop.get_plugins_iterator(), kong.default_workspace
   local configs, edited = edited_configs(live.ws[workspace].combos, change.plugins)
@@ -108,7 +106,9 @@ function plugins.prepare(change)
 
   local function switch()
     live.ws[workspace] = { plugins = used, combos = configs }
-    live.globals, live.has_plugins = globals, used[0] > 0
+    live.globals = globals
+    -- Kong asks this in every phase, also for a request that took its plugins before the last one went.
+    live.has_plugins = live.has_plugins or used[0] > 0
   end
   return switch, function() configure(live, configs, edited) end
 end

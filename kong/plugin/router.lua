@@ -4,17 +4,11 @@ local fields = require "kong.router.fields"
 local private = require "kong.plugins.konglet.private"
 local runloop = require "kong.runloop.handler"
 local split_by_path = require("kong.router.transform").split_routes_and_services_by_path
+local store = require "kong.plugins.konglet.store"
 
 local SUBSYSTEM = ngx.config.subsystem
 local SUBSYSTEMS = require("kong.constants").PROTOCOLS_WITH_SUBSYSTEM
-local ANY_WORKSPACE = { workspace = ngx.null, show_ws_id = true }
 local FLAVOR_MODULES = { expressions = "kong.router.expressions", traditional_compatible = "kong.router.compat" }
-
-local function select_row(dao, id)
-  local row, err = dao:select({ id = id }, ANY_WORKSPACE)
-  assert(not err, err)
-  return row
-end
 
 -- matchers_of returns the old and the new matchers of some routes, each as a route and
 -- its service. Kong makes several of a route whose paths differ in length.
@@ -22,9 +16,9 @@ local function matchers_of(changed)
   local old, new, services = {}, {}, {}
   for id, old_route in pairs(changed) do
     old[#old + 1] = { route = old_route }
-    local route = select_row(kong.db.routes, id)
+    local route = store.select("routes", id)
     if route and SUBSYSTEMS[route.protocols[1]] == SUBSYSTEM then
-      local service = route.service and (services[route.service.id] or assert(select_row(kong.db.services, route.service.id)))
+      local service = route.service and (services[route.service.id] or assert(store.select("services", route.service.id)))
       if service then
         services[service.id] = service
       end
@@ -34,16 +28,6 @@ local function matchers_of(changed)
     end
   end
   return split_by_path(old), split_by_path(new)
-end
-
--- A worker's first requests pause between the router and the plugins, to let the balancers
--- start. They have by now. Taking that pause here ends it, and one more lets out any
--- request that is in it, which would otherwise meet the plugins of the next config.
-local function end_first_pause()
-  local prepare = private((runloop[SUBSYSTEM == "http" and "access" or "preread"]).before, "balancer_prepare")
-  private(prepare, "sleep_once_for_balancer_init")()
-  ngx.sleep(0)
-  end_first_pause = function() end
 end
 
 local function edit_live_router(old, new, expression_of)
@@ -60,26 +44,32 @@ local function edit_live_router(old, new, expression_of)
     live.routes[id], live.services[id] = matcher.route, matcher.service
   end
   live.fields = fields.new(live.router:get_fields())
-  -- A new route may win any request, so no cached match can be trusted.
-  live.cache:flush_all()
-  live.cache_neg:flush_all()
 end
 
 local router = {}
 
--- switch does not pause once it has begun to change what requests see.
-function router.switch(change)
+-- prepare returns a function that switches with no pause, or nil if no route has changed.
+function router.prepare(change)
   local changed, module = change.routes[SUBSYSTEM], FLAVOR_MODULES[kong.configuration.router_flavor]
   if next(changed) == nil then
-    return
+    return nil
   end
-  end_first_pause()
+  local old, new, rebuilt
   if module then
-    local old, new = matchers_of(changed)
-    edit_live_router(old, new, private(require(module).new, "get_exp_and_priority"))
+    old, new = matchers_of(changed)
   else
-    -- The traditional router cannot be edited. Kong builds another beside the live one.
-    assert(runloop.build_router())
+    rebuilt = assert(private.get(runloop.build_router, "new_router")()) -- The traditional router cannot be edited.
+  end
+
+  return function()
+    if rebuilt then
+      runloop._set_router(rebuilt)
+    else
+      edit_live_router(old, new, private.get(require(module).new, "get_exp_and_priority"))
+    end
+    -- A new route may win any request, so no cached match can be trusted.
+    private.get(runloop.build_router, "ROUTER_CACHE"):flush_all()
+    private.get(runloop.build_router, "ROUTER_CACHE_NEG"):flush_all()
   end
 end
 

@@ -38,6 +38,13 @@ function store.row(list, id)
   return unmarshall(get(declarative.item_key(list, kong.default_workspace, id)))
 end
 
+-- select returns an entity as the rest of Kong sees it, or nil.
+function store.select(list, id)
+  local entity, err = kong.db[list]:select({ id = id }, { workspace = ngx.null, show_ws_id = true })
+  assert(not err, err)
+  return entity
+end
+
 -- find follows a reference as Kong does in a config: by name, or else by ID.
 function store.find(list, reference)
   local name_field = kong.db[list].schema.endpoint_key

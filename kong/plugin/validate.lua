@@ -2,12 +2,13 @@
 -- by passing them off as a small config.
 
 local deep_copy = require("kong.tools.table").cycle_aware_deep_copy
+local errors = require "kong.db.errors"
 local load_into_cache = require("kong.db.declarative").load_into_cache
 local private = require "kong.plugins.konglet.private"
 local store = require "kong.plugins.konglet.store"
 
-local remove_nulls = private(load_into_cache, "remove_nulls")
-local restore_nulls = private(load_into_cache, "restore_nulls")
+local remove_nulls = private.get(load_into_cache, "remove_nulls")
+local restore_nulls = private.get(load_into_cache, "restore_nulls")
 
 -- These are the lists whose every copy in a worker the plugin knows how to refresh.
 local COVERED = {
@@ -111,7 +112,7 @@ local function as_stored(list, row)
 end
 
 -- validate returns the edits, each with the row to store as new unless it is a deletion.
--- If an entity is invalid, it returns Kong's errors and the config that they are about.
+-- Otherwise it returns why not, and if an entity is invalid, Kong's account of that.
 local function validate(delta)
   local edits, err, edited = edits_of(delta)
   if not edits then
@@ -124,7 +125,7 @@ local function validate(delta)
   end
   local lists, _, invalid = kong.db.declarative_config:parse_table(document, delta.to)
   if not lists then
-    return nil, nil, invalid, document
+    return nil, "an entity is invalid", errors:declarative_config_flattened(invalid, document)
   end
 
   lists.workspaces = nil -- Kong adds the default one to every config.

@@ -4,6 +4,7 @@
 local balancers = require "kong.plugins.konglet.balancers"
 local barrier = require "kong.plugins.konglet.barrier"
 local caches = require "kong.plugins.konglet.caches"
+local pauses = require "kong.plugins.konglet.pauses"
 local plugins = require "kong.plugins.konglet.plugins"
 local router = require "kong.plugins.konglet.router"
 local runloop = require "kong.runloop.handler"
@@ -22,11 +23,24 @@ end
 local function apply(change)
   local switch_balancers = balancers.prepare(change)
   local switch_plugins, configure_plugins = plugins.prepare(change)
-  router.switch(change) -- It pauses only before its own switch.
-  switch_plugins()
+  local switch_router = router.prepare(change)
+  if switch_router or switch_plugins then
+    pauses.await()
+  end
+  -- Otherwise some of what was read is of another config, and may lack a guard.
+  assert(store.hash() == change.to, "the store has changed meanwhile")
+
+  if switch_router then
+    switch_router()
+  end
+  if switch_plugins then
+    switch_plugins()
+  end
   switch_balancers()
   caches.sweep(change)
-  configure_plugins()
+  if configure_plugins then
+    configure_plugins()
+  end
 end
 
 -- reach is asked for a state, as barrier.lua has them. A worker that is not at the start of
@@ -97,6 +111,7 @@ function worker.start()
   end
   serve(hash)
 
+  pauses.watch()
   kong.worker_events.register(before_reload, "declarative")
   kong.worker_events.register(after_reload, "konglet", "reloaded")
   kong.worker_events.register(reach, "konglet", "reach")

@@ -46,4 +46,8 @@
 
 - name: the answer is lost
   replies: [{status: 0, stored: true}]
-  want: [delta]
+  want: [delta, delta]
+
+- name: Kong goes away after it has stored the delta, and comes back with it
+  replies: [{status: 0, stored: true}, {status: 0}]
+  want: [delta, delta]

@@ -49,5 +49,6 @@ cases:
     status: 409
     want: nested
 
-  # This one comes last, and shows that the others could have changed something.
+  # These come last, and show that the others could have changed something.
   - {name: the sound part alone, put: {consumers: *sound}, delete: {}, status: 200, want: "11111111111111111111111111111111"}
+  - {name: the same again as if the answer were lost, put: {consumers: *sound}, delete: {}, status: 200, want: "11111111111111111111111111111111"}

@@ -96,3 +96,117 @@
         - {kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: *edge, rules: [{backendRefs: *toA}]}}
       # Until it is told that it is in use, it leaves the counts of requests out.
       requests: [{url: *shop, want: {status: 200, pod: a}}, {url: *metrics, want: {status: 200, body: "kong_http_requests_total{"}}]
+
+- name: a request keeps its plugins to the end, though Kong has none left
+  routers: *all
+  delete: [Gateway edge] # Its listeners need a plugin.
+  manifests:
+    - {apiVersion: *kong, kind: KongPlugin, metadata: {name: slow}, plugin: pre-function, config: {access: ["ngx.sleep(1)"], header_filter: ["ngx.status = 203"]}}
+    - {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: *slow, spec: {defaultBackend: {service: {name: a, port: {number: 80}}}}}
+  requests: [{url: *shop, want: {status: 203, pod: a}}]
+  then:
+    - delete: [Ingress slow]
+      meanwhile: [{url: *shop, only: [203 a, 404]}]
+      requests: [{url: *shop, want: {status: 404}}]
+
+- name: a request that waits for its backend's CA still meets its guard, though its route is replaced
+  routers: *all
+  manifests:
+    - apiVersion: *kong
+      kind: KongPlugin
+      metadata: {name: probe}
+      plugin: pre-function
+      config:
+        access:
+          - |
+            local dao = kong.db.ca_certificates
+            local select = dao.select
+            dao.select = function(...) dao.select = select ngx.sleep(1) return select(...) end
+            kong.core_cache:purge()
+            kong.response.exit(202)
+    - &probeRoute
+      kind: HTTPRoute
+      metadata: {name: probe, annotations: {konghq.com/plugins: probe}}
+      spec: {parentRefs: *edge, rules: [{matches: [{path: {value: /probe}}], backendRefs: *toA}]}
+    - {apiVersion: *kong, kind: KongPlugin, metadata: {name: auth}, plugin: key-auth}
+    - kind: BackendTLSPolicy
+      metadata: {name: b}
+      spec:
+        targetRefs: [{group: "", kind: Service, name: b}]
+        validation: {hostname: pod.example, caCertificateRefs: [{group: "", kind: ConfigMap, name: right-ca}]}
+    - {kind: HTTPRoute, metadata: {name: old, annotations: {konghq.com/plugins: auth}}, spec: &secure {parentRefs: *edge, rules: [{backendRefs: [{name: b, port: 443}]}]}}
+  requests: [&probe {url: &probeURL "http://shop.example/probe", want: {status: 202}}]
+  then:
+    - delete: [HTTPRoute old]
+      manifests: [{kind: HTTPRoute, metadata: {name: new, annotations: {konghq.com/plugins: auth}}, spec: *secure}]
+      meanwhile: [{url: *shop, only: [401]}]
+      requests: [{url: *shop, want: {status: 401}}]
+
+- name: a guard does not wait for another backend's DNS
+  routers: *all
+  manifests:
+    - apiVersion: *kong
+      kind: KongPlugin
+      metadata: {name: probe}
+      plugin: pre-function
+      config:
+        access:
+          - |
+            local dns = require "kong.resty.dns.client"
+            local resolve = dns.resolve
+            dns.resolve = function(name, ...)
+              if name == "silent.example" then ngx.sleep(3600) end
+              return resolve(name == "named.example" and "192.0.2.11" or name, ...)
+            end
+            kong.response.exit(202)
+    - *probeRoute
+  requests: [*probe]
+  then:
+    - manifests:
+        - {apiVersion: *kong, kind: KongPlugin, metadata: {name: auth}, plugin: key-auth}
+        - {apiVersion: v1, kind: Service, metadata: {name: silent}, spec: {type: ExternalName, externalName: silent.example, ports: [{port: 8080}]}}
+        - {apiVersion: v1, kind: Service, metadata: {name: named}, spec: {type: ExternalName, externalName: named.example, ports: [{port: 8080}]}}
+        - kind: HTTPRoute
+          metadata: {name: outside}
+          spec:
+            parentRefs: *edge
+            rules:
+              - {matches: [{path: {value: /silent}}], backendRefs: [{name: silent, port: 8080}]}
+              - {matches: [{path: {value: /named}}], backendRefs: [{name: named, port: 8080}]}
+        - {kind: HTTPRoute, metadata: {name: shop, annotations: {konghq.com/plugins: auth}}, spec: {parentRefs: *edge, rules: [{backendRefs: *toA}]}}
+      requests: [{url: *shop, want: {status: 401}}, {url: "http://shop.example/named", want: {status: 200, pod: a}}]
+
+- name: the health of a pod that is gone is no longer checked
+  routers: *all
+  manifests:
+    - apiVersion: *kong
+      kind: KongPlugin
+      metadata: {name: probe}
+      plugin: pre-function
+      config:
+        access:
+          - |
+            local shm = ngx.shared.kong_healthchecks
+            for _, key in ipairs(shm:get_keys(0)) do
+              if key:find(":b%.default.*target_list$") and shm:get(key):find("192.0.2.12", 1, true) then
+                return kong.response.exit(200)
+              end
+            end
+            kong.response.exit(410)
+    - *probeRoute
+    - apiVersion: configuration.konghq.com/v1beta1
+      kind: KongUpstreamPolicy
+      metadata: {name: checked}
+      spec: {healthchecks: {passive: {unhealthy: {httpFailures: 3}}}}
+    - {apiVersion: v1, kind: Service, metadata: {name: b, annotations: {konghq.com/upstream-policy: checked}}, spec: {ports: [{name: plain, port: 80}]}}
+    - {kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: *edge, rules: [{backendRefs: [{name: b, port: 80}]}]}}
+  requests: [{url: *probeURL, want: {status: 200}}]
+  then:
+    - manifests:
+        - apiVersion: discovery.k8s.io/v1
+          kind: EndpointSlice
+          metadata: {name: b, labels: {kubernetes.io/service-name: b}}
+          addressType: IPv4
+          endpoints: [{addresses: [192.0.2.13]}]
+          ports: [{name: plain, port: 8080}]
+      requests: [{url: *probeURL, want: {status: 410}}, {url: *shop, want: {status: 200, pod: c}}]
