@@ -48,6 +48,9 @@ func earlyCredentials(ids names, to *document) []entity {
 // earlyRoutes returns those whose plugins Kong lacks, and those that could get the requests
 // of a guarded route that has yet to match.
 func earlyRoutes(ids names, to *document) []*outlineRoute {
+	if ids == nil && len(to.of(pluginList)) == 0 {
+		return nil // Reading every route to find that out would set the process's peak of memory.
+	}
 	_, after := outlines(&document{}, to)
 	if after == nil {
 		return nil

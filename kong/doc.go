@@ -5,6 +5,8 @@
 // to the Admin API. If Kong refuses a config, the objects at fault are set aside
 // and the rest is pushed. A Kong that restarts gets its config again.
 //
+// A Kong that has loaded [PluginFiles] is sent only what has changed.
+//
 // [DataPlane.DiscoveryLoop] finds the Kongs behind a Service.
 //
 // [Encode] and [Capabilities] give the same config with no Kong at hand.
