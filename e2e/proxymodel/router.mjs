@@ -69,8 +69,14 @@ function trace({ Predicate, Logical }, context, held) {
 
 const parsed = [];
 
+// The binding cannot hand out a tree with the largest 64-bit integer, so the tree has
+// JavaScript's largest in its place. The router still gets the expression as written.
+function withSafeIntegers(expression) {
+  return expression.replace(/"(?:[^"\\]|\\.)*"|\b9223372036854775807\b/g, (text) => (text[0] === '"' ? text : Number.MAX_SAFE_INTEGER));
+}
+
 function parse({ expression, stream }) {
-  const result = atc.Parser.parse(expression, stream ? streamSchema : httpSchema);
+  const result = atc.Parser.parse(withSafeIntegers(expression), stream ? streamSchema : httpSchema);
   if (result.status !== "ok") throw new Error(result.validationError ?? JSON.stringify(result.parseError));
   parsed.push({ text: expression, tree: result.expression });
   return { id: parsed.length - 1, fields: fieldsOf(result.expression) };
