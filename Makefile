@@ -119,7 +119,7 @@ dist:
 	done
 	cd $(DIST) && sha256sum *.tar.gz > SHA256SUMS
 
-# Random edits and restarts, and then more seeds of the two promises than make e2e tries.
+# Random edits and restarts, and then more seeds of the properties than make e2e tries.
 # The same seed makes the same choices.
 SOAK_TIME ?= 10m
 SOAK_SEED ?= $(shell date +%s)

@@ -20,12 +20,30 @@ spec:
         fsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
+      initContainers:
+        # With this plugin, Kong takes only what changed. See docs/kong.md.
+        - name: plugin
+          image: konglet
+          args: [plugin, /opt/konglet]
+          resources:
+            requests: {cpu: 10m, memory: 32Mi}
+          securityContext:
+            runAsUser: 65532
+            runAsGroup: 65532
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - {name: plugin, mountPath: /opt/konglet}
       containers:
         - name: proxy
           image: kong:3.9
           env:
             - {name: KONG_DATABASE, value: "off"}
             - {name: KONG_ROUTER_FLAVOR, value: expressions}
+            - {name: KONG_PLUGINS, value: "bundled,konglet"}
+            - {name: KONG_LUA_PACKAGE_PATH, value: "/opt/konglet/?.lua;;"}
             - {name: KONG_PREFIX, value: /kong_prefix}
             - {name: KONG_NGINX_WORKER_PROCESSES, value: "2"}
             - {name: KONG_PROXY_LISTEN, value: "0.0.0.0:8000, 0.0.0.0:8443 http2 ssl"}
@@ -56,7 +74,8 @@ spec:
               exec:
                 command: [kong, quit, --wait=15]
           resources:
-            requests: {cpu: 100m, memory: 256Mi}
+            # Enough for about 1,000 routes. docs/performance.md has other sizes.
+            requests: {cpu: 100m, memory: 512Mi}
           securityContext:
             runAsUser: 1000
             runAsGroup: 1000
@@ -67,6 +86,7 @@ spec:
           volumeMounts:
             - {name: prefix, mountPath: /kong_prefix}
             - {name: tmp, mountPath: /tmp}
+            - {name: plugin, mountPath: /opt/konglet, readOnly: true}
 
         - name: konglet
           image: konglet
@@ -106,6 +126,7 @@ spec:
       volumes:
         - {name: prefix, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
+        - {name: plugin, emptyDir: {}}
         # This outlives the containers, but not the pod. See docs/sidecar.md.
         - {name: stored-config, emptyDir: {}}
         - name: token

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/md5"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,7 +37,8 @@ type kong struct {
 	polls     int
 	attempts  []int // the status of each push
 	accepted  [][]byte
-	held      []byte
+	held      []byte // nil after a delta
+	deltas    int    // how many were accepted
 }
 
 // idleKongs are real ones that earlier tests have finished with. Starting one
@@ -58,6 +60,16 @@ func newKong(t testing.TB) *kong {
 		must(t, err)
 	}
 	t.Cleanup(func() { giveBack(actual) })
+	k := record(t, actual.AdminURL)
+	k.actual = actual
+	return k
+}
+
+// newOwnKong returns a real Kong that no other test shares.
+func newOwnKong(t testing.TB, options edge.KongOptions) *kong {
+	actual, err := edge.StartKong(t.Context(), options)
+	must(t, err)
+	t.Cleanup(actual.Close)
 	k := record(t, actual.AdminURL)
 	k.actual = actual
 	return k
@@ -115,7 +127,8 @@ func (k *kong) serve(w http.ResponseWriter, r *http.Request, target *url.URL) {
 	if err != nil || k.stopped {
 		panic(http.ErrAbortHandler)
 	}
-	isPush := r.Method == http.MethodPost && r.URL.Path == "/config"
+	isDelta := r.Method == http.MethodPost && r.URL.Path == "/konglet/delta"
+	isPush := isDelta || (r.Method == http.MethodPost && r.URL.Path == "/config")
 	if isPush && k.answer != 0 {
 		k.attempts = append(k.attempts, k.answer)
 		w.WriteHeader(k.answer)
@@ -138,6 +151,9 @@ func (k *kong) serve(w http.ResponseWriter, r *http.Request, target *url.URL) {
 			}
 			if isPush && reply.StatusCode == http.StatusCreated {
 				k.accepted, k.held = append(k.accepted, body), body
+			}
+			if isDelta && reply.StatusCode == http.StatusOK {
+				k.deltas, k.held = k.deltas+1, nil
 			}
 			return nil
 		},
@@ -205,6 +221,12 @@ func (k *kong) pushed(want int) check {
 		}
 		return nil
 	}
+}
+
+// hasHashOf wants a real Kong to report the hash of a config, however that reached it.
+func (k *kong) hasHashOf(config []byte) error {
+	hash, err := k.actual.Hash(k.t.Context())
+	return cmp.Or(err, mentions("Kong's hash", hash, fmt.Sprintf("%x", md5.Sum(bytes.TrimSpace(config)))))
 }
 
 // A config is the lists of a pushed document, such as "routes".

@@ -203,8 +203,13 @@ type pod struct {
 // newPod prepares one, with exactly the permissions that its flags need.
 func (s *site) newPod(flags ...string) *pod {
 	s.t.Helper()
+	return s.newPodWith(newKong(s.t), flags...)
+}
+
+func (s *site) newPodWith(k *kong, flags ...string) *pod {
+	s.t.Helper()
 	p := &pod{
-		site: s, kong: newKong(s.t), link: s.Proxy(s.t),
+		site: s, kong: k, link: s.Proxy(s.t),
 		account:    "konglet-" + strings.ToLower(rand.Text()),
 		configFile: filepath.Join(s.t.TempDir(), "kong.json"),
 	}

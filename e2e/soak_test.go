@@ -20,6 +20,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/konglet/konglet/e2e/cluster"
+	"github.com/konglet/konglet/e2e/edge"
 )
 
 var (
@@ -41,6 +42,8 @@ type soak struct {
 	pairs  []keyPair
 	// steady is never restarted, so that a leak has the whole run to show.
 	steady, restarted *pod
+	// withPlugin is the Kong of one of them, which takes deltas. It is nil without a real Kong.
+	withPlugin *kong
 }
 
 func TestSoak(t *testing.T) {
@@ -59,7 +62,8 @@ func TestSoak(t *testing.T) {
 	}
 	s.applyExample()
 	// The memory of past Events is bounded, but fills slowly, as a leak would.
-	s.steady, s.restarted = s.newPod("--emit-kubernetes-events=false"), s.newPod()
+	s.steady = s.newPodWith(s.newKong(*soakSeed%2 == 1), "--emit-kubernetes-events=false")
+	s.restarted = s.newPodWith(s.newKong(*soakSeed%2 == 0))
 	s.steady.env = []string{"GOGC=10"} // Frequent collections keep the figure for the live heap fresh.
 	for _, p := range []*pod{s.steady, s.restarted} {
 		p.mayBeForbidden = true
@@ -75,6 +79,23 @@ func TestSoak(t *testing.T) {
 	}
 	s.returnToExample()
 	s.await("goroutines and heap are back to level", level)
+	if k := s.withPlugin; k != nil {
+		k.locked(func() {
+			t.Logf("the Kong with the plugin took %d deltas and %d whole configs", k.deltas, len(k.accepted))
+			// Only a restart of Kong or of its sidecar calls for a whole config.
+			if k.deltas <= len(k.accepted) {
+				t.Error("most changes should go by deltas")
+			}
+		})
+	}
+}
+
+func (s *soak) newKong(plugin bool) *kong {
+	if !plugin || !edge.HasKong() {
+		return newKong(s.t)
+	}
+	s.withPlugin = newOwnKong(s.t, edge.KongOptions{Flavor: "expressions", Plugin: true})
+	return s.withPlugin
 }
 
 // round makes edits with every kind of upset among them, then checks the result.
@@ -200,14 +221,36 @@ func (s *soak) verify() {
 	s.await("the Kongs and the statuses are as konglet translate has them", s.steady.Ready, s.restarted.Ready, func() error {
 		live := s.objects()
 		config := s.translate(live)
-		for _, p := range []*pod{s.steady, s.restarted} {
-			if held := p.kong.current(); !bytes.Equal(bytes.TrimSpace(held), bytes.TrimSpace(config)) {
-				return fmt.Errorf("the config is\n%s\nwant\n%s", held, config)
-			}
+		if err := s.kongsHold(config); err != nil {
+			return err
 		}
 		wanted, err := cluster.Decode(string(s.translate(live, "--status")))
 		return cmp.Or(err, sameStatuses(live, wanted))
 	})
+}
+
+// kongsHold wants a Kong without the plugin to have been sent the very bytes of a config. One
+// with the plugin must report their hash, and have the same entities as the other.
+func (s *soak) kongsHold(config []byte) error {
+	var plain *kong
+	for _, k := range []*kong{s.steady.kong, s.restarted.kong} {
+		if k == s.withPlugin {
+			continue
+		}
+		plain = k
+		if held := k.current(); !bytes.Equal(bytes.TrimSpace(held), bytes.TrimSpace(config)) {
+			return fmt.Errorf("the config is\n%s\nwant\n%s", held, config)
+		}
+	}
+	if s.withPlugin == nil {
+		return nil
+	}
+	if err := s.withPlugin.hasHashOf(config); err != nil {
+		return err
+	}
+	got, err := s.withPlugin.actual.Entities(s.t.Context())
+	want, plainErr := plain.actual.Entities(s.t.Context())
+	return cmp.Or(err, plainErr, got.Compare(want))
 }
 
 func (s *soak) objects() (objects []unstructured.Unstructured) {

@@ -48,6 +48,9 @@ func (p *Process) Kill() {
 	}
 }
 
+// PID is the ID of the process.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Alive returns an error, with the last of the output, if the process has exited.
 func (p *Process) Alive() error {
 	select {

@@ -67,24 +67,26 @@ type target struct {
 // Send sends a request to a proxy's address, on a connection of its own. An error
 // means that nothing answered.
 func Send(ctx context.Context, to netip.Addr, r Request) (Answer, error) {
-	var c client
-	defer c.close()
-	return c.send(ctx, to, r)
+	var c Client
+	defer c.Close()
+	return c.Send(ctx, to, r)
 }
 
-// A client keeps its HTTP connection between requests, which must all be for one server.
-type client struct {
+// A Client keeps its HTTP connection between requests, which must all be for one server.
+type Client struct {
 	transport *http.Transport
 	connected atomic.Bool
 }
 
-func (c *client) close() {
+// Close ends the connection.
+func (c *Client) Close() {
 	if c.transport != nil {
 		c.transport.CloseIdleConnections()
 	}
 }
 
-func (c *client) send(ctx context.Context, to netip.Addr, r Request) (Answer, error) {
+// Send is as the function [Send], on the connection of the last request if that is still open.
+func (c *Client) Send(ctx context.Context, to netip.Addr, r Request) (Answer, error) {
 	parts := urlParts.FindStringSubmatch(r.URL)
 	if parts == nil {
 		return Answer{}, fmt.Errorf("cannot send %q", r.URL)
@@ -109,7 +111,7 @@ func (c *client) send(ctx context.Context, to netip.Addr, r Request) (Answer, er
 	return c.sendHTTP(ctx, t, r)
 }
 
-func (c *client) sendHTTP(ctx context.Context, t target, r Request) (Answer, error) {
+func (c *Client) sendHTTP(ctx context.Context, t target, r Request) (Answer, error) {
 	request, err := http.NewRequestWithContext(ctx, r.Method, "", nil)
 	if err != nil {
 		return Answer{}, err
@@ -171,6 +173,7 @@ func sendDatagram(ctx context.Context, t target) (Answer, error) {
 		return Answer{}, err
 	}
 	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	reply, err := exchangeDatagrams(conn, []byte(t.path), patience)
 	if err != nil {
 		return Answer{}, err

@@ -46,11 +46,11 @@ func Flood(ctx context.Context, to netip.Addr, requests []Request, pause time.Du
 	for i, r := range requests {
 		outcomes[i] = Outcomes{}
 		senders.Go(func() {
-			var c client
-			defer c.close()
+			var c Client
+			defer c.Close()
 			for last := false; !last; time.Sleep(pause) {
 				last = over.Load()
-				outcomes[i][OutcomeOf(c.send(ctx, to, r.Fresh()))]++
+				outcomes[i][OutcomeOf(c.Send(ctx, to, r.Fresh()))]++
 			}
 		})
 	}

@@ -117,13 +117,31 @@ func (k *Kong) Restart(ctx context.Context, changes ...func(*KongOptions)) error
 	for _, change := range changes {
 		change(&k.options)
 	}
+	if err := os.RemoveAll(k.prefix()); err != nil {
+		return err
+	}
+	return k.start(ctx)
+}
+
+// Revive kills Kong and starts it on the store that it had, as happens in a container
+// whose prefix is a volume.
+func (k *Kong) Revive(ctx context.Context) error {
+	k.Kill()
+	// Kong would take another of its own processes for the one in its PID file.
+	if err := errors.Join(os.RemoveAll(filepath.Join(k.prefix(), "pids")), os.Remove(k.adminSocket())); err != nil {
+		return err
+	}
+	return k.start(ctx)
+}
+
+func (k *Kong) start(ctx context.Context) error {
 	var conf strings.Builder
 	for name, value := range k.settings() {
 		fmt.Fprintf(&conf, "%s = %s\n", name, value)
 	}
 	// A file of our own keeps Kong from reading the machine's /etc/kong/kong.conf.
 	confFile := filepath.Join(k.dir, "kong.conf")
-	if err := errors.Join(os.RemoveAll(k.prefix()), os.WriteFile(confFile, []byte(conf.String()), 0o600)); err != nil {
+	if err := os.WriteFile(confFile, []byte(conf.String()), 0o600); err != nil {
 		return err
 	}
 	cmd := exec.Command("kong", "start", "--conf", confFile, "--prefix", k.prefix())
@@ -238,6 +256,8 @@ func (k *Kong) await(ctx context.Context, what string, check func() error) error
 	}
 }
 
+var errNotFound = errors.New("404 Not Found")
+
 func (k *Kong) get(ctx context.Context, path string, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -251,6 +271,9 @@ func (k *Kong) get(ctx context.Context, path string, result any) error {
 		return err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return fmt.Errorf("GET %s: %w", path, errNotFound)
+	}
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("GET %s: %s", path, response.Status)
 	}

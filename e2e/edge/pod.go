@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
@@ -124,6 +125,9 @@ func (e echo) describe(w http.ResponseWriter, r *http.Request) {
 	}
 	if r.TLS != nil {
 		seen.TLS.Version, seen.TLS.ServerName = tls.VersionName(r.TLS.Version), r.TLS.ServerName
+		for _, shown := range r.TLS.PeerCertificates {
+			seen.TLS.PeerCertificates = append(seen.TLS.PeerCertificates, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: shown.Raw})))
+		}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(seen) // The proxy may have stopped waiting.

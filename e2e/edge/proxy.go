@@ -50,7 +50,11 @@ type ProxyOptions struct {
 func (o ProxyOptions) kongOptions() KongOptions {
 	options := KongOptions{Flavor: o.Flavor, Workers: o.Workers, Plugin: o.Plugin, Settings: o.Settings, ProxyListen: []string{}}
 	for _, port := range o.Ports {
-		switch own := fmt.Sprint(port.Number + portOffset); port.Protocol {
+		own := fmt.Sprint(port.Number + portOffset)
+		if o.Workers > 1 {
+			own += " reuseport" // Without it, one worker takes nearly every connection.
+		}
+		switch port.Protocol {
 		case gatewayv1.HTTPProtocolType:
 			options.ProxyListen = append(options.ProxyListen, own+" http2")
 		case gatewayv1.HTTPSProtocolType:
@@ -71,6 +75,8 @@ func (o ProxyOptions) kongOptions() KongOptions {
 type Proxy struct {
 	ProxyOptions
 	AdminURL string
+	// OnPush hears of the pushes of [Proxy.Apply], if it is set before the first.
+	OnPush func(kong.PushStats)
 	// Kong is nil on the model.
 	Kong *Kong
 

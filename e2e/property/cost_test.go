@@ -46,6 +46,7 @@ func TestOneObjectCostsOnlyItself(t *testing.T) {
 		w.awaitCanary(canary)
 		// Endpoints would also arrive if all else were held, but this would not.
 		w.awaitCanary(w.addCanary())
+		w.wantDeltas()
 
 		if most := peak(); most > heapCap {
 			t.Errorf("the heap reached %d MiB", most>>20)
@@ -78,7 +79,7 @@ func TestOneObjectTakesBoundedWork(t *testing.T) {
 		for _, shape := range h.shapes() {
 			t.Run(fmt.Sprintf("seed=%d/%s", seed, shape.name), func(t *testing.T) {
 				objects := decode(t, append(shape.objects(), tenantsBase(&edge.Pod{Address: netip.MustParseAddr("192.0.2.1")})...))
-				for _, flavor := range []kong.RouterFlavor{kong.Expressions, kong.TraditionalCompatible, kong.Traditional} {
+				for _, flavor := range routers {
 					plane, before := &sizingPlane{flavor: flavor}, allocated()
 					result, err := konglet.Translate(t.Context(), konglet.Config{DataPlane: plane}, objects)
 					must(t, errors.Join(err, result.Err))
@@ -101,9 +102,6 @@ func decode(t *testing.T, objects []object) (decoded []*unstructured.Unstructure
 	) {
 		u := &unstructured.Unstructured{}
 		must(t, yaml.Unmarshal([]byte(o.manifest()), &u.Object))
-		if o.Kind == "TCPIngress" {
-			u.SetAPIVersion("configuration.konghq.com/v1beta1")
-		}
 		decoded = append(decoded, u)
 	}
 	return decoded

@@ -66,6 +66,7 @@ func TestGuardIsNeverLost(t *testing.T) {
 				g.settle()
 			})
 		}
+		w.wantDeltas()
 	})
 }
 

@@ -34,8 +34,8 @@ type site struct {
 
 var podsStarted atomic.Int32
 
-func newSite(t *testing.T, flavor kong.RouterFlavor) *site {
-	proxy, err := edge.StartProxy(t.Context(), t, edge.ProxyOptions{Address: edge.NewAddress(), Flavor: flavor, Ports: []edge.Port{
+func newSite(t *testing.T, flavor kong.RouterFlavor, plugin bool) *site {
+	proxy, err := edge.StartProxy(t.Context(), t, edge.ProxyOptions{Address: edge.NewAddress(), Flavor: flavor, Plugin: plugin, Ports: []edge.Port{
 		{Protocol: "HTTP", Number: 80}, {Protocol: "HTTP", Number: 8080}, {Protocol: "HTTPS", Number: 443}, {Protocol: "TCP", Number: 9000},
 	}})
 	must(t, err)
@@ -84,6 +84,8 @@ func kinds() map[string]kind {
 		"ReferenceGrant":   {gateway, "v1", "referencegrants", false},
 		"HTTPRoute":        {gateway, "v1", "httproutes", false},
 		"TCPRoute":         {gateway, "v1", "tcproutes", false},
+		"TLSRoute":         {gateway, "v1", "tlsroutes", false},
+		"UDPRoute":         {gateway, "v1", "udproutes", false},
 		"BackendTLSPolicy": {gateway, "v1", "backendtlspolicies", false},
 
 		"KongPlugin":         {kongs, "v1", "kongplugins", false},
@@ -97,7 +99,7 @@ func kinds() map[string]kind {
 
 // unusedKinds are switched off, since proving that a CRD is absent takes a second.
 func unusedKinds() []string {
-	return strings.Fields(`GRPCRoute TLSRoute UDPRoute IngressClassParameters UDPIngress
+	return strings.Fields(`GRPCRoute IngressClassParameters UDPIngress
 		KongIngress KongServiceFacade KongVault KongLicense KongCustomEntity`)
 }
 
@@ -154,6 +156,8 @@ type world struct {
 	stop       func()
 	// applies is odd while an Apply is in flight, and grows with each.
 	applies atomic.Int64
+	// deltas counts those that Kong has taken.
+	deltas atomic.Int64
 	// canaryPod is the one that the canary's Service leads to.
 	canaryPod int
 
@@ -216,7 +220,11 @@ func (w *world) start() {
 			w.log = append(w.log, fmt.Sprintf("%.400s", line))
 		}
 	}, funcr.Options{})
-	plane, err := kong.New(kong.Config{AdminURLs: []string{w.proxy.AdminURL}, Timeout: patience, Logger: logger})
+	plane, err := kong.New(kong.Config{AdminURLs: []string{w.proxy.AdminURL}, Timeout: patience, Logger: logger, OnPush: func(push kong.PushStats) {
+		if push.Delta && push.Err == nil {
+			w.deltas.Add(1)
+		}
+	}})
 	must(w.t, err)
 	config, _ := w.proxy.Config()
 	config.REST, config.DataPlane, config.Logger, config.Disabled = w.server.REST(), countedPlane{plane, &w.applies}, logger, unusedKinds()
@@ -267,6 +275,15 @@ func (w *world) awaitCanary(r edge.Request) {
 		time.Sleep(20 * time.Millisecond)
 		return before%2 == 0 && w.applies.Load() == before
 	})
+}
+
+// wantDeltas follows a change that a running controller has made. Konglet falls back to whole
+// pushes, so without this a seed with the plugin could pass and show nothing of it.
+func (w *world) wantDeltas() {
+	w.t.Helper()
+	if taken := w.deltas.Load(); (taken > 0) != w.proxy.Plugin {
+		w.t.Errorf("Kong took %d deltas; whether it has the plugin is %t", taken, w.proxy.Plugin)
+	}
 }
 
 func (w *world) await(what string, holds func() bool) {
