@@ -90,11 +90,14 @@ demo:
 	@go build -C e2e -o ../.tools/ ./demo
 	@.tools/demo $(if $(filter-out 0,$(KEEP)),-keep)
 
-# docs/performance.md has the method. BENCH_FLAGS=-scale=0 leaves out the slowest part.
-.PHONY: bench bench-promises
-bench: bench-promises
-	go test -run='^$$' -bench=OneChange .
+# docs/performance.md has the method. BENCH_FLAGS='-only=latency -routes=500' runs one part, small.
+.PHONY: bench bench-change bench-promises
+bench:
 	go run -C e2e ./bench $(BENCH_FLAGS)
+
+# Konglet's own work for each kind of change, with no API server and no Kong.
+bench-change:
+	go test -run='^$$' -bench=OneChange -benchtime=100ms -timeout=30m . ./kong
 
 # Fails if a delay that the docs promise is missed, so it needs an idle machine.
 bench-promises:

@@ -7,83 +7,102 @@ import (
 	"github.com/konglet/konglet/e2e/cluster"
 )
 
-// idleFor is long enough for start-up to be over.
-const idleFor = 10 * time.Second
+const (
+	// idleFor is long enough for start-up to be over.
+	idleFor = 10 * time.Second
+	// scaleFactor is how many times the cluster grows in the part named scale.
+	scaleFactor = 10
+)
 
 func (b *bench) idle() {
-	heading("RSS, idle, with one route")
-	rss := map[string]float64{}
-	for _, p := range []program{b.stock, b.tuned, b.konglet} {
-		running := b.start(p, b.cluster.Config, true)
-		time.Sleep(idleFor)
-		rss[p.name] = b.memory(running, "VmRSS")
-		running.stop()
-		figure(p.name, rss[p.name], "MiB")
+	b.heading("RSS, idle, with one route")
+	b.grow(1)
+	measure := func(p program) float64 {
+		process, _ := b.start(p, b.site.Config, true)
+		defer process.Kill()
+		b.sleep(idleFor)
+		mib := b.memory(rss, process.pid)
+		b.figure(p.name, mib, "MiB")
+		return mib
 	}
-	target("Konglet / default baseline", rss[b.konglet.name]/rss[b.stock.name], "", 0.75)
+	stock, _ := b.baselines()
+	b.target("Konglet / default baseline", measure(b.konglet())/measure(stock), "", 0.75)
 }
 
-// writeStatuses runs Konglet until it has nothing more to write.
-func (b *bench) writeStatuses() {
-	proxy := b.cluster.Proxy(b.t)
-	defer b.start(b.konglet, proxy.Config(b.cluster.Config), true).stop()
-	awaitQuiet(proxy)
+// fill gives the cluster its routes with their statuses, and two unrelated Secrets for every five.
+func (b *bench) fill() {
+	if b.site.size >= b.routes {
+		return
+	}
+	b.grow(b.routes)
+	b.createEach(b.routes*2/5, func(i int) string { return unrelatedSecret(fmt.Sprint("unrelated-", i)) })
+	b.within(func(b *bench) { b.startSettled(b.konglet()) })
 }
 
-func awaitQuiet(proxy *cluster.Proxy) {
-	for seen := -1; seen < len(proxy.Writes()); time.Sleep(3 * time.Second) {
+func (b *bench) createEach(count int, manifest func(i int) string) {
+	manifests := make([]string, count)
+	for i := range manifests {
+		manifests[i] = manifest(i)
+	}
+	b.must(b.site.create(b.t.Context(), manifests...))
+}
+
+// startSettled returns once Konglet has nothing more to write. The Proxy records its requests.
+func (b *bench) startSettled(konglet program) *cluster.Proxy {
+	proxy := b.site.Proxy(b.t)
+	b.start(konglet, proxy.Config(b.site.Config), true)
+	b.awaitNoWrites(proxy)
+	return proxy
+}
+
+func (b *bench) awaitNoWrites(proxy *cluster.Proxy) {
+	for seen := -1; seen < len(proxy.Writes()); b.sleep(3 * time.Second) {
 		seen = len(proxy.Writes())
 	}
 }
 
-// typicalStart has the median of each figure over several starts.
-func (b *bench) typicalStart(p program, watchList bool) process {
-	var peak, cpu, wall []float64
-	var last *process
+// typicalStart prints and returns the median of each figure over several starts.
+func (b *bench) typicalStart(name string, p program, watchList bool) startCost {
+	var peak, cpu, wall, config []float64
 	for range b.runs {
-		last = b.start(p, b.cluster.Config, watchList)
-		last.stop()
-		peak, cpu, wall = append(peak, last.peakMiB), append(cpu, last.cpuSeconds), append(wall, last.wallSeconds)
+		process, cost := b.start(p, b.site.Config, watchList)
+		process.Kill()
+		peak, cpu = append(peak, cost.peakMiB), append(cpu, cost.cpuSeconds)
+		wall, config = append(wall, cost.wallSeconds), append(config, cost.configMB)
 	}
-	return process{peakMiB: median(peak), cpuSeconds: median(cpu), wallSeconds: median(wall), config: last.config}
-}
-
-func printStart(name string, p process) {
-	fmt.Printf("  %-44s %9.2f MiB peak RSS %6.2f s CPU %6.2f s\n", name, p.peakMiB, p.cpuSeconds, p.wallSeconds)
+	typical := startCost{median(peak), median(cpu), median(wall), median(config)}
+	b.figure(name, typical.peakMiB, fmt.Sprintf("MiB peak RSS, %.2f s of CPU, %.2f s", typical.cpuSeconds, typical.wallSeconds))
+	return typical
 }
 
 func (b *bench) coldStarts() {
+	b.fill()
 	for _, mode := range []string{"LIST", "WatchList"} {
-		heading("From start to first push, by " + mode)
-		measure := func(p program) process {
-			typical := b.typicalStart(p, mode == "WatchList")
-			printStart(p.name, typical)
-			return typical
-		}
-		stock, tuned, konglet := measure(b.stock), measure(b.tuned), measure(b.konglet)
-		target("CPU, Konglet / default baseline", konglet.cpuSeconds/stock.cpuSeconds, "", 1)
+		b.heading("From start to first push, by %s", mode)
+		measure := func(p program) startCost { return b.typicalStart(p.name, p, mode == "WatchList") }
+		stockProgram, tunedProgram := b.baselines()
+		stock, tuned, konglet := measure(stockProgram), measure(tunedProgram), measure(b.konglet())
+		b.target("CPU, Konglet / default baseline", konglet.cpuSeconds/stock.cpuSeconds, "", 1)
 		if mode == "LIST" {
-			target("peak RSS, Konglet / default baseline", konglet.peakMiB/stock.peakMiB, "", 0.25)
-			target("peak RSS, Konglet / tuned baseline", konglet.peakMiB/tuned.peakMiB, "", 0.45)
-			target("config", float64(len(konglet.config))/1e6, "MB", 6)
+			b.target("peak RSS, Konglet / default baseline", konglet.peakMiB/stock.peakMiB, "", 0.18)
+			b.target("peak RSS, Konglet / tuned baseline", konglet.peakMiB/tuned.peakMiB, "", 0.45)
+			b.target("config", konglet.configMB, "MB", 6)
 		} else {
-			figure("peak RSS, Konglet / default baseline", konglet.peakMiB/stock.peakMiB, "")
-			figure("peak RSS, Konglet / tuned baseline", konglet.peakMiB/tuned.peakMiB, "")
+			b.figure("peak RSS, Konglet / default baseline", konglet.peakMiB/stock.peakMiB, "")
+			b.target("peak RSS, Konglet / tuned baseline", konglet.peakMiB/tuned.peakMiB, "", 1)
 		}
 	}
 }
 
 // scale grows the cluster. The new routes have no status, and get none.
-func (b *bench) scale(routes int) {
-	heading(fmt.Sprintf("From start to first push, by LIST, from %d to %d routes", loadRoutes, routes))
-	p := b.konglet.with("--update-status=false")
-	small := b.typicalStart(p, false)
-	printStart(fmt.Sprint(loadRoutes, " routes"), small)
-	b.createRoutes(loadRoutes, routes)
-	large := b.typicalStart(p, false)
-	printStart(fmt.Sprint(routes, " routes"), large)
-	growth := float64(routes) / loadRoutes
-	target("growth of peak RSS", large.peakMiB/small.peakMiB, "times", growth)
-	target("growth of CPU", large.cpuSeconds/small.cpuSeconds, "times", growth)
-	target("growth of time", large.wallSeconds/small.wallSeconds, "times", growth)
+func (b *bench) scale() {
+	b.fill()
+	b.heading("From start to first push, by LIST, with %d times the routes", scaleFactor)
+	p := b.konglet("--update-status=false")
+	small := b.typicalStart(fmt.Sprint(b.site.size, " routes"), p, false)
+	b.grow(b.routes * scaleFactor)
+	large := b.typicalStart(fmt.Sprint(b.site.size, " routes"), p, false)
+	b.target("growth of peak RSS", large.peakMiB/small.peakMiB, "times", scaleFactor)
+	b.target("growth of CPU", large.cpuSeconds/small.cpuSeconds, "times", scaleFactor)
+	b.target("growth of time", large.wallSeconds/small.wallSeconds, "times", scaleFactor)
 }

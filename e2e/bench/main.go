@@ -1,83 +1,86 @@
-// Bench measures the sidecar against two controller-runtime baselines, as
-// separate processes on one real API server, and prints the figures beside their
-// targets. It reads /proc, so it runs on Linux. docs/performance.md has the method.
+// Bench measures the sidecar and real Kong as separate processes on a real API server,
+// and prints the figures beside their targets. It reads /proc, so it runs on Linux.
+// docs/performance.md has the method.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
-	"slices"
+	"time"
 
 	"github.com/konglet/konglet/e2e/cluster"
+	"github.com/konglet/konglet/e2e/edge"
 )
 
-const (
-	loadRoutes  = 5000
-	loadSecrets = 2000
-)
+type options struct {
+	only                           string
+	routes, changes, whole, deltas int
+	rate, runs                     int
+	period                         time.Duration
+}
 
-// A bench is the cluster, the programs, and what stands in for Kong.
+func (o *options) define() {
+	flag.StringVar(&o.only, "only", "", "the parts to run, with commas between: "+partNames())
+	flag.IntVar(&o.routes, "routes", 5000, "the number of routes, a multiple of 100")
+	flag.IntVar(&o.changes, "changes", 200, "the number of changes of each kind, with the plugin")
+	flag.IntVar(&o.whole, "whole", 3, "the number of whole pushes to take a median of")
+	flag.IntVar(&o.deltas, "deltas", 10000, "the number of deltas to watch Kong's RSS over")
+	flag.IntVar(&o.rate, "rate", 500, "the requests a second, under churn")
+	flag.DurationVar(&o.period, "period", 20*time.Second, "how long each spell of requests lasts")
+	flag.IntVar(&o.runs, "runs", 3, "the number of starts to take a median of")
+}
+
+func (o *options) validate() error {
+	if o.routes < 100 || o.routes%100 != 0 {
+		return errors.New("-routes must be a multiple of 100")
+	}
+	if min(o.changes, o.whole, o.rate, o.runs) < 1 || o.deltas < rssReadings || o.period < time.Second {
+		return fmt.Errorf("-deltas must be at least %d, -period at least 1s, and the other numbers at least 1", rssReadings)
+	}
+	return nil
+}
+
+// A bench is what every part has to hand. What it starts lasts as long as its t.
 type bench struct {
-	t       cluster.T
-	cluster *cluster.Cluster
-	sink    *sink
-	runs    int
-
-	konglet, stock, tuned program
+	options
+	*report
+	t cluster.T
+	// binaries is the folder that has the programs.
+	binaries string
+	// site is nil for the parts that need no cluster.
+	site *site
 }
 
 func main() {
-	runs := flag.Int("runs", 5, "the number of starts to take the median of")
-	scale := flag.Int("scale", 50000, "the number of routes to grow to at the end, or 0")
+	var o options
+	o.define()
 	flag.Parse()
-	cluster.Main(func(t cluster.T) {
-		b := &bench{t: t, sink: startSink(t), runs: *runs}
-		sidecar, baseline := b.build(".", "./cmd/konglet"), b.build("e2e", "./bench/baseline")
-		b.konglet = program{"Konglet", sidecar, []string{
-			"--kong-admin-url=" + b.sink.url, "--health-probe-bind-address=127.0.0.1:0", "--metrics-bind-address=" + cluster.ReserveAddress(t),
-		}}
-		b.stock = program{"default baseline", baseline, []string{"-admin=" + b.sink.url}}
-		b.tuned = program{"tuned baseline", baseline, []string{"-admin=" + b.sink.url, "-tuned"}}
-		b.cluster = cluster.Start(t, cluster.Options{WatchList: true})
-		b.cluster.InstallCRDs(t, cluster.GatewayCRDs(t, cluster.GatewayRelease, cluster.Standard)...)
-		fmt.Printf("%s, %d cores\n", runtime.Version(), runtime.NumCPU())
-
-		heading("Stripped binary")
-		figure(b.stock.name, b.fileSize(baseline), "MB")
-		target(b.konglet.name, b.fileSize(sidecar), "MB", 22)
-
-		b.createGateway()
-		b.createRoutes(0, 1)
-		b.idle()
-		b.createRoutes(1, loadRoutes)
-		b.createSecrets(loadSecrets)
-		b.writeStatuses()
-		b.coldStarts()
-		b.latency()
-		b.churn()
-		b.burst()
-		if *scale > 0 {
-			b.scale(*scale)
+	groups, err := chooseParts(o.only)
+	if err = errors.Join(err, o.validate()); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+	if !edge.HasKong() {
+		var leftOut []string
+		if groups, leftOut = withoutKong(groups); len(leftOut) > 0 {
+			fmt.Println("There is no real Kong, so these parts are left out:", leftOut)
 		}
+	}
+	edge.Isolate(func(t cluster.T) { prepare(t, groups) })
+	cluster.Main(func(t cluster.T) {
+		b := &bench{options: o, report: new(report), t: t, binaries: prepare(t, groups)}
+		fmt.Printf("%s, %d cores, %d routes, load average %s\n", runtime.Version(), runtime.NumCPU(), o.routes, b.loadAverage())
+		if edge.Isolated() {
+			b.startPods()
+		}
+		for _, g := range groups {
+			b.within(g.run)
+		}
+		b.summary()
 	})
-}
-
-func (b *bench) build(module, pkg string) string {
-	binary := filepath.Join(b.t.TempDir(), filepath.Base(pkg))
-	cmd := exec.CommandContext(b.t.Context(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, pkg)
-	cmd.Dir, cmd.Env, cmd.Stderr = filepath.Join(cluster.Root(b.t), module), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	b.must(cmd.Run())
-	return binary
-}
-
-func (b *bench) fileSize(path string) float64 {
-	info, err := os.Stat(path)
-	b.must(err)
-	return float64(info.Size()) / 1e6
 }
 
 func (b *bench) must(err error) {
@@ -86,20 +89,11 @@ func (b *bench) must(err error) {
 	}
 }
 
-func heading(text string) { fmt.Printf("\n%s\n", text) }
-
-func figure(name string, value float64, unit string) {
-	fmt.Printf("  %-44s %9.2f %s\n", name, value, unit)
-}
-
-func target(name string, value float64, unit string, most float64) {
-	verdict := "met"
-	if value > most {
-		verdict = "MISSED"
+// sleep ends the run if it is interrupted.
+func (b *bench) sleep(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-b.t.Context().Done():
+		b.t.Fatalf("interrupted")
 	}
-	fmt.Printf("  %-44s %9.2f %-5s at most %g: %s\n", name, value, unit, most, verdict)
-}
-
-func median(values []float64) float64 {
-	return slices.Sorted(slices.Values(values))[len(values)/2]
 }

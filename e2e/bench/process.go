@@ -1,14 +1,8 @@
 package main
 
 import (
-	"bytes"
-	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
-	"strings"
-	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -16,75 +10,60 @@ import (
 	"github.com/konglet/konglet/e2e/cluster"
 )
 
-// A program is one of the three that are compared.
+// A program is one of the three whose footprints are compared. It pushes to a sink.
 type program struct {
-	name, binary string
-	flags        []string
+	name   string
+	binary binary
+	flags  []string
+	sink   *sink
 }
 
-func (p program) with(flags ...string) program {
-	p.flags = append(flags, p.flags...)
-	return p
+func (b *bench) konglet(flags ...string) program {
+	s := startSink(b.t)
+	return program{"Konglet", sidecar, append(sidecarFlags(s.url, cluster.ReserveAddress(b.t), cluster.ReserveAddress(b.t)), flags...), s}
 }
 
-// A process is a running program that has pushed its first config.
-type process struct {
-	pid  int
-	stop func()
-	// What it took to get that far.
-	peakMiB, cpuSeconds, wallSeconds float64
-	config                           []byte
+func sidecarFlags(adminURL, health, metrics string) []string {
+	return []string{"--kong-admin-url=" + adminURL, "--health-probe-bind-address=" + health, "--metrics-bind-address=" + metrics}
 }
 
-// start runs a program against an empty proxy, by LIST or by WatchList.
-func (b *bench) start(p program, config *rest.Config, watchList bool) *process {
-	var output bytes.Buffer
-	cmd := exec.Command(p.binary, p.flags...)
+func (b *bench) baselines() (stock, tuned program) {
+	s := startSink(b.t)
+	return program{"default baseline", baseline, []string{"-admin=" + s.url}, s},
+		program{"tuned baseline", baseline, []string{"-admin=" + s.url, "-tuned"}, s}
+}
+
+type child struct {
+	*cluster.Process
+	pid int
+}
+
+// spawn runs a program against an API server, by LIST or by WatchList.
+func (b *bench) spawn(program binary, flags []string, config *rest.Config, watchList bool) child {
+	cmd := exec.Command(b.path(program), flags...)
 	cmd.Env = []string{"KUBECONFIG=" + cluster.Kubeconfig(b.t, config), "KUBE_FEATURE_WatchListClient=" + strconv.FormatBool(watchList)}
-	cmd.Stdout, cmd.Stderr = &output, &output
-	b.sink.empty()
-	began := time.Now()
-	b.must(cmd.Start())
-	running := &process{pid: cmd.Process.Pid, stop: sync.OnceFunc(func() {
-		_ = cmd.Process.Kill() // It may have exited.
-		_ = cmd.Wait()
-	})}
+	process, err := cluster.Spawn(cmd)
+	b.must(err)
 	b.t.Cleanup(func() {
-		if running.stop(); b.t.Failed() {
-			b.t.Logf("%s printed:\n%s", p.name, &output)
+		process.Kill()
+		if b.t.Failed() {
+			b.t.Logf("The log of %s ends with:\n%s", program.name, process.Tail())
 		}
 	})
-	first := b.sink.next(b.t)
-	running.peakMiB, running.cpuSeconds = b.memory(running, "VmHWM"), b.cpu(running)
-	running.wallSeconds, running.config = first.at.Sub(began).Seconds(), bytes.Clone(first.body)
-	return running
+	return child{process, cmd.Process.Pid}
 }
 
-// memory reads a line of /proc/PID/status, in MiB.
-func (b *bench) memory(p *process, field string) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
-	b.must(err)
-	_, line, _ := strings.Cut(string(status), field+":")
-	var kib float64
-	_, err = fmt.Sscan(line, &kib)
-	b.must(err)
-	return kib / 1024
-}
+// A startCost is what a program took to push its first config.
+type startCost struct{ peakMiB, cpuSeconds, wallSeconds, configMB float64 }
 
-// cpu adds up the time that the process's threads have run, in seconds.
-func (b *bench) cpu(p *process) (seconds float64) {
-	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.pid))
-	b.must(err)
-	for _, thread := range threads {
-		line, err := os.ReadFile(thread)
-		b.must(err)
-		var nanoseconds float64
-		_, err = fmt.Sscan(string(line), &nanoseconds)
-		b.must(err)
-		seconds += nanoseconds / 1e9
+// start returns once a program has pushed its first config to an empty sink.
+func (b *bench) start(p program, config *rest.Config, watchList bool) (child, startCost) {
+	p.sink.empty()
+	began := time.Now()
+	process := b.spawn(p.binary, p.flags, config, watchList)
+	first := p.sink.next(b.t)
+	return process, startCost{
+		peakMiB: b.memory(peakRSS, process.pid), cpuSeconds: b.cpu(process.pid),
+		wallSeconds: first.at.Sub(began).Seconds(), configMB: float64(first.bytes) / 1e6,
 	}
-	if seconds == 0 {
-		b.t.Fatalf("this kernel does not account for CPU time in schedstat")
-	}
-	return seconds
 }

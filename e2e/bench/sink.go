@@ -13,7 +13,7 @@ import (
 )
 
 // A sink is an Admin API that does nothing but note when a config's last byte
-// arrives. Kong's own work on a config is no part of any figure.
+// arrives. It is for the measures of Konglet alone.
 type sink struct {
 	url    string
 	pushes chan push
@@ -25,9 +25,8 @@ type sink struct {
 }
 
 type push struct {
-	at time.Time
-	// body is good until the next push.
-	body []byte
+	at    time.Time
+	bytes int
 }
 
 func startSink(t cluster.T) *sink {
@@ -57,7 +56,7 @@ func (s *sink) receive(w http.ResponseWriter, r *http.Request) {
 		return // The sender was stopped.
 	}
 	select {
-	case s.pushes <- push{time.Now(), s.body.Bytes()}:
+	case s.pushes <- push{time.Now(), s.body.Len()}:
 	default:
 	}
 	s.hash = md5.Sum(s.body.Bytes())
