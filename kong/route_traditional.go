@@ -206,15 +206,18 @@ func (p profile) splitForTies(route routeEntity, order uint64) []routeEntity {
 }
 
 // setTieOrder is for a route that has its ID. The traditional router prefers the one that
-// was created first, and Kong gives all others the time of the push.
+// was created first. Every route states its time, or one that came in a delta would be younger
+// than the rest, and lose ties that it wins on a Kong that was given the whole config.
 func (p profile) setTieOrder(route *routeEntity, order uint64) {
 	switch {
-	case order == 0:
-	case p.flavor == TraditionalCompatible:
+	case p.flavor == TraditionalCompatible && order != 0:
 		route.ID = fmt.Sprintf("%08x-%04x", order>>16, order&0xffff) + route.ID[len("00000000-0000"):]
-	case p.flavor == Traditional && order == winsTies:
+	case p.flavor != Traditional:
+	case order == winsTies:
 		route.CreatedAt = 1
-	case p.flavor == Traditional:
+	case order == 0:
+		route.CreatedAt = 2
+	default:
 		route.CreatedAt = math.MaxUint32
 	}
 }

@@ -301,15 +301,15 @@ func townHTTPRoute(l *lot, name string) object {
 		choose(l, "hosts", "", townHosts[0], townHosts[1], townHosts[0]+", "+townHosts[2], `"*.town.example"`), strings.Join(rules, ", ")))
 }
 
-// townRule and townIngress have no two paths that tie for a request of the town's. The traditional
-// router would go by the second at which each route was stored, which no two Kongs agree on.
+// townRule and townIngress have paths that tie on the traditional router, which must break
+// the ties alike however the routes reached it.
 func townRule(l *lot, name string) string {
 	var matches []string
 	for i := range choose(l, name+" matches", 1, 1, 2, 3) {
 		question := fmt.Sprint(name, i)
 		path := choose(l, question+" path",
 			"value: /", "value: /x", "value: /x/y", "value: /x/y/z", "value: /xylophone", "value: /w", "type: Exact, value: /x", "type: Exact, value: /x/y",
-			`type: RegularExpression, value: "/x/[0-9]+"`, `type: RegularExpression, value: "/[wx]/y/.+"`)
+			`type: RegularExpression, value: "/x/[0-9]+"`, `type: RegularExpression, value: "/[wx]/y.*"`)
 		if i == 0 && name == "y" && l.faulty() {
 			path = `type: RegularExpression, value: "/w` + refusedRegex + `"`
 		}
@@ -330,7 +330,7 @@ func townIngress(l *lot, name string) object {
 	var paths []string
 	for i := range choose(l, "paths", 1, 2, 3, 4) {
 		path := choose(l, fmt.Sprint("path ", i), "Prefix, path: /", "Prefix, path: /x", "Prefix, path: /x/y/z", "Prefix, path: /w", "Exact, path: /x/y",
-			"ImplementationSpecific, path: /xy", "ImplementationSpecific, path: /x/7", "ImplementationSpecific, path: /w/y/long", `ImplementationSpecific, path: "/~/w/[0-9]+"`)
+			"ImplementationSpecific, path: /xy", "ImplementationSpecific, path: /x/", "ImplementationSpecific, path: /w/y/long", `ImplementationSpecific, path: "/~/w/[0-9]+"`)
 		paths = append(paths, fmt.Sprintf("{pathType: %s, backend: {service: {name: %s, port: {number: 80}}}}", path, choose(l, fmt.Sprint("backend ", i), "a", "a", "b")))
 	}
 	host := choose(l, "host", townHosts[1], townHosts[2], "d.example", "d.example")
