@@ -95,7 +95,7 @@ func describeConfig(kong *kongtest.Server) (lines []string) {
 			line := list
 			for _, field := range slices.Sorted(maps.Keys(entity)) {
 				switch value := entity[field]; field {
-				case "id", "tags", "preserve_host", "healthchecks":
+				case "id", "tags", "preserve_host", "healthchecks", "created_at":
 				case "consumer", "consumer_group":
 					line += fmt.Sprintf(" %s=%v", field, names[value])
 				default:
