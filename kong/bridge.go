@@ -281,10 +281,13 @@ func (p *bridgePlan) closeOldRoutes(leaving routeSet) {
 	}
 }
 
-// sameMatch leaves the priority aside.
+// sameMatch leaves the priority and the hint aside.
 func sameMatch(a, b *outlineRoute) bool {
 	x, y := a.match(), b.match()
 	x.Priority = y.Priority
+	if x.Expression != y.Expression {
+		x.Expression, y.Expression = withoutHint(x.Expression), withoutHint(y.Expression)
+	}
 	return reflect.DeepEqual(x, y)
 }
 

@@ -99,8 +99,9 @@ func smallChanges() []smallChange {
 			r.Source.Name, r.Bindings = "new", []konglet.Binding{{Listener: r.Bindings[0].Listener, Hostnames: []string{"new.example.com"}}}
 			insertAt(&s.Routes, at, r)
 		}},
-		{"a route goes", 5, func(s *konglet.Snapshot, at end) { deleteAt(&s.Routes, at) }},
-		{"a route gets another path", 6, func(s *konglet.Snapshot, at end) {
+		// In these two, a younger route with the old path gets the hint that falls free.
+		{"a route goes", 6, func(s *konglet.Snapshot, at end) { deleteAt(&s.Routes, at) }},
+		{"a route gets another path", 7, func(s *konglet.Snapshot, at end) {
 			editedRule(s, at).Matches = []konglet.Match{{PathType: konglet.PathPrefix, Path: "/other"}}
 		}},
 		{"a route gets another backend", 3, func(s *konglet.Snapshot, at end) { editedRule(s, at).Backends = s.Routes[11].Rules[0].Backends }},

@@ -184,6 +184,12 @@ func (b partBuilder) count(key ...string) int {
 	return b.claim(0, key...)
 }
 
+// isCrowded counts a key, and reports whether a crowd came before. Unlike a count, this
+// lets any number of parts share the key, since one that comes or goes affects few others.
+func (b partBuilder) isCrowded(key ...string) bool {
+	return b.claim(crowdHolder, key...) == crowdSize
+}
+
 // uniqueName returns the name to the first that asks, and then name~1, name~2
 // and so on.
 func (b partBuilder) uniqueName(l list, name string) string {
@@ -228,11 +234,14 @@ type claimTable map[uint64][]claim
 type claim struct {
 	part *part
 	// holder identifies who wants the key. Zero asks only to be counted under it, and
-	// the answer is then the number of those before.
+	// the answer is then the number of those before. With crowdHolder it is only
+	// whether they are a crowd: crowdSize if so, and otherwise zero.
 	holder    uint64
 	answer    int
 	contender *contender
 }
+
+const crowdHolder, crowdSize = 1, 16
 
 // The answers to a claim.
 const (
@@ -245,6 +254,10 @@ func answerAfter(earlier []claim, holder uint64) int {
 	switch {
 	case holder == 0:
 		return len(earlier)
+	case holder == crowdHolder && len(earlier) >= crowdSize:
+		return crowdSize
+	case holder == crowdHolder:
+		return 0
 	case len(earlier) == 0:
 		return claimWon
 	case earlier[0].holder == holder:
@@ -259,15 +272,20 @@ func upTo(claims []claim, place int) int {
 }
 
 // markStale flags the parts whose answers may be wrong now that a claim has come
-// or gone at an index. A count affects all that follow it. Of the other claims to
-// a key, only the first does.
+// or gone at an index. A count affects all that follow it, or those that may have crossed
+// the edge of a crowd. Of the other claims to a key, only the first affects any.
 func markStale(claims []claim, at int) {
-	counted := at < len(claims) && claims[at].holder == 0
-	if at == 0 || counted {
-		for _, later := range claims[at:] {
-			later.part.claimsStale = true
-			later.part.span.spoil()
-		}
+	affected := claims[at:]
+	switch {
+	case len(affected) == 0:
+	case affected[0].holder == crowdHolder:
+		affected = affected[:min(len(affected), max(crowdSize-at, 0))]
+	case affected[0].holder != 0 && at > 0:
+		affected = nil
+	}
+	for _, later := range affected {
+		later.part.claimsStale = true
+		later.part.span.spoil()
 	}
 }
 

@@ -432,11 +432,12 @@ func TestAChangeEncodesOnlyWhatItTouches(t *testing.T) {
 		change func(*konglet.Snapshot)
 		fresh  int
 	}{
-		"nothing":        {func(*konglet.Snapshot) {}, 0},
-		"a route":        {func(s *konglet.Snapshot) { s.Routes[7] = new(*s.Routes[7]) }, 2},
-		"a route goes":   {func(s *konglet.Snapshot) { s.Routes = slices.Delete(s.Routes, 1, 2) }, 0},
-		"some pods":      {func(s *konglet.Snapshot) { s.Endpoints[3] = new(*s.Endpoints[3]) }, 3},
-		"a new consumer": {func(s *konglet.Snapshot) { s.Consumers = []*konglet.Consumer{{Username: "new"}} }, 1},
+		"nothing":          {func(*konglet.Snapshot) {}, 0},
+		"a route":          {func(s *konglet.Snapshot) { s.Routes[7] = new(*s.Routes[7]) }, 2},
+		"a route goes":     {func(s *konglet.Snapshot) { s.Routes = slices.Delete(s.Routes, 21, 22) }, 0},
+		"a hint passes on": {func(s *konglet.Snapshot) { s.Routes = slices.Delete(s.Routes, 1, 2) }, 2},
+		"some pods":        {func(s *konglet.Snapshot) { s.Endpoints[3] = new(*s.Endpoints[3]) }, 3},
+		"a new consumer":   {func(s *konglet.Snapshot) { s.Consumers = []*konglet.Consumer{{Username: "new"}} }, 1},
 	} {
 		s, e := crowd(50), newEncoder(profileOf("expressions"))
 		before, _ := e.encode(s, nil)

@@ -234,6 +234,9 @@ func (b partBuilder) httpRoute(r *konglet.Route, d *draft, services serviceNames
 		}
 		return
 	}
+	if b.profile.flavor == Expressions {
+		route.Expression = b.hinted(route.Expression, d)
+	}
 	routeName, serviceName := b.profile.httpNames(r, d)
 	meaning := d.meaning(r)
 	route.Service = b.service(r, d.key.action, serviceName, meaning, services)

@@ -156,14 +156,13 @@ func (e *encoder) expression(d *draft, protocols []string) string {
 	path, others := anyValue(paths, pathTerm), append(e.profile.matcherTerms(d.matcher), ways)
 	// Kong keeps the captures of the last regex that it tried, and those must be the path's.
 	pathIsLast := hasRegex(path) && (hasRegex(hosts) || slices.ContainsFunc(others, hasRegex))
-	// Many routes share a wildcard, and few share an exact host.
-	hostIsFirst := !slices.ContainsFunc(d.hosts, func(s virtualHost) bool { return hostRank(s.host) != exactHostRank })
 
 	var terms []string
 	switch {
 	case pathIsLast, slices.Contains(paths, pathTest{konglet.PathStringPrefix, "/"}):
 		terms = slices.Concat([]string{hosts}, others, []string{path})
-	case hostIsFirst:
+	case hasOnlyExactHosts(d):
+		// Many routes share a wildcard, and fewer an exact host. See also [partBuilder.hinted].
 		terms = append([]string{hosts, path}, others...)
 	case len(paths) == 1 && paths[0].kind == konglet.PathPrefix:
 		// One test rules out most of what the prefix's two would.
