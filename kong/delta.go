@@ -14,6 +14,9 @@ import (
 // A worker serves no request while it switches, so a larger change is pushed whole.
 const maxDeltaEntities, maxDeltaBytes = 4000, 4 << 20
 
+// Kong takes up to a millisecond for each entity.
+const maxLightEntities = 500
+
 type delta struct {
 	// put has the entities to add or replace.
 	put document
@@ -92,9 +95,14 @@ func (d *delta) touches(lists ...list) bool {
 	return slices.ContainsFunc(lists, func(l list) bool { return len(d.put.of(l))+len(d.deleted[l]) > 0 })
 }
 
-// rebuildsRouter reports whether the delta costs Kong about as much as a reload does.
-func (d *delta) rebuildsRouter(flavor RouterFlavor) bool {
-	return flavor == Traditional && d.touches(serviceList, routeList)
+// isHeavy reports whether the delta is to be paced as a reload is. It is if it has many
+// entities, or has the traditional router built again.
+func (d *delta) isHeavy(flavor RouterFlavor) bool {
+	count := len(d.put.entities)
+	for _, ids := range d.deleted {
+		count += len(ids)
+	}
+	return count > maxLightEntities || (flavor == Traditional && d.touches(serviceList, routeList))
 }
 
 // request returns the body that plugin/api.lua describes.

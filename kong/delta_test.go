@@ -97,6 +97,33 @@ func TestEntityIsSentAgainWhenTheNameThatItRefersByPassesOn(t *testing.T) {
 	}
 }
 
+func TestHeavyDeltasAreKnown(t *testing.T) {
+	numbered := func(l list, n int) *document {
+		var texts []string
+		for i := range n {
+			texts = append(texts, fmt.Sprintf(`{"id":"%d"}`, i))
+		}
+		return documentOf(map[list][]string{l: texts})
+	}
+	for name, c := range map[string]struct {
+		list     list
+		from, to int
+		flavor   RouterFlavor
+		want     bool
+	}{
+		"many plugins":                        {pluginList, 0, maxLightEntities, Expressions, false},
+		"one more":                            {pluginList, 0, maxLightEntities + 1, Expressions, true},
+		"one more to delete":                  {pluginList, maxLightEntities + 1, 0, Expressions, true},
+		"a route":                             {routeList, 0, 1, TraditionalCompatible, false},
+		"a route, on the traditional router":  {routeList, 0, 1, Traditional, true},
+		"a target, on the traditional router": {targetList, 0, 1, Traditional, false},
+	} {
+		if got := deltaBetween(numbered(c.list, c.from), numbered(c.list, c.to)).isHeavy(c.flavor); got != c.want {
+			t.Errorf("%s: heavy is %v", name, got)
+		}
+	}
+}
+
 func TestSomeChangesArePushedWhole(t *testing.T) {
 	consumers := func(n, padding int) (texts []string) {
 		for i := range n {

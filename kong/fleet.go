@@ -21,6 +21,8 @@ const (
 	refusalGrace = time.Second
 	// rewriteEvery is how often writing the file is tried again.
 	rewriteEvery = 5 * time.Second
+	// restPerByte keeps the writing of the file to a megabyte a second.
+	restPerByte = time.Microsecond
 )
 
 var errNoKong = errors.New("no Kong has been found yet")
@@ -142,39 +144,44 @@ func (f *fleet) watch(ctx context.Context, changed func(konglet.ProxyState)) {
 
 // keepSaving writes the file behind the pushes, so that a slow disk delays none.
 // A crash in between leaves an older config, which Kong also accepted once.
+//
+// It rests after each write, since every delta would otherwise cost a whole file.
 func (f *fleet) keepSaving(ctx context.Context) (saved *payload) {
 	wake := f.toSave
-	var retry <-chan time.Time
+	var rested <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return saved
 		case <-wake:
-		case <-retry:
+		case <-rested:
 		}
-		var ok bool
-		saved, ok = f.save(saved)
-		if ok {
-			wake, retry = f.toSave, nil
+		var rest time.Duration
+		saved, rest = f.save(saved)
+		if rest == 0 {
+			wake, rested = f.toSave, nil
 		} else {
-			wake, retry = nil, time.After(rewriteEvery)
+			wake, rested = nil, time.After(rest)
 		}
 	}
 }
 
-// save brings the file from what it holds up to date, and returns what it holds then.
-func (f *fleet) save(saved *payload) (_ *payload, ok bool) {
+// save brings the file from what it holds up to date. It returns what it holds then, and
+// how long to leave it alone, which is zero if there was nothing to write.
+func (f *fleet) save(saved *payload) (_ *payload, rest time.Duration) {
 	p, stored := f.fallback()
 	if f.config.ConfigFile == "" || p == nil || stored {
-		return nil, true
+		return nil, 0
 	}
-	if !p.equal(saved) {
-		if _, err := writeFile(f.config.ConfigFile, p); err != nil {
-			f.config.Logger.Error(err, "Cannot store the config; the file keeps an older one")
-			return saved, false
-		}
+	if p.equal(saved) {
+		return p, 0
 	}
-	return p, true
+	size, err := writeFile(f.config.ConfigFile, p)
+	if err != nil {
+		f.config.Logger.Error(err, "Cannot store the config; the file keeps an older one")
+		return saved, rewriteEvery
+	}
+	return p, time.Duration(size) * restPerByte
 }
 
 func (f *fleet) apply(ctx context.Context, snapshot *konglet.Snapshot) (konglet.Report, error) {

@@ -59,25 +59,29 @@ func (n *node) sendDelta(ctx context.Context, d *delta, to *payload) (sent *docu
 	}
 	stats := n.admin.sendDelta(ctx, d, from.hash(), to.hashAfter(from), config.Timeout)
 	reply, answered := errors.AsType[*replyError](stats.Err)
-	fallsBack := answered && !namesCulprits(reply, &d.put)
+	isBusy := answered && reply.retryAfter > 0
+	fallsBack := answered && !isBusy && !namesCulprits(reply, &d.put)
 	n.pushes.addDelta(stats, fallsBack)
 	config.OnPush(stats)
 
 	switch {
+	case isBusy:
+		n.pace.retryAt(time.Now().Add(reply.retryAfter))
 	case fallsBack:
 		n.log.Info("Kong did not take a delta, and gets the whole config; its log says why", "status", reply.status)
 		n.needsWhole = true
 		if err := n.checkHolds(ctx, from); err != nil {
 			return nil, err
 		}
-		if time.Now().Before(n.pace.nextReload) {
+		// A step lacks some credentials, so Kong is not left on one.
+		if n.bridge == nil && time.Now().Before(n.pace.nextReload) {
 			return nil, errNotDue
 		}
 		return nil, errPushWhole
 	case stats.Err == nil:
 		n.log.V(1).Info("Sent a delta", "bytes", stats.Bytes, "took", stats.Duration)
 		n.pace.sent(time.Now(), config.MinPushGap)
-		if d.rebuildsRouter(n.builder.identity.profile.flavor) {
+		if d.isHeavy(n.builder.identity.profile.flavor) {
 			n.pace.reloaded(time.Now(), stats.Duration)
 		}
 	case !answered:

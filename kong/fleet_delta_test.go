@@ -28,6 +28,8 @@ type deltaReply struct {
 	// Status 0 closes the connection.
 	Status int
 	Body   string
+	// RetryAfter is the header's value.
+	RetryAfter string
 	// Stored has /status report the delta's hash from then on, and Disowned one of no config.
 	Stored, Disowned bool
 }
@@ -97,6 +99,7 @@ func (f *deltaFront) serveDelta(w http.ResponseWriter, r *http.Request) {
 	if reply.Status == 0 {
 		panic(http.ErrAbortHandler)
 	}
+	w.Header().Set("Retry-After", reply.RetryAfter)
 	w.WriteHeader(reply.Status)
 	if len(delta.Put.Plugins) > 0 {
 		_, _ = io.WriteString(w, strings.ReplaceAll(reply.Body, "PLUGIN", string(delta.Put.Plugins[0])))
@@ -171,4 +174,22 @@ func TestWholePushInPlaceOfADeltaWaitsItsTurn(t *testing.T) {
 		r.apply(shopAt(port + 1))
 	}
 	wantAttempts(t, k, 3)
+}
+
+func TestDeltaWaitsAsLongAsKongAsks(t *testing.T) {
+	t.Parallel()
+	front := &deltaFront{version: "1.0.0", replies: []deltaReply{{Status: http.StatusTooManyRequests, RetryAfter: "1"}}}
+	var refusedAt time.Time // Only the one node's goroutine touches it.
+	r := newRig(t, kong.Config{AdminURLs: []string{front.start(t, kongtest.New(t, kongtest.Options{}))}, OnPush: func(s kong.PushStats) {
+		if since := time.Since(refusedAt); since < 900*time.Millisecond {
+			t.Errorf("Kong was sent more %v after it asked for a second", since)
+		}
+		if s.Err != nil {
+			refusedAt = time.Now()
+		}
+	}})
+	r.apply(shopAt(1))
+	_, err := r.try(shopAt(2))
+	wantError(t, err, false)
+	r.apply(shopAt(3))
 }

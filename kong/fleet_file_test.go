@@ -3,6 +3,7 @@ package kong_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -146,4 +147,24 @@ func TestConfigStoredByAReleaseIsServedWhole(t *testing.T) {
 			r.await("Kong has it", func() bool { return string(k.Config()) == stored && r.state().Stored })
 		})
 	}
+}
+
+func TestLargeFileIsNotWrittenForEveryChange(t *testing.T) {
+	t.Parallel()
+	k, path := kongtest.New(t, kongtest.Options{}), fileWith(t, "")
+	r := newRig(t, kong.Config{ConfigFile: path}, k)
+	// The file of this config is left alone for more than half a second after each write.
+	large := pluginOf("long", "request-termination", `{"body":"`+strings.Repeat("x", 500_000)+`"}`)
+	const rest = 500 * time.Millisecond
+	began, seen := time.Now(), map[string]bool{}
+	for port := range int32(20) {
+		r.apply(shopAt(port+1, routeOf("cart", large)))
+		if text := textOf(path); text != "" {
+			seen[text] = true
+		}
+	}
+	if most := 1 + int(time.Since(began)/rest); len(seen) > most {
+		t.Errorf("the file was written %d times, want at most %d", len(seen), most)
+	}
+	r.await("the file has caught up", func() bool { return len(textOf(path)) > 500_000 && textOf(path) == string(k.Config()) })
 }

@@ -225,7 +225,7 @@ func (n *node) update(ctx context.Context) (waitsUntil time.Time) {
 
 // dueFor returns when Kong may be given a config.
 func (n *node) dueFor(p *payload) time.Time {
-	if d := n.deltaTo(p); d != nil && !d.rebuildsRouter(n.builder.identity.profile.flavor) {
+	if d := n.deltaTo(p); d != nil && !d.isHeavy(n.builder.identity.profile.flavor) {
 		return n.pace.nextDelta
 	}
 	return n.pace.nextReload

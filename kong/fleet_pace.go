@@ -27,6 +27,9 @@ func (p *pace) sent(at time.Time, gap time.Duration) {
 	p.nextReload = later(p.nextReload, p.nextDelta)
 }
 
+// retryAt notes that Kong took nothing, and may be sent anything from that time on.
+func (p *pace) retryAt(at time.Time) { p.nextReload, p.nextDelta = at, at }
+
 // reloaded notes work that ended at that time.
 func (p *pace) reloaded(at time.Time, took time.Duration) {
 	p.paidOff = later(p.paidOff, at.Add(-took)).Add(reloadShare * took)

@@ -90,7 +90,7 @@ func (n *node) push(ctx context.Context, p *payload) error {
 	n.pushes.add(stats)
 	config.OnPush(stats)
 	if reply, ok := errors.AsType[*replyError](stats.Err); ok {
-		n.pace.nextReload = time.Now().Add(reply.retryAfter)
+		n.pace.retryAt(time.Now().Add(reply.retryAfter))
 		return stats.Err
 	}
 	err := stats.Err

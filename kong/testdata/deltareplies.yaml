@@ -18,6 +18,11 @@
   replies: [{status: 404}]
   want: [delta, whole]
 
+- name: something in front of Kong asks for a pause
+  replies: [{status: 429, retryAfter: "0.1"}]
+  want: [delta, delta]
+  metrics: ['result="applied"} 1', 'result="pushed_whole"} 0']
+
 - name: checking an entity crashes
   replies: [{status: 500}]
   want: [delta, whole]
