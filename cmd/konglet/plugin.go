@@ -6,15 +6,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/konglet/konglet/kong"
 	"github.com/spf13/pflag"
 )
 
+const pluginSettings = `plugins = bundled,konglet
+lua_package_path = %s/?.lua;;
+`
+
 const pluginUsage = `Usage: konglet plugin DIR
 
 Writes the konglet plugin to DIR/kong/plugins/konglet/. With it, Kong takes only
-what has changed instead of whole configs. Kong loads it with these settings:
+what has changed instead of whole configs. It prints the settings that load it:
 
   plugins = bundled,konglet
   lua_package_path = DIR/?.lua;;
@@ -33,7 +38,14 @@ func writePlugin(p process) error {
 	if flags.NArg() != 1 || flags.Arg(0) == "" {
 		return usageError{errors.New("give one folder, as in: konglet plugin DIR")}
 	}
-	dir, files := filepath.Join(flags.Arg(0), "kong", "plugins", "konglet"), kong.PluginFiles()
+	root, err := filepath.Abs(flags.Arg(0))
+	if err != nil {
+		return err
+	}
+	if strings.ContainsAny(root, "?;") {
+		return usageError{fmt.Errorf("the folder %q has a ? or a ; in its path, which lua_package_path cannot name", root)}
+	}
+	dir, files := filepath.Join(root, "kong", "plugins", "konglet"), kong.PluginFiles()
 	names, err := fs.Glob(files, "*")
 	if err := errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
 		return err
@@ -47,5 +59,6 @@ func writePlugin(p process) error {
 			return err
 		}
 	}
-	return nil
+	_, err = fmt.Fprintf(p.stdout, pluginSettings, root)
+	return err
 }

@@ -14,7 +14,8 @@ func TestPluginIsWrittenOverWhatIsThere(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "not there yet")
 	folder := filepath.Join(dir, "kong", "plugins", "konglet")
 	for range 2 {
-		if code, stdout, stderr := runCommand(t, nil, "plugin", dir); code != 0 || stdout+stderr != "" {
+		code, stdout, stderr := runCommand(t, nil, "plugin", dir)
+		if code != 0 || stderr != "" || stdout != "plugins = bundled,konglet\nlua_package_path = "+dir+"/?.lua;;\n" {
 			t.Fatalf("exit code %d, with %q and %q", code, stdout, stderr)
 		}
 		for _, name := range []string{"handler.lua", "schema.lua", "api.lua"} {
@@ -41,6 +42,8 @@ func TestPluginNeedsOneFolder(t *testing.T) {
 		{[]string{"--force"}, 2, "--force"},
 		{[]string{"--help"}, 0, "lua_package_path"},
 		{[]string{file}, 1, file},
+		{[]string{file + "?"}, 2, "lua_package_path cannot name"},
+		{[]string{file + ";"}, 2, "lua_package_path cannot name"},
 	} {
 		code, stdout, stderr := runCommand(t, nil, append([]string{"plugin"}, c.args...)...)
 		if code != c.code || !strings.Contains(stdout+stderr, c.want) {
