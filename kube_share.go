@@ -12,7 +12,8 @@ import (
 // or, if it is new, with the object that came before it. alone says that no other store gets
 // the object, which may then be trimmed.
 //
-// It leaves the objects of a host's store as they are, since their types may have cycles.
+// It does nothing for a host's store, whose types may have cycles. A host that shares an
+// informer with Konglet, and so a type, gets objects that share memory but are not trimmed.
 func (s *store) compact(obj Object, alone bool) {
 	if !s.own || reflect.TypeOf(obj) != s.goType {
 		return

@@ -26,8 +26,21 @@ const (
 type shape struct {
 	// plugins adds plugins, and consumers with a key each.
 	plugins bool
-	// noHosts tells routes apart by their paths alone.
-	noHosts bool
+	layout  layout
+}
+
+// A layout is what tells the routes of a load apart.
+type layout int
+
+const (
+	byHost layout = iota
+	byHostAndPath
+	byPathOnOneHost
+	byPath
+)
+
+func (l layout) String() string {
+	return [...]string{"a host each, one path", "a host and a path each", "one host, a path each", "no host, a path each"}[l]
 }
 
 // base returns the objects that a load of any size has.
@@ -70,10 +83,16 @@ func (s shape) objects(first, end int) (objects []string) {
 
 // request returns one that only the route with this number matches.
 func (s shape) request(i int) request {
-	if s.noHosts {
-		return request{path: fmt.Sprintf("/route-%d/api/v1", i)}
+	host, path := fmt.Sprintf("route-%d.example.com", i), fmt.Sprintf("/route-%d/api/v1", i)
+	switch s.layout {
+	case byHost:
+		path = "/api/v1"
+	case byPathOnOneHost:
+		host = "api.example.com"
+	case byPath:
+		host = ""
 	}
-	return request{host: fmt.Sprintf("route-%d.example.com", i), path: "/api/v1"}
+	return request{host: host, path: path}
 }
 
 // plainRoute is the number of a route to a Service that has no plugin.

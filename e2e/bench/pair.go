@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -35,7 +36,9 @@ func (b *bench) startPair(plugin bool) *pair {
 // It sends nothing to a Kong that is current.
 func (b *bench) restartSidecar(p *pair) {
 	p.sidecar.Kill()
-	flags := append(sidecarFlags(p.kong.AdminURL, p.health, p.metrics), fmt.Sprint("--proxy-timeout-seconds=", patience.Seconds()))
+	// It stores its config, as in deploy/. The file is new, or it would be ready before it had read the cluster.
+	flags := append(sidecarFlags(p.kong.AdminURL, p.health, p.metrics),
+		fmt.Sprint("--proxy-timeout-seconds=", patience.Seconds()), "--kong-config-file="+filepath.Join(b.t.TempDir(), "kong.json"))
 	p.sidecar = b.spawn(sidecar, flags, b.site.Config, true)
 	b.await("the sidecar is ready", 50*time.Millisecond, func() bool {
 		b.must(p.sidecar.Alive())

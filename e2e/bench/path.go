@@ -11,11 +11,8 @@ const pathRequests = 2000
 // newPaths measures requests that miss Kong's cache of matches, and so search its router.
 func (b *bench) newPaths() {
 	b.heading("Kong's CPU for a request with a new path")
-	for _, s := range []shape{{}, {noHosts: true}} {
-		name := "with hosts"
-		if s.noHosts {
-			name = "without hosts"
-		}
+	for _, l := range []layout{byHostAndPath, byPathOnOneHost, byPath, byHost} {
+		name, s := l.String(), shape{layout: l}
 		var then, now float64
 		b.within(func(b *bench) { then = b.cpuOfNewPath(name+", v0.1.0's config", firstRelease, s) })
 		b.within(func(b *bench) { now = b.cpuOfNewPath(name+", today's", sidecar, s) })

@@ -35,7 +35,7 @@ func (p *Proxy) Config() (_ konglet.Config, publishService *unstructured.Unstruc
 // the config is served. One data plane does all of a Proxy's pushes until [Proxy.Forget].
 func (p *Proxy) Apply(ctx context.Context, objects []*unstructured.Unstructured) (konglet.Translation, error) {
 	if p.plane == nil {
-		plane, err := kong.New(kong.Config{AdminURLs: []string{p.AdminURL}, Timeout: patience, OnPush: p.OnPush})
+		plane, err := kong.New(kong.Config{AdminURLs: []string{p.AdminURL}, Timeout: patience, OnPush: p.OnPush, CombinedServices: p.Lean, NoTags: p.Lean})
 		if err != nil {
 			return konglet.Translation{}, err
 		}

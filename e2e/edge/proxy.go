@@ -77,6 +77,9 @@ type Proxy struct {
 	AdminURL string
 	// OnPush hears of the pushes of [Proxy.Apply], if it is set before the first.
 	OnPush func(kong.PushStats)
+	// Lean gives the data plane of [Proxy.Apply] combined services and no tags, from the
+	// first Apply or the next [Proxy.Forget] on.
+	Lean bool
 	// Kong is nil on the model.
 	Kong *Kong
 

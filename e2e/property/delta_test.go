@@ -36,7 +36,8 @@ func TestDeltasEqualAWholePush(t *testing.T) {
 			t.Parallel()
 			kongs := newTwins(t, flavor)
 			// A seed of this property takes as long as several of the others.
-			eachOfSeeds(t, (*seedCount+3)/4, func(t *testing.T, _ uint64, random *rand.Rand) {
+			eachOfSeeds(t, (*seedCount+3)/4, func(t *testing.T, seed uint64, random *rand.Rand) {
+				kongs.setLean(isLean(seed))
 				c := &deltaCheck{twins: kongs, t: t, random: random, town: newTown(random), requests: townRequests(random)}
 				c.run()
 			})
@@ -85,6 +86,15 @@ func newTwins(t *testing.T, flavor kong.RouterFlavor) *twins {
 		k.pushes = append(k.pushes, stats)
 	}
 	return k
+}
+
+func (k *twins) setLean(lean bool) {
+	for _, proxy := range []*edge.Proxy{k.subject, k.control} {
+		if proxy.Lean != lean {
+			proxy.Lean = lean
+			proxy.Forget()
+		}
+	}
 }
 
 func (k *twins) takePushes() (pushes []kong.PushStats) {
@@ -259,7 +269,9 @@ func (c *deltaCheck) expect() {
 }
 
 func (c *deltaCheck) newSurvey(proxy *edge.Proxy) *survey {
-	return &survey{proxy: proxy, answersDatagrams: c.town.answersDatagrams(), clients: map[string][]*edge.Client{}}
+	// The UDPRoute is refused while it has two backends that differ in their annotations.
+	closed := slices.ContainsFunc(c.want.findings, func(f konglet.Finding) bool { return f.Object.Kind == "UDPRoute" && f.Refused })
+	return &survey{proxy: proxy, answersDatagrams: c.town.answersDatagrams() && !closed, clients: map[string][]*edge.Client{}}
 }
 
 // lookups returns the paths by which the Admin API finds the entities that changed, as they

@@ -46,7 +46,7 @@ func eachSeed(t *testing.T, property func(*testing.T, *world, *rand.Rand)) {
 				}
 			}
 			eachOfSeeds(t, *seedCount, func(t *testing.T, seed uint64, random *rand.Rand) {
-				property(t, newWorld(t, sites[hasPlugin(seed)]), random)
+				property(t, newWorld(t, sites[hasPlugin(seed)], isLean(seed)), random)
 			})
 		})
 	}
@@ -58,6 +58,9 @@ func hasPlugin(seed uint64) bool {
 	}
 	return *pluginUse == "always"
 }
+
+// isLean picks the seeds that run with combined services and no tags: half of the odd and half of the even.
+func isLean(seed uint64) bool { return seed%4 >= 2 }
 
 func eachOfSeeds(t *testing.T, count uint64, run func(t *testing.T, seed uint64, random *rand.Rand)) {
 	for seed := *firstSeed; seed < *firstSeed+count; seed++ {

@@ -151,6 +151,7 @@ type world struct {
 	*site
 	t      *testing.T
 	server *konglettest.Server
+	lean   bool
 
 	controller *konglet.Controller
 	stop       func()
@@ -165,8 +166,8 @@ type world struct {
 	log []string
 }
 
-func newWorld(t *testing.T, s *site) *world {
-	w := &world{site: s, t: t, server: konglettest.NewServer(), stop: func() {}}
+func newWorld(t *testing.T, s *site, lean bool) *world {
+	w := &world{site: s, t: t, lean: lean, server: konglettest.NewServer(), stop: func() {}}
 	t.Cleanup(func() {
 		w.stop()
 		if t.Failed() {
@@ -220,7 +221,7 @@ func (w *world) start() {
 			w.log = append(w.log, fmt.Sprintf("%.400s", line))
 		}
 	}, funcr.Options{})
-	plane, err := kong.New(kong.Config{AdminURLs: []string{w.proxy.AdminURL}, Timeout: patience, Logger: logger, OnPush: func(push kong.PushStats) {
+	plane, err := kong.New(kong.Config{AdminURLs: []string{w.proxy.AdminURL}, Timeout: patience, CombinedServices: w.lean, NoTags: w.lean, Logger: logger, OnPush: func(push kong.PushStats) {
 		if push.Delta && push.Err == nil {
 			w.deltas.Add(1)
 		}

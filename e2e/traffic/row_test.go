@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -30,8 +29,7 @@ type row struct {
 	NeedsKong string
 	// Settings are those of kong.conf.
 	Settings map[string]string
-	// Lean has the row run with CombinedServices and NoTags. Each push then comes from a
-	// Konglet that has just started.
+	// Lean has the row run with CombinedServices and NoTags.
 	Lean bool
 	// Ballast is a number of other routes, which make Kong's reloads long enough to meet.
 	Ballast int
@@ -148,7 +146,8 @@ func (r row) run(t *testing.T, proxy *edge.Proxy) {
 }
 
 func (s step) apply(t *testing.T, proxy *edge.Proxy, objects []*unstructured.Unstructured, lean bool) (translation konglet.Translation) {
-	if s.Restart {
+	if s.Restart || proxy.Lean != lean {
+		proxy.Lean = lean
 		proxy.Forget()
 	}
 	var requests []edge.Request
@@ -157,11 +156,7 @@ func (s step) apply(t *testing.T, proxy *edge.Proxy, objects []*unstructured.Uns
 	}
 	var err error
 	outcomes := edge.Flood(t.Context(), proxy.Address, requests, time.Millisecond, func() {
-		if lean {
-			translation, err = applyLean(t.Context(), proxy, objects)
-		} else {
-			translation, err = proxy.Apply(t.Context(), objects)
-		}
+		translation, err = proxy.Apply(t.Context(), objects)
 	})
 	must(t, err)
 	for i, f := range s.Meanwhile {
@@ -172,19 +167,6 @@ func (s step) apply(t *testing.T, proxy *edge.Proxy, objects []*unstructured.Uns
 		}
 	}
 	return translation
-}
-
-// applyLean is [edge.Proxy.Apply] by a data plane of its own.
-func applyLean(ctx context.Context, proxy *edge.Proxy, objects []*unstructured.Unstructured) (konglet.Translation, error) {
-	proxy.Forget()
-	plane, err := kong.New(kong.Config{AdminURLs: []string{proxy.AdminURL}, Timeout: 2 * time.Minute, CombinedServices: true, NoTags: true})
-	if err != nil {
-		return konglet.Translation{}, err
-	}
-	config, publishService := proxy.Config()
-	config.DataPlane = plane
-	translation, err := konglet.Translate(ctx, config, append(slices.Clip(objects), publishService))
-	return translation, errors.Join(err, translation.Err)
 }
 
 func refusedIn(translation konglet.Translation) (refused []string) {
