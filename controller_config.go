@@ -41,6 +41,9 @@ type Config struct {
 	Gateway Key
 	// PublishUDP is for UDP listeners, and defaults to Publish.
 	Publish, PublishUDP Publish
+	// ClusterDomain, such as "cluster.local", completes the name of a Service that is
+	// dialled in place of its pods.
+	ClusterDomain string
 
 	// Extensions add the host's own kinds and functions to what is served.
 	Extensions []Extension
@@ -113,6 +116,7 @@ func (c *Config) settings() *settings {
 	return &settings{
 		ControllerName: c.ControllerName, IngressClass: c.IngressClass, Namespaces: c.Namespaces, Gateway: c.Gateway,
 		Publish: c.Publish, PublishUDP: c.PublishUDP, RewriteURIs: c.RewriteURIs, KongServiceFacade: c.KongServiceFacade,
+		ClusterDomain: strings.Trim(c.ClusterDomain, "."),
 	}
 }
 
@@ -136,6 +140,9 @@ func (c Config) validate() error {
 	}
 	check("Publish", c.Publish.validate())
 	check("PublishUDP", c.PublishUDP.validate())
+	if domain := c.settings().ClusterDomain; domain != "" && len(validation.IsDNS1123Subdomain(domain)) > 0 {
+		check("ClusterDomain", fmt.Errorf("%q is not a DNS name", c.ClusterDomain))
+	}
 	check("Lease", validateKey(c.Lease))
 	check("Pod", validateKey(c.Pod))
 	check("Extensions", c.validateExtensions())

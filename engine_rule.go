@@ -218,6 +218,7 @@ func detailsOf[T any](res *result) (details T) {
 // fields are documented there.
 type settings struct {
 	ControllerName, IngressClass   string
+	ClusterDomain                  string
 	Namespaces                     []string
 	Gateway                        Key
 	Publish, PublishUDP            Publish

@@ -17,6 +17,9 @@ import (
 const (
 	kindGatewayClass = "GatewayClass"
 
+	// kongOperatorGroup has parameters that say how to deploy Kong. KIC passes over them too.
+	kongOperatorGroup = "gateway-operator.konghq.com"
+
 	groupGatewayCRDs = "the CRDs of Gateway API"
 )
 
@@ -27,7 +30,7 @@ func OwnsGatewayClass(class *gatewayv1.GatewayClass, controllerName string) bool
 
 // AcceptGatewayClass sets the Accepted condition of a class that is ours, and
 // reports whether that changed it. It knows of no [ClassParameters], so a class with
-// a parametersRef is refused. now is used only if the answer flips.
+// a parametersRef is refused, unless that is for Kong's operator. now is used only if the answer flips.
 func AcceptGatewayClass(class *gatewayv1.GatewayClass, now metav1.Time) bool {
 	accepted := classAcceptance(class)
 	accepted.ObservedGeneration, accepted.LastTransitionTime = class.Generation, now
@@ -35,17 +38,24 @@ func AcceptGatewayClass(class *gatewayv1.GatewayClass, now metav1.Time) bool {
 }
 
 func classAcceptance(class *gatewayv1.GatewayClass) metav1.Condition {
-	if ref := class.Spec.ParametersRef; ref != nil {
+	if ref := class.Spec.ParametersRef; ref != nil && ref.Group != kongOperatorGroup {
 		return conditionFalse(conditionAccepted, gatewayv1.GatewayClassReasonInvalidParameters,
 			fmt.Sprintf("Konglet takes no parameters; remove the parametersRef to %s %q", ref.Kind, ref.Name))
 	}
 	return conditionTrue(conditionAccepted)
 }
 
+// ignoresParameters reports whether a class has parameters for Kong's operator that the host does not check.
+func (v *view) ignoresParameters(class *gatewayv1.GatewayClass) bool {
+	ref := class.Spec.ParametersRef
+	checked := slices.ContainsFunc(v.kinds().parameters, func(c parametersCheck) bool { return c.store.kind.Group == kongOperatorGroup })
+	return ref != nil && ref.Group == kongOperatorGroup && !checked
+}
+
 // acceptanceOf is classAcceptance with the host's checks of parameters.
 func (v *view) acceptanceOf(class *gatewayv1.GatewayClass) metav1.Condition {
 	ref, checks := class.Spec.ParametersRef, v.kinds().parameters
-	if ref == nil || len(checks) == 0 {
+	if ref == nil || len(checks) == 0 || v.ignoresParameters(class) {
 		return classAcceptance(class)
 	}
 	refuse := func(message string) metav1.Condition {
@@ -97,7 +107,11 @@ func resolveGatewayClass(v *view, ref ObjectRef) *result {
 	if crds := indexed[Object](v, ObjectRef{Kind: groupGatewayCRDs}); len(crds) > 0 {
 		status.supportedVersion = new(supportedVersion(crds))
 	}
-	return &result{status: status}
+	res := &result{status: status}
+	if v.ignoresParameters(class) {
+		res.warn(fmt.Sprintf("Its parametersRef is ignored: %s is for Kong's operator, and Konglet deploys nothing", parametersOf(class)))
+	}
+	return res
 }
 
 // indexCRD gathers the CRDs whose annotations say which release of Gateway API is installed.

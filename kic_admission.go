@@ -111,6 +111,9 @@ func (a *kongAdmission) checkInTime(ctx context.Context, ref ObjectRef, old, cha
 func (r *admissionCheck) check(ctx context.Context, ref ObjectRef) error {
 	plugins, consumers := r.dependants(ref)
 	err := r.consumers(ctx, consumers)
+	if ref.Kind == kindSecret {
+		err = cmp.Or(err, r.credential(ctx, ref, consumers))
+	}
 	for _, plugin := range plugins {
 		if len(r.denials) >= maxFaults {
 			break
@@ -191,6 +194,26 @@ func (r *admissionCheck) plugin(ctx context.Context, ref ObjectRef) (err error) 
 	}
 	if refusal != "" {
 		r.denials = append(r.denials, fmt.Errorf("%s: %s", ref, refusal))
+	}
+	return err
+}
+
+// credential denies an edit that breaks a Secret which is a credential of one of our consumers.
+func (r *admissionCheck) credential(ctx context.Context, secret ObjectRef, consumers []ObjectRef) error {
+	type verdict struct {
+		holder ObjectRef
+		fault  error
+	}
+	before, after, err := compareTrials(ctx, r, func(v *view) verdict {
+		i := slices.IndexFunc(consumers, func(ref ObjectRef) bool { return get[Object](v, ref) != nil && draftConsumerOrGroup(v, ref) != nil })
+		if i < 0 {
+			return verdict{}
+		}
+		_, fault := v.credential(secret)
+		return verdict{consumers[i], fault}
+	})
+	if err == nil && before.fault == nil && after.fault != nil {
+		r.denials = append(r.denials, fmt.Errorf("%s would lose a credential: %w", after.holder, after.fault))
 	}
 	return err
 }

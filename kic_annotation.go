@@ -49,6 +49,8 @@ func (e annotationError) Error() string { return e.key + ": " + e.err.Error() }
 type annotations struct {
 	values map[string]string
 	errs   []annotationError
+	// warnings are about those that ask for nothing.
+	warnings []string
 }
 
 func (a *annotations) reject(key string, s severity, err error) {
@@ -126,6 +128,10 @@ func (a *annotations) headers() (headers map[string][]string) {
 	for _, key := range slices.Sorted(maps.Keys(a.values)) {
 		name, ok := strings.CutPrefix(key, annotationHeaderPrefix)
 		if !ok {
+			continue
+		}
+		if name == "" || a.values[key] == "" {
+			a.warnings = addMessages(a.warnings, key+": it is ignored, since it lacks a name or a value")
 			continue
 		}
 		if err := within(len(headers)+1, maxHeaderAnnotations, "annotations for headers"); err != nil {

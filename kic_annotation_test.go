@@ -72,7 +72,7 @@ func FuzzRouteAnnotations(f *testing.F) {
 		o := ptr.Deref(a.routeOptions(rowNamed(t, kindIngress), true), RouteOptions{})
 		items := slices.Concat(o.Protocols, o.Methods, o.HostAliases, o.SNIs)
 		narrows := slices.Contains([]string{"konghq.com/protocols", "konghq.com/methods", "konghq.com/host-aliases", "konghq.com/snis"}, key) &&
-			strings.TrimSpace(value) != "" || strings.HasPrefix(key, annotationHeaderPrefix)
+			strings.TrimSpace(value) != "" || strings.HasPrefix(key, annotationHeaderPrefix) && key != annotationHeaderPrefix && value != ""
 		if narrowed, failed := len(items)+len(o.Headers) > 0, len(a.rejected(fatal)) > 0; narrows && narrowed == failed {
 			t.Errorf("got %s and the errors %v", toJSON(o), a.errs)
 		}

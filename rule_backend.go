@@ -124,6 +124,12 @@ func backendPort(service *corev1.Service, port intstr.IntOrString, udp bool) (*c
 	if declared := findPort(service, port, udp); declared != nil {
 		return declared, nil
 	}
+	for i, p := range service.Spec.Ports {
+		// As under KIC, an Ingress may also name a port as its pods do.
+		if port.Type == intstr.String && p.TargetPort == port && cmp.Or(p.Protocol, corev1.ProtocolTCP) == portProtocol(udp) {
+			return &service.Spec.Ports[i], nil
+		}
+	}
 	if service.Spec.Type == corev1.ServiceTypeExternalName && port.IntVal > 0 {
 		return &corev1.ServicePort{Port: port.IntVal}, nil // Such a Service need not list its ports.
 	}
@@ -182,7 +188,7 @@ func resolveService(v *view, ref ObjectRef) *result {
 		return res
 	}
 	targetsOf := func(port corev1.ServicePort) []Target {
-		return []Target{{Host: ref.Name + "." + ref.Namespace + ".svc", Port: port.Port}}
+		return []Target{{Host: strings.TrimSuffix(ref.Name+"."+ref.Namespace+".svc."+v.ClusterDomain, "."), Port: port.Port}}
 	}
 	if parameters, _ := v.classParameters(); !settings.viaService && !parameters.ServiceUpstream {
 		all := indexed[*discoveryv1.EndpointSlice](v, slicesOf(service))
@@ -216,6 +222,12 @@ func targets(all []*discoveryv1.EndpointSlice, portName string) (targets []Targe
 			if len(endpoint.Addresses) > 0 && (ready || finishing) {
 				targets = append(targets, Target{Host: endpoint.Addresses[0], Port: port, Draining: draining})
 			}
+		}
+	}
+	// With no others left, the pods that still serve take new clients too, as under kube-proxy.
+	if !slices.ContainsFunc(targets, func(t Target) bool { return !t.Draining }) {
+		for i := range targets {
+			targets[i].Draining = false
 		}
 	}
 	// An address can be in two slices while it moves. The copy that is not draining wins.

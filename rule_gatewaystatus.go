@@ -51,6 +51,11 @@ func reportGateway(v *view, ref ObjectRef) *result {
 		status.AttachedListenerSets = new(int32(v.countUsers(ObjectRef{groupServedSets, ref.Namespace, ref.Name})))
 	}
 	res.status = status
+	if len(addresses) == 0 && len(g.listeners) > 0 {
+		if publish := v.publishFor(g.listeners[0].Protocol); publish.Service != (Key{}) {
+			res.status = &unaddressedStatus{*status, publish.ref()}
+		}
+	}
 	return res
 }
 
@@ -229,6 +234,24 @@ func (s *gatewayStatus) mergeInto(obj Object, m merge) {
 			m.set(&live.Status.Conditions, s.Conditions)
 		}
 	}
+}
+
+// unaddressedStatus is that of a Gateway whose publish Service has no address.
+type unaddressedStatus struct {
+	gatewayStatus
+	service ObjectRef
+}
+
+// mergeInto keeps the addresses that the Gateway had, so that its DNS records stay, and says
+// that they are in doubt. One that never had any is served as it is.
+func (s *unaddressedStatus) mergeInto(obj Object, m merge) {
+	wanted := s.gatewayStatus
+	wanted.Addresses, wanted.Conditions = obj.(*gatewayv1.Gateway).Status.Addresses, slices.Clone(s.Conditions)
+	if i := slices.Index(wanted.Conditions, programmedPending()); i >= 0 && len(wanted.Addresses) > 0 {
+		wanted.Conditions[i] = conditionFalse(conditionProgrammed, gatewayv1.GatewayReasonAddressNotAssigned,
+			fmt.Sprintf("%s is gone or has no address; the last ones stay in the status of Gateways and Ingresses", s.service))
+	}
+	wanted.mergeInto(obj, m)
 }
 
 func mergeListeners[L gatewayv1.ListenerStatus | gatewayv1.ListenerEntryStatus](m merge, live []L, wanted []gatewayv1.ListenerStatus) (merged []L) {

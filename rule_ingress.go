@@ -104,7 +104,7 @@ func resolveIngress(v *view, ref ObjectRef) *result {
 		b.addRoute(Listener{}, host, func() {
 			for _, i := range rulesOf[host] {
 				for j, path := range ingress.Spec.Rules[i].HTTP.Paths {
-					b.addIngressRule(paths.draft(i, j, path), path.Backend)
+					b.addIngressRule(b.withRegexReadings(paths, paths.draft(i, j, path)), path.Backend)
 				}
 			}
 		})
@@ -210,6 +210,35 @@ func (s pathSyntax) draft(rule, index int, spec networkingv1.HTTPIngressPath) ru
 	return d
 }
 
+// withRegexReadings adds what an Exact or a Prefix path also matches under KIC, which puts it
+// into a regex as it stands. A dot alone stays a dot, or /admin.css would take /admin/css.
+func (b *routeBuilder) withRegexReadings(s pathSyntax, d ruleDraft) ruleDraft {
+	can := b.capabilities()
+	if !can.RegexIngressPaths || b.refused || len(d.Matches) != 1 {
+		return d
+	}
+	written := d.Matches[0]
+	var regexes []string
+	hasOperators := strings.ContainsAny(written.Path, `\+*?()|[]{}^$`)
+	if hasOperators && (written.PathType == PathExact || written.PathType == PathPrefix) {
+		regexes = append(regexes, written.Path+"$")
+	}
+	if below, marked := strings.CutPrefix(written.Path+"/", s.regexPrefix); written.PathType == PathPrefix && written.Path != "/" {
+		if marked || (hasOperators && s.guessRegex) {
+			regexes = append(regexes, below)
+		}
+	}
+	for _, regex := range regexes {
+		// KIC could not have served a regex that is malformed, so its author meant the text.
+		if match := (Match{Index: written.Index, PathType: PathRegex, Path: regex}); can.CheckMatch == nil || can.CheckMatch(b.route, &match) == nil {
+			d.Matches = append(d.Matches, match)
+			b.res.warn(fmt.Sprintf("The %s path %q also matches as a regular expression, as under KIC, but only on this router; "+
+				"for a regular expression, use ImplementationSpecific and start it with %s", written.PathType, written.Path, s.regexPrefix))
+		}
+	}
+	return d
+}
+
 // claimCertificates asks for the certificates in an Ingress's tls section. An
 // unusable Secret is reported and leaves the routes alone: their hosts then get
 // the proxy's default certificate.
@@ -265,9 +294,10 @@ func reportIngress(v *view, ref ObjectRef) *result {
 type addressStatus []string
 
 // mergeInto leaves the addresses be until the proxy has accepted the Ingress, so
-// neither a starting replica nor a bad edit takes it out of DNS.
+// neither a starting replica nor a bad edit takes it out of DNS. Nor does a publish
+// Service that has lost its address, as it does while a load balancer is replaced.
 func (s addressStatus) mergeInto(obj Object, m merge) {
-	if !m.accepted || m.refusal != "" {
+	if !m.accepted || m.refusal != "" || len(s) == 0 {
 		return
 	}
 	var live *networkingv1.IngressLoadBalancerStatus

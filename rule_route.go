@@ -152,6 +152,7 @@ func (b *routeBuilder) annotate(obj Object) {
 	b.route.Options = a.routeOptions(b.row(b.route.Source.Kind), b.RewriteURIs)
 	b.attachPlugins(&b.common, a.plugins(b.view, b.route.Source))
 	b.res.checkTags(obj)
+	b.res.warn(a.warnings...)
 	for _, err := range a.errs {
 		b.loseAnnotation(err)
 	}

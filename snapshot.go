@@ -379,7 +379,7 @@ type Target struct {
 	Host string
 	Port int32
 	// Draining marks a terminating pod, which may finish with the clients that it
-	// has and must get no new ones.
+	// has and must get no new ones. It is not set if all the pods are terminating.
 	Draining bool
 }
 

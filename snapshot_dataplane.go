@@ -70,6 +70,9 @@ type Capabilities struct {
 	// NoConsumerGroups says that the proxy runs no plugins for groups of consumers. A
 	// consumer whose group is not to be had then escapes nothing, and is served.
 	NoConsumerGroups bool
+	// RegexIngressPaths has an Ingress's Exact or Prefix path that looks like a regular
+	// expression match as one too, as it does under KIC on Kong's traditional routers.
+	RegexIngressPaths bool
 }
 
 // These are for [Capabilities.Features], where Gateway API's package of features has no name.

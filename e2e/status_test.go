@@ -155,6 +155,10 @@ func TestAddressesFollowThePublishService(t *testing.T) {
 		s.await("the address is published", p.servesExample(), s.addressed(edgeGateway, want), s.addressed(shopIngress, want))
 	}
 
+	s.patch(service, "status: {loadBalancer: {ingress: null}}", "status")
+	s.await("the Gateway says that the address is lost", s.status(edgeGateway, "Programmed=False/AddressNotAssigned"))
+	s.await("the last address stays", s.addressed(edgeGateway, "lb.example.com"), s.addressed(shopIngress, "lb.example.com"), p.servesExample())
+
 	s.patch(service, "spec: {type: ClusterIP}")
 	p.terminate()
 	p.flags = append(p.flags, "--publish-status-address="+publishAddress)

@@ -35,6 +35,7 @@ type description struct {
 		RouterFlavor RouterFlavor    `json:"router_flavor"`
 		UntrustedLua string          `json:"untrusted_lua"`
 		PortMaps     luaList[string] `json:"port_maps"`
+		Headers      map[string]bool `json:"enabled_headers"`
 		Proxy        luaList[listen] `json:"proxy_listeners"`
 		Stream       luaList[listen] `json:"stream_listeners"`
 	}
@@ -73,6 +74,7 @@ func (d *description) identity() (identity, error) {
 		flavor: settings.RouterFlavor,
 		major:  int(v.Major()),
 		minor:  int(v.Minor()),
+		patch:  int(v.Patch()),
 		// Older releases name no edition, but only Enterprise's version has four parts.
 		enterprise:  d.Edition == "enterprise" || len(v.Components()) > 3,
 		plugins:     slices.AppendSeq([]string{}, maps.Keys(id.pluginVersions)),
@@ -82,6 +84,11 @@ func (d *description) identity() (identity, error) {
 		portMaps:    map[int32]int32{},
 	}
 	slices.Sort(id.profile.plugins)
+	for _, name := range slices.Sorted(maps.Keys(settings.Headers)) {
+		if !settings.Headers[name] {
+			id.profile.hiddenHeaders = append(id.profile.hiddenHeaders, strings.ToLower(name))
+		}
+	}
 	for _, pair := range settings.PortMaps {
 		var public, own int32
 		if _, err := fmt.Sscanf(pair, "%d:%d", &public, &own); err == nil {

@@ -28,9 +28,10 @@ func capabilities(p profile) *konglet.Capabilities {
 			_, err := p.matcherFor(r, m)
 			return err
 		},
-		CheckRule:        p.checkRule,
-		WidensMatches:    true,
-		NoConsumerGroups: !p.enterprise,
+		CheckRule:         p.checkRule,
+		WidensMatches:     true,
+		NoConsumerGroups:  !p.enterprise,
+		RegexIngressPaths: p.flavor != Expressions,
 	}
 }
 

@@ -167,13 +167,15 @@ func TestAnOverrunIsBuiltAgainOnlyWhenItMayFit(t *testing.T) {
 }
 
 func TestHowALargeObjectIsClosed(t *testing.T) {
+	deep := deepWildcards(1000)
+	deep.Routes[0].Source.Kind = "HTTPRoute" // An Ingress's hosts have one rank, and would share a route.
 	for name, c := range map[string]struct {
 		s      *konglet.Snapshot
 		routes int
 		has    string
 	}{
 		"its streams keep their names and ports": {streamsOfNames(200), 1, "net.dst.port == 9199"},
-		"its paths keep their common start":      {deepWildcards(1000), 101, `"^(?:/api/` + strings.Repeat("p", 100) + `)"`},
+		"its paths keep their common start":      {deep, 101, `"^(?:/api/` + strings.Repeat("p", 100) + `)"`},
 	} {
 		d := encodeFor(t, "expressions", c.s)
 		routes := d.of(routeList)

@@ -61,7 +61,7 @@ func profileOf(description string) profile {
 		} else if n, _ := fmt.Sscanf(word, "@%d", &own); n == 1 {
 			p.ports = append(p.ports, konglet.ProxyPort{Protocol: "HTTP", Port: own})
 		} else if word[0] == '3' {
-			_, _ = fmt.Sscanf(word, "3.%d", &p.minor)
+			_, _ = fmt.Sscanf(word, "3.%d.%d", &p.minor, &p.patch)
 		}
 		p.noLua = p.noLua || word == "nolua"
 		p.plugins = slices.DeleteFunc(p.plugins, func(name string) bool { return "-"+name == word })
@@ -278,7 +278,7 @@ func describeDocument(w io.Writer, d *document, showTags bool) {
 
 func requireKongTakes(t *testing.T, p profile, d *document) {
 	t.Helper()
-	server := kongtest.New(t, kongtest.Options{Flavor: string(p.flavor), Version: fmt.Sprintf("3.%d.0", p.minor)})
+	server := kongtest.New(t, kongtest.Options{Flavor: string(p.flavor), Version: fmt.Sprintf("3.%d.%d", p.minor, p.patch)})
 	reply, err := http.Post(server.URL+"/config", "application/json", bytes.NewReader(d.text()))
 	if err != nil {
 		t.Fatal(err)

@@ -175,6 +175,9 @@ func (b partBuilder) credential(c *konglet.Credential, consumer string) error {
 	return nil
 }
 
+// longestTTL is the most seconds that a Kong with a database takes. More can only be meant as a time.
+const longestTTL = 100_000_000
+
 // credentialFields returns a credential's fields, or why Kong must not be given them.
 func (e *encoder) credentialFields(c *konglet.Credential) (map[string]json.RawMessage, error) {
 	fields, err := fieldsOf(c.Config)
@@ -187,6 +190,14 @@ func (e *encoder) credentialFields(c *konglet.Credential) (map[string]json.RawMe
 		if json.Unmarshal(raw, &text) == nil && strings.HasPrefix(text, vaultPrefix) {
 			return nil, errVault
 		}
+	}
+	var ttl int64
+	switch err := json.Unmarshal(fields["ttl"], &ttl); {
+	case err != nil:
+	case ttl == 0:
+		delete(fields, "ttl") // With a database, that means for ever.
+	case ttl <= longestTTL:
+		return nil, errors.New("DB-less Kong reads ttl as a Unix time, so the key would be dead at once; give the time at which it is to expire, or remove ttl")
 	}
 	return fields, nil
 }

@@ -42,7 +42,11 @@ type servicePlan struct {
 	serverName string
 	// shares are the backends with some weight, or none if none of them resolved.
 	shares []*konglet.Backend
+	// warnings are about what protects nothing, and is served without.
+	warnings []string
 }
+
+func (s *servicePlan) warn(message string) { s.warnings = appendNew(s.warnings, message) }
 
 // serviceNames lets a route's rules share equal services, under the first's name.
 type serviceNames map[uint64]string
@@ -82,9 +86,10 @@ func (p profile) planService(r *konglet.Route, rule *konglet.Rule) (*servicePlan
 	if s.Protocol == "http" {
 		s.Protocol = ""
 	}
-	if err := cmp.Or(s.setTLS(r), s.setTimeouts(rule)); err != nil {
+	if err := s.setTLS(r); err != nil {
 		return nil, err
 	}
+	s.setTimeouts(rule)
 	if o.Path != "/" && s.takesPath() {
 		var err error
 		s.Path, err = escapePath(o.Path)
@@ -100,6 +105,9 @@ func (p profile) planService(r *konglet.Route, rule *konglet.Rule) (*servicePlan
 		return nil, fmt.Errorf("the BackendTLSPolicy's hostname %q is not a host name", s.serverName)
 	}
 	s.Retries = o.Retries
+	if o.Retries == nil && ptr.Deref(rule.BackendTimeout, 0)+ptr.Deref(rule.RequestTimeout, 0) > 0 {
+		s.Retries = new(int32(0)) // Kong's five would repeat a slow request, and each would get the whole time.
+	}
 	if slices.ContainsFunc(s.shares, func(b *konglet.Backend) bool { return !resolved(b) }) {
 		s.Retries = new(int32(0)) // a retry would save the requests that must fail
 	}
@@ -119,10 +127,13 @@ func (p profile) shareOut(s *servicePlan, r *konglet.Route, rule *konglet.Rule) 
 		if !resolved(b) {
 			continue
 		}
-		o, err := p.backendOptions(r, ptr.Deref(b.Options, konglet.BackendOptions{}))
+		written := ptr.Deref(b.Options, konglet.BackendOptions{})
+		o := p.backendOptions(r, written)
+		if r.Source.Kind == "HTTPRoute" && written.Protocol == "" && strings.EqualFold(written.AppProtocol, h2c) {
+			s.warn(fmt.Sprintf("%s is reached by HTTP/1.1, although its port's appProtocol is %s; set konghq.com/protocol on it to http or grpc",
+				b.Source.ObjectRef, h2c))
+		}
 		switch {
-		case err != nil:
-			return fmt.Errorf("%s: %w", b.Source.ObjectRef, err)
 		case first == nil:
 			first, s.options = b, o
 		case !reflect.DeepEqual(o, s.options):
@@ -130,17 +141,17 @@ func (p profile) shareOut(s *servicePlan, r *konglet.Route, rule *konglet.Rule) 
 				"and Kong has one set for a rule; make them the same", first.Source.ObjectRef, b.Source.ObjectRef)
 		}
 	}
-	var err error
 	if first == nil {
-		s.shares = nil
-		s.options, err = p.backendOptions(r, konglet.BackendOptions{})
+		s.shares, s.options = nil, p.backendOptions(r, konglet.BackendOptions{})
 	}
-	return err
+	return nil
 }
+
+const h2c = "kubernetes.io/h2c"
 
 // backendOptions returns the options with the protocol settled: the route says
 // which kind it is, and the backend mostly whether it has TLS.
-func (p profile) backendOptions(r *konglet.Route, o konglet.BackendOptions) (konglet.BackendOptions, error) {
+func (p profile) backendOptions(r *konglet.Route, o konglet.BackendOptions) konglet.BackendOptions {
 	app := strings.ToLower(o.AppProtocol)
 	secure := slices.Contains([]string{"https", "grpcs", "wss", "tls"}, o.Protocol)
 	kind := [2]string{"http", "https"}
@@ -154,22 +165,19 @@ func (p profile) backendOptions(r *konglet.Route, o konglet.BackendOptions) (kon
 		}
 	case r.Source.Kind == "GRPCRoute" && o.Protocol == "":
 		// KIC's rule: the backend has TLS unless a listener does without.
-		kind, secure = [2]string{"grpc", "grpcs"}, app != "kubernetes.io/h2c" && !boundTo(r, gatewayv1.HTTPProtocolType)
+		kind, secure = [2]string{"grpc", "grpcs"}, app != h2c && !boundTo(r, gatewayv1.HTTPProtocolType)
 	case r.Source.Kind == "GRPCRoute", strings.HasPrefix(o.Protocol, "grpc"):
 		kind = [2]string{"grpc", "grpcs"}
 	case strings.HasPrefix(o.Protocol, "ws") && p.enterprise:
 		kind = [2]string{"ws", "wss"}
-	case o.Protocol != "":
-	case app == "kubernetes.io/h2c" && !isIngress(r):
-		return o, errors.New("HTTPRouteBackendProtocolH2C is not supported; set konghq.com/protocol on the Service to http or grpc")
-	default:
+	case o.Protocol == "":
 		secure = app == "https" || app == "kubernetes.io/wss"
 	}
 	o.Protocol, o.AppProtocol = kind[0], ""
 	if secure || ptr.Deref(o.TLS, konglet.BackendTLS{}).Hostname != "" {
 		o.Protocol = kind[1]
 	}
-	return o, nil
+	return o
 }
 
 // passesThrough reports whether a stream route leaves TLS alone on every listener.
@@ -195,6 +203,8 @@ func (s *servicePlan) setTLS(r *konglet.Route) error {
 	case !ptr.Deref(tls.Verify, false) && tls.ClientCertificate == nil:
 	case s.Protocol == "grpcs":
 		return errors.New("over grpcs, Kong cannot verify a backend or show it a certificate; remove the BackendTLSPolicy or the annotations")
+	case !ptr.Deref(tls.Verify, false):
+		s.warn(fmt.Sprintf("konghq.com/client-cert has no effect, since the backend is reached by %s; set konghq.com/protocol to https or tls", s.options.Protocol))
 	default:
 		return fmt.Errorf("the backend's TLS settings need TLS, and this %s reaches it by %s; set konghq.com/protocol to https or tls",
 			r.Source.Kind, s.options.Protocol)
@@ -202,9 +212,10 @@ func (s *servicePlan) setTLS(r *konglet.Route) error {
 	return nil
 }
 
-func (s *servicePlan) setTimeouts(rule *konglet.Rule) error {
-	if ptr.Deref(rule.RequestTimeout, 0) != 0 {
-		return errors.New("HTTPRouteRequestTimeout is not supported, as Kong has no deadline for a whole request; use timeouts.backendRequest")
+func (s *servicePlan) setTimeouts(rule *konglet.Rule) {
+	whole := cmp.Or(ptr.Deref(rule.RequestTimeout, 0), maxTimeout)
+	if whole != maxTimeout {
+		s.warn("timeouts.request bounds each wait for the backend, and not the whole request, for which Kong has no deadline")
 	}
 	millis := func(d time.Duration) int64 {
 		if rule.BackendTimeout != nil {
@@ -212,11 +223,10 @@ func (s *servicePlan) setTimeouts(rule *konglet.Rule) error {
 		} else if rule.RequestTimeout != nil {
 			d = cmp.Or(d, maxTimeout)
 		}
-		return (min(d, maxTimeout) + time.Millisecond - 1).Milliseconds()
+		return (min(d, whole, maxTimeout) + time.Millisecond - 1).Milliseconds()
 	}
 	o := &s.options
 	s.ConnectTimeout, s.ReadTimeout, s.WriteTimeout = millis(o.ConnectTimeout), millis(o.ReadTimeout), millis(o.WriteTimeout)
-	return nil
 }
 
 // escapePath escapes what may not stand in a URL's path, and keeps the escapes
@@ -245,7 +255,8 @@ func (b partBuilder) checkBackends(s *servicePlan) error {
 		_, err := fieldsOf(policy.Config)
 		err = cmp.Or(b.setAside(policy.Source.ObjectRef), err)
 		if err != nil {
-			return b.blame(policy.Source.ObjectRef, err)
+			s.options.Upstream = nil // It only tunes the balancing.
+			s.warn(fmt.Sprintf("its backends are balanced in the default way, since %v", b.blame(policy.Source.ObjectRef, err)))
 		}
 	}
 	if c := s.tls.ClientCertificate; c != nil {

@@ -114,10 +114,7 @@ func (b partBuilder) upstream(u upstreamPlan, r *konglet.Route) string {
 	}
 	fields := map[string]json.RawMessage{}
 	if u.policy != nil {
-		fields, _ = fieldsOf(u.policy.Config) // checked with the backends
-		for _, reference := range []string{"targets", "client_certificate"} {
-			delete(fields, reference)
-		}
+		fields = b.policyFields(u.policy)
 	}
 	fields["name"] = b.marshal(name)
 	if u.hostHeader != "" {

@@ -29,10 +29,18 @@ type filterPlan struct {
 	scripts []script
 	// stripsPrefix has Kong swap the matched prefix for the service's path.
 	stripsPrefix bool
-	warning      string
+	// warnings are about what protects nothing, and is served without.
+	warnings []string
 }
 
-const beyondTransformer = " is missing, is in use here or cannot say this, so the filter"
+func (f *filterPlan) warn(format string, args ...any) {
+	f.warnings = appendNew(f.warnings, fmt.Sprintf(format, args...))
+}
+
+const (
+	beyondTransformer = " is missing, is in use here or cannot say this, so the filter"
+	enableLua         = "enable Kong's post-function plugin and set untrusted_lua to sandbox"
+)
 
 type bundledPlugin struct {
 	name   string
@@ -61,7 +69,7 @@ func (p profile) planFilters(r *konglet.Route, rule *konglet.Rule, s *servicePla
 		err = cmp.Or(f.request(r, rule, s), f.holdHeaders(rule), f.separatePools(s))
 	}
 	if err == nil && rule.ResponseHeaders != nil {
-		err = f.response(*rule.ResponseHeaders)
+		err = f.response(firstOfEach(*rule.ResponseHeaders))
 	}
 	if err == nil && rule.CORS != nil {
 		err = f.cors(rule.CORS)
@@ -80,7 +88,7 @@ func (f *filterPlan) bundled(name string, config any) bool {
 
 // request changes the headers, the host and the path on the way to a backend.
 func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePlan) error {
-	headers, err := requestHeaders(rule, s.serverName)
+	headers, err := f.requestHeaders(rule, s.serverName)
 	if err != nil {
 		return err
 	}
@@ -91,7 +99,10 @@ func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePla
 
 	config, exact := transformerFor(headers)
 	for _, h := range slices.Concat(headers.Set, headers.Add) {
-		exact = exact && !strings.Contains(h.Value, "$(")
+		if strings.Contains(h.Value, "$(") {
+			exact = false
+			f.warn("the value for the header %s is sent as text; for a template, use a request-transformer KongPlugin", h.Name)
+		}
 	}
 	exact = exact && !slices.ContainsFunc(headerNames(headers), isForwardedHeader)
 	// The plugin fails a request whose new path has no leading slash, as a group may not.
@@ -103,7 +114,12 @@ func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePla
 		}
 		exact = exact && !strings.Contains(piece.Text, "$(") && (piece.Group < 0 || !f.profile.noLua)
 	}
-	if exact && f.bundled("request-transformer", config) {
+	// With the plugin, Kong would put the request's query after a second question mark.
+	hasQuery := strings.Contains(config.Replace.URI, "?")
+	if exact && (!hasQuery || !f.profile.runsLua(postFunction)) && f.bundled("request-transformer", config) {
+		if hasQuery {
+			f.warn("without Lua, a request's own query follows that of the new path after a second ?; " + enableLua)
+		}
 		return nil
 	}
 
@@ -116,19 +132,23 @@ func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePla
 		}
 	}
 	data = append(data, "path="+luaTable(pieces...))
-	return f.snippet("request-transformer"+beyondTransformer, postFunction, "access", requestLua, data...)
+	err = f.snippet("request-transformer"+beyondTransformer, postFunction, "access", requestLua, data...)
+	if err == nil && hasQuery {
+		err = f.snippet("A new query", postFunction, "access", queryLua)
+	}
+	return err
 }
 
 // holdHeaders keeps a client from undoing a header filter: lua/hold.lua says how it could.
 func (f *filterPlan) holdHeaders(rule *konglet.Rule) error {
-	filter := ptr.Deref(rule.RequestHeaders, gatewayv1.HTTPHeaderFilter{})
+	filter := withoutHeaders(ptr.Deref(rule.RequestHeaders, gatewayv1.HTTPHeaderFilter{}), isKongsRequestHeader)
 	// fates has, by each name with hyphens for underscores, the spellings that the filter writes.
 	fates := map[string]string{}
 	for i, name := range headerNames(filter) {
 		name = strings.ToLower(name)
 		if i < len(filter.Remove) {
 			fates[strings.ReplaceAll(name, "_", "-")] = ""
-		} else if name != "host" {
+		} else {
 			fates[strings.ReplaceAll(name, "_", "-")] += " " + name + " "
 		}
 	}
@@ -136,8 +156,8 @@ func (f *filterPlan) holdHeaders(rule *konglet.Rule) error {
 		return nil
 	}
 	if !f.profile.runsLua(postFunction) {
-		f.warning = "without Lua, a client can get round RequestHeaderModifier with 100 other headers, a Connection header, " +
-			"or underscores for hyphens; enable Kong's post-function plugin and set untrusted_lua to sandbox"
+		f.warn("without Lua, a client can get round RequestHeaderModifier with 100 other headers, a Connection header, " +
+			"or underscores for hyphens; " + enableLua)
 		return nil
 	}
 	var fields []string
@@ -148,8 +168,8 @@ func (f *filterPlan) holdHeaders(rule *konglet.Rule) error {
 }
 
 // requestHeaders returns a rule's header filter with the new host, if any, in it.
-func requestHeaders(rule *konglet.Rule, serverName string) (gatewayv1.HTTPHeaderFilter, error) {
-	headers := ptr.Deref(rule.RequestHeaders, gatewayv1.HTTPHeaderFilter{})
+func (f *filterPlan) requestHeaders(rule *konglet.Rule, serverName string) (gatewayv1.HTTPHeaderFilter, error) {
+	headers := firstOfEach(ptr.Deref(rule.RequestHeaders, gatewayv1.HTTPHeaderFilter{}))
 	if err := checkHeaderFilter(headers); err != nil {
 		return headers, fmt.Errorf("RequestHeaderModifier: %w", err)
 	}
@@ -162,11 +182,14 @@ func requestHeaders(rule *konglet.Rule, serverName string) (gatewayv1.HTTPHeader
 		return isHost
 	})
 	for _, name := range headerNames(headers) {
-		switch strings.ToLower(name) {
-		case "host", "connection", "upgrade", "te", "via", "x-real-ip", "x-kong-request-id":
+		if strings.EqualFold(name, "upgrade") { // Its author may mean to keep WebSockets out.
 			return headers, fmt.Errorf("RequestHeaderModifier: Kong writes the %s header itself; take it out of the filter", name)
 		}
+		if isKongsRequestHeader(name) {
+			f.warn("RequestHeaderModifier has no effect on the %s header, which Kong writes itself", name)
+		}
 	}
+	headers = withoutHeaders(headers, isKongsRequestHeader)
 	if serverName != "" {
 		if host != "" && host != serverName {
 			return headers, fmt.Errorf("the new host %q differs from the BackendTLSPolicy's %q, "+
@@ -178,6 +201,35 @@ func requestHeaders(rule *konglet.Rule, serverName string) (gatewayv1.HTTPHeader
 		headers.Set = append(headers.Set, gatewayv1.HTTPHeader{Name: "Host", Value: host})
 	}
 	return headers, nil
+}
+
+// isKongsRequestHeader reports the headers that Kong writes after every plugin has run.
+func isKongsRequestHeader(name string) bool {
+	return slices.Contains([]string{"host", "connection", "te", "via", "x-real-ip", "x-kong-request-id"}, strings.ToLower(name))
+}
+
+func withoutHeaders(f gatewayv1.HTTPHeaderFilter, drop func(name string) bool) gatewayv1.HTTPHeaderFilter {
+	named := func(h gatewayv1.HTTPHeader) bool { return drop(string(h.Name)) }
+	return gatewayv1.HTTPHeaderFilter{
+		Set:    slices.DeleteFunc(slices.Clone(f.Set), named),
+		Add:    slices.DeleteFunc(slices.Clone(f.Add), named),
+		Remove: slices.DeleteFunc(slices.Clone(f.Remove), drop),
+	}
+}
+
+// firstOfEach follows Gateway API: of the entries whose names differ only in case, the first counts.
+func firstOfEach(f gatewayv1.HTTPHeaderFilter) gatewayv1.HTTPHeaderFilter {
+	first := func(headers []gatewayv1.HTTPHeader) []gatewayv1.HTTPHeader {
+		seen := map[string]bool{}
+		return slices.DeleteFunc(slices.Clone(headers), func(h gatewayv1.HTTPHeader) bool {
+			name := strings.ToLower(string(h.Name))
+			repeated := seen[name]
+			seen[name] = true
+			return repeated
+		})
+	}
+	f.Set, f.Add = first(f.Set), first(f.Add)
+	return f
 }
 
 // isForwardedHeader reports the headers that Kong sends from variables, which
@@ -251,10 +303,28 @@ func (f *filterPlan) response(headers gatewayv1.HTTPHeaderFilter) error {
 	if len(headerNames(headers)) == 0 {
 		return nil
 	}
+	f.warnOfKongsHeaders(headers)
 	if config, exact := transformerFor(headers); exact && f.bundled("response-transformer", config) {
 		return nil
 	}
 	return f.snippet("response-transformer"+beyondTransformer, postFunction, "header_filter", responseLua, luaHeaders(headers)...)
+}
+
+// warnOfKongsHeaders names the response headers that Kong writes after every plugin has run.
+func (f *filterPlan) warnOfKongsHeaders(headers gatewayv1.HTTPHeaderFilter) {
+	var stay []string
+	for i, name := range headerNames(headers) {
+		lower, removed := strings.ToLower(name), i < len(headers.Remove)
+		// Kong names itself as the server only if nothing else has.
+		isKongs := (lower == "server" && removed) || subset([]string{lower},
+			"via", "x-kong-proxy-latency", "x-kong-upstream-latency", "x-kong-response-latency", "x-kong-request-id")
+		if isKongs && !slices.Contains(f.profile.hiddenHeaders, lower) {
+			stay = append(stay, name)
+		}
+	}
+	if len(stay) > 0 {
+		f.warn("Kong writes %s after ResponseHeaderModifier has run; take that out of Kong's headers setting, or set it to off", commaList(stay))
+	}
 }
 
 func headerNames(f gatewayv1.HTTPHeaderFilter) []string {

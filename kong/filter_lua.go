@@ -15,6 +15,8 @@ import (
 var (
 	//go:embed lua/request.lua
 	requestLua string
+	//go:embed lua/query.lua
+	queryLua string
 	//go:embed lua/response.lua
 	responseLua string
 	//go:embed lua/redirect.lua

@@ -332,7 +332,7 @@ func (f *fleet) announce(force bool) {
 		err := m.down
 		if err == nil {
 			p := &m.builder.identity.profile
-			if oldest == nil || cmp.Or(cmp.Compare(p.major, oldest.major), cmp.Compare(p.minor, oldest.minor)) <= 0 {
+			if oldest == nil || cmp.Or(cmp.Compare(p.major, oldest.major), cmp.Compare(p.minor, oldest.minor), cmp.Compare(p.patch, oldest.patch)) <= 0 {
 				oldest = p
 			}
 			state.Stored = state.Stored || (m.hasConfig && f.stored != nil)

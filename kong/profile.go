@@ -11,15 +11,17 @@ import (
 // A profile is all that the encoding depends on in one Kong: its router, version,
 // plugins and ports.
 type profile struct {
-	flavor       RouterFlavor
-	major, minor int
-	enterprise   bool
+	flavor              RouterFlavor
+	major, minor, patch int
+	enterprise          bool
 	// plugins are the installed ones, sorted. Nil means unknown: any name passes.
 	plugins []string
 	// latePlugins reports an installed plugin that may run after post-function.
 	latePlugins bool
 	// noLua is untrusted_lua=off, under which snippets and templates fail.
 	noLua bool
+	// hiddenHeaders are those of Kong's own response headers that its headers setting leaves out, in lower case.
+	hiddenHeaders []string
 	// ports are those that Kong listens on. Nil means unknown: any port passes.
 	ports []konglet.ProxyPort
 	// portMaps is the port_maps setting, from Kong's own port to the public one.
@@ -48,7 +50,10 @@ func (p profile) hasPlugin(name string) bool {
 	return found || p.plugins == nil
 }
 
-func (p profile) matchesQueries() bool { return p.flavor == Expressions && p.since(5) }
+// since341 reports Kong 3.4.1 or later. That patch taught the expressions router some things.
+func (p profile) since341() bool { return p.since(5) || p.patch >= 1 }
+
+func (p profile) matchesQueries() bool { return p.flavor == Expressions && p.since341() }
 
 func (p profile) matchesHTTPPorts() bool { return p.flavor == Expressions && p.since(6) }
 
@@ -56,11 +61,13 @@ func (p profile) matchesHeaderCase() bool { return p.flavor == Expressions && p.
 
 func (p profile) matchesHostHeader() bool { return p.flavor == Expressions && p.since(6) }
 
-func (p profile) passesTLSThrough() bool { return p.flavor != Expressions || p.since(5) }
+func (p profile) passesTLSThrough() bool { return p.flavor != Expressions || p.since341() }
 
 func (p profile) matchesWildcardSNI() bool {
 	return p.flavor == Expressions || (p.flavor == TraditionalCompatible && p.since(7))
 }
+
+func (p profile) hasStickySessions() bool { return p.enterprise && p.since(11) }
 
 func (p profile) serves(protocol gatewayv1.ProtocolType) bool {
 	return p.ports == nil || slices.ContainsFunc(p.ports, func(port konglet.ProxyPort) bool { return port.Protocol == protocol })

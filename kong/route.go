@@ -56,6 +56,8 @@ type draftMatch struct {
 	rule    *konglet.Rule
 	match   *konglet.Match
 	matcher *matcher
+	// ingressRank, unless zero, takes the place of the host's rank and the matcher's.
+	ingressRank int64
 }
 
 func (d *draft) paths() []pathTest {
@@ -111,6 +113,7 @@ func (b partBuilder) drafts(r *konglet.Route) []*draft {
 		actions = map[*konglet.Rule]*action{}
 		alike   = ruleIndex{}
 		merged  = map[draftKey]*draft{}
+		ranks   = b.profile.ingressRanks(r)
 		drafts  []*draft
 	)
 	for i := range r.Rules {
@@ -120,7 +123,8 @@ func (b partBuilder) drafts(r *konglet.Route) []*draft {
 			actions[rule] = b.actionOf(r, rule)
 		}
 		for j := range rule.Matches {
-			for _, fresh := range b.draftsOf(r, draftMatch{rule: rule, match: &rule.Matches[j]}, actions[first], hosts, taken) {
+			m := draftMatch{rule: rule, match: &rule.Matches[j], ingressRank: ranks[groupOf(rule)]}
+			for _, fresh := range b.draftsOf(r, m, actions[first], hosts, taken) {
 				if d := merged[fresh.key]; d != nil {
 					d.matches = append(d.matches, fresh.matches...)
 					continue
@@ -159,16 +163,21 @@ func (b partBuilder) spread(r *konglet.Route, hosts []virtualHost, m draftMatch,
 	}
 	var groups []*draft
 	byKey, others := map[draftKey]*draft{}, b.profile.besidesPath(m.matcher)
+	// On the traditional routers one wildcard drags down all the hosts of a route. KIC lets it.
+	dragged := ranksAsIngress(r) && slices.ContainsFunc(hosts, func(s virtualHost) bool { return hostRank(s.host) != exactHostRank })
 	for _, s := range hosts {
 		key := draftKey{action: a, others: others}
 		if b.profile.flavor == Expressions {
-			key.priority = b.priority(s.host, m.matcher)
-		} else if hostRank(s.host) == exactHostRank {
-			key.priority = 1 // one wildcard would drag down all the hosts of a route
+			key.priority = b.priority(s.host, m)
+		} else if hostRank(s.host) == exactHostRank && !dragged {
+			key.priority = 1
 		} else {
 			key.priority = b.profile.prefixPriority(s.host, m.matcher)
 		}
 		key.ties = b.profile.tieOrder(m.matcher, b.olderRivals(r, s.host, m.matcher))
+		if key.ties == 0 && b.profile.flavor == Traditional && ranksAsIngress(r) && m.matcher.path.kind == konglet.PathExact {
+			key.ties = exactTies
+		}
 		if byKey[key] == nil || !b.merges(r) {
 			byKey[key] = &draft{key: key, matcher: m.matcher, matches: []draftMatch{m}}
 			groups = append(groups, byKey[key])

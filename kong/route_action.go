@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/konglet/konglet"
 	"k8s.io/utils/ptr"
@@ -98,6 +99,9 @@ func (b partBuilder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, e
 	if err := cmp.Or(b.checkSubsystem(r, a.plugins), b.checkSubsystem(r, a.servicePlugins), b.addFilters(r, a, filters)); err != nil {
 		return nil, err
 	}
+	if warnings := slices.Concat(ptr.Deref(service, servicePlan{}).warnings, filters.warnings); len(warnings) > 0 {
+		b.warn(r.Source.ObjectRef, fmt.Sprintf("rule %d: %s", rule.Index, strings.Join(warnings, ". Also, ")))
+	}
 	b.noteTrust(r, service)
 	if b.part.form.compact && service != nil && len(service.shares) > 0 && len(a.plugins) > 0 {
 		a.movePluginsToService()
@@ -117,6 +121,11 @@ func (b partBuilder) addBackends(r *konglet.Route, a *action) (err error) {
 	}
 	if len(s.shares) == 0 {
 		a.plugins = b.terminate(r, a.plugins)
+	}
+	if len(s.shares) == 0 && isStream(r) {
+		// With no service Kong closes the stream quietly. With an empty one it logs a traceback.
+		a.service = nil
+		return nil
 	}
 	var namespaces []string
 	for _, share := range s.shares {
@@ -157,9 +166,6 @@ func (b partBuilder) addFilters(r *konglet.Route, a *action, filters *filterPlan
 		}
 	}
 	a.plugins = displace(a.plugins, generated...)
-	if filters.warning != "" {
-		b.warn(r.Source.ObjectRef, fmt.Sprintf("rule %d: %s", a.rule.Index, filters.warning))
-	}
 	return nil
 }
 

@@ -96,7 +96,7 @@ func (p profile) widen(r *konglet.Route, match *konglet.Match, w width) *matcher
 	if match.Method != "" {
 		m.methods = []string{match.Method}
 	}
-	p.widenPath(m, match, o.RegexPriority)
+	p.widenPath(m, r, match)
 	if r.Default {
 		m.rank = 0
 	}
@@ -121,7 +121,7 @@ func (p profile) widen(r *konglet.Route, match *konglet.Match, w width) *matcher
 }
 
 // widenPath gives a matcher its path and its rank.
-func (p profile) widenPath(m *matcher, match *konglet.Match, regexPriority int32) {
+func (p profile) widenPath(m *matcher, r *konglet.Route, match *konglet.Match) {
 	kind, text := cmp.Or(match.PathType, konglet.PathPrefix), cmp.Or(match.Path, "/")
 	if g := match.GRPCMethod; g != nil && ptr.Deref(g.Service, "")+ptr.Deref(g.Method, "") != "" {
 		isRegex := ptr.Deref(g.Type, "") == gatewayv1.GRPCMethodMatchRegularExpression
@@ -133,13 +133,13 @@ func (p profile) widenPath(m *matcher, match *konglet.Match, regexPriority int32
 		}
 		return
 	}
-	if p.matchPath(m, match, regexPriority) == nil && (kind != konglet.PathRegex || m.width == keepTestable) {
+	if p.matchPath(m, r, match) == nil && (kind != konglet.PathRegex || m.width == keepTestable) {
 		return
 	}
 	m.path = pathTest{kind, text[:min(len(text), maxPathLength)]}
 	m.rank = matchRank(m)
 	if kind == konglet.PathRegex {
-		m.path.text, m.regexPriority = regexStart(text), regexPriority
+		m.path.text = regexStart(text)
 		return
 	}
 	// Kong removes a request's empty and dot segments, so that is where those requests end up.
@@ -150,7 +150,4 @@ func (p profile) widenPath(m *matcher, match *konglet.Match, regexPriority int32
 		return
 	}
 	m.path = pathTest{konglet.PathRegex, start}
-	if kind == konglet.PathExact {
-		m.regexPriority = exactRegexPriority
-	}
 }

@@ -1,6 +1,7 @@
 package kong
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -199,15 +200,16 @@ func (p profile) matcherTerms(m *matcher) (terms []string) {
 
 // An expression route's priority has 46 bits. From the top:
 //
+//	 1  zero, but for an Ingress, which has its own use for the next two: see ingressRanks
 //	 8  the host
 //	24  the match: see matchRank and grpcRank
-//	14  the age, among matches that tie on the rest and can meet one request
+//	13  the age, among matches that tie on the rest and can meet one request
 //
 // Only that last field depends on other routes, and only on true rivals, so a
 // change leaves unrelated routes as they were.
 const (
 	matchBits = 24
-	ageBits   = 14
+	ageBits   = 13
 
 	exactHostRank = 255
 	maxPathLength = 4000
@@ -253,8 +255,10 @@ func (m *matcher) headerCount() int {
 }
 
 // priority ranks a match on a host below all that asked before with the same rank.
-func (b partBuilder) priority(host string, m *matcher) int64 {
-	lowest := (hostRank(host)<<matchBits | m.rank) << ageBits
+func (b partBuilder) priority(host string, match draftMatch) int64 {
+	m := match.matcher
+	rank := cmp.Or(match.ingressRank, hostRank(host)<<matchBits|m.rank)
+	lowest := rank << ageBits
 	if m.ties == winsTies {
 		return min(lowest+1<<ageBits, 1<<46-1)
 	}
@@ -262,6 +266,6 @@ func (b partBuilder) priority(host string, m *matcher) int64 {
 	if m.path.kind == konglet.PathRegex {
 		rivals = "" // any two regexes may overlap
 	}
-	older := b.count("rank", host, strconv.FormatInt(m.rank, 10), rivals)
+	older := b.count("rank", host, strconv.FormatInt(rank, 10), rivals)
 	return lowest | int64(max(1<<ageBits-1-older, 0))
 }

@@ -70,7 +70,7 @@ func (p profile) matcherFor(r *konglet.Route, match *konglet.Match) (*matcher, e
 	if g := match.GRPCMethod; g != nil && ptr.Deref(g.Service, "")+ptr.Deref(g.Method, "") != "" {
 		err = p.matchGRPCMethod(m, g)
 	} else {
-		err = p.matchPath(m, match, o.RegexPriority)
+		err = p.matchPath(m, r, match)
 	}
 	if r.Default {
 		m.rank = 0
@@ -78,25 +78,35 @@ func (p profile) matcherFor(r *konglet.Route, match *konglet.Match) (*matcher, e
 	return m, err
 }
 
-func (p profile) matchPath(m *matcher, match *konglet.Match, regexPriority int32) (err error) {
+func (p profile) matchPath(m *matcher, r *konglet.Route, match *konglet.Match) (err error) {
 	m.path = pathTest{cmp.Or(match.PathType, konglet.PathPrefix), cmp.Or(match.Path, "/")}
+	m.regexPriority = p.regexPriorityOf(r, m.path.kind)
 	if len(m.path.text) > maxPathLength {
 		return fmt.Errorf("the path has %d bytes; shorten it to %d", len(m.path.text), maxPathLength)
 	}
 	if m.path.kind == konglet.PathRegex {
-		m.regexPriority = regexPriority
 		err = p.checkRegex(m.path.text, true)
 	} else {
 		m.path.text, err = normalPath(m.path.text)
 	}
-	switch {
-	case m.path.kind == konglet.PathExact:
-		m.regexPriority = exactRegexPriority
-	case m.path == pathTest{konglet.PathPrefix, "/"}:
+	if m.path == (pathTest{konglet.PathPrefix, "/"}) {
 		m.path.kind = konglet.PathStringPrefix
 	}
 	m.rank = matchRank(m)
 	return err
+}
+
+// regexPriorityOf returns the regex_priority of a route's paths of one kind.
+func (p profile) regexPriorityOf(r *konglet.Route, kind konglet.PathType) int32 {
+	switch annotated := optionsOf(r).RegexPriority; {
+	case ranksAsIngress(r):
+		return p.ingressRegexPriority(kind, annotated)
+	case kind == konglet.PathRegex:
+		return annotated
+	case kind == konglet.PathExact:
+		return exactRegexPriority
+	}
+	return 0
 }
 
 func (p profile) matchGRPCMethod(m *matcher, g *gatewayv1.GRPCMethodMatch) error {
@@ -229,7 +239,7 @@ func (p profile) prepareHeaderTest(t headerTest) error {
 
 func (p profile) checkQuery(query []konglet.ValueMatch) error {
 	if len(query) > 0 && !p.matchesQueries() {
-		return errors.New("HTTPRouteQueryParamMatching needs Kong 3.5 or later with router_flavor set to expressions")
+		return errors.New("HTTPRouteQueryParamMatching needs Kong 3.4.1 or later with router_flavor set to expressions")
 	}
 	for _, q := range query {
 		if !onlyWordChars(q.Name, "") {

@@ -74,7 +74,8 @@ type pathPool struct {
 	hosts   []virtualHost
 	matches []draftMatch
 	// best has the highest rank of them all.
-	best matcher
+	best        matcher
+	ingressRank int64
 	// last is the latest route whose hosts it has, and seen its hosts and paths.
 	last *konglet.Route
 	seen map[string]bool
@@ -93,9 +94,12 @@ func (e *encoder) pathPools(routes []*konglet.Route, c closure) (sorted []*pathP
 		// The annotations that add tests can be long, and would be read for each match.
 		o := optionsOf(r)
 		bare := &konglet.Route{Default: r.Default, Options: &konglet.RouteOptions{RegexPriority: o.RegexPriority}}
+		ranks := e.profile.ingressRanks(r)
 		for i := range r.Rules {
 			for j := range r.Rules[i].Matches {
-				m := draftMatch{&r.Rules[i], &r.Rules[i].Matches[j], e.profile.widen(bare, &r.Rules[i].Matches[j], keepNothing)}
+				m := draftMatch{rule: &r.Rules[i], match: &r.Rules[i].Matches[j], ingressRank: ranks[groupOf(&r.Rules[i])]}
+				m.matcher = e.profile.widen(bare, m.match, keepNothing)
+				m.matcher.regexPriority = max(m.matcher.regexPriority, e.profile.regexPriorityOf(r, m.match.PathType))
 				var key string
 				if c < closeTogether {
 					key = fmt.Sprintf("%s %02d", m.matcher.path.kind, bits.Len(uint(len(m.matcher.path.text))))
@@ -129,13 +133,14 @@ func (e *encoder) addToPool(p *pathPool, r *konglet.Route, m draftMatch) {
 		p.matches = append(p.matches, m)
 	}
 	p.last, p.best.rank, p.best.regexPriority = r, max(p.best.rank, m.matcher.rank), max(p.best.regexPriority, m.matcher.regexPriority)
+	p.ingressRank = max(p.ingressRank, m.ingressRank)
 }
 
 // shrink leaves a pool one short path, and has all its hosts reached in one way. It no longer
 // names the listeners that take requests from them, whose routes outrank it by their hosts.
 func (p *pathPool) shrink() {
 	p.best.path = commonStart((&draft{matches: p.matches}).paths())
-	p.matches = []draftMatch{{p.matches[0].rule, p.matches[0].match, &p.best}}
+	p.matches = []draftMatch{{rule: p.matches[0].rule, match: p.matches[0].match, matcher: &p.best}}
 	var ways []entryPoint
 	for _, s := range p.hosts {
 		for _, d := range s.entryPoints {
@@ -184,7 +189,7 @@ func (b partBuilder) closePool(r *konglet.Route, p *pathPool) {
 		return
 	}
 	first := p.matches[0]
-	first.matcher = &p.best
+	first.matcher, first.ingressRank = &p.best, p.ingressRank
 	for _, d := range b.closed(r, b.withoutBadHosts(r, p.hosts), first, winsTies) {
 		d.matches = p.matches
 		if len(p.matches) > 1 {

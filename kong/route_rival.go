@@ -11,14 +11,22 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// This file settles identical matches. The older one gets the requests, and the
-// other's author is told unless it makes no difference.
+// This file settles identical matches. The older one gets the requests, unless the younger is
+// an Ingress that outranks it. The loser's author is told unless it makes no difference.
 
 // A contender is a rule that asks for one match on one host.
 type contender struct {
 	route       *konglet.Route
 	rule        *konglet.Rule
 	entryPoints []contenderEntry
+	kind        konglet.PathType
+	// rank is as [profile.ingressRankOf] gives it.
+	rank int64
+}
+
+// outranks reports whether the router prefers c to an older contender for the same match.
+func (c *contender) outranks(older *contender) bool {
+	return ranksAsIngress(c.route) && c.rank > older.rank
 }
 
 // A contenderEntry is as much of an entryPoint as a contest goes by. One is kept for every match.
@@ -37,28 +45,66 @@ func schemesAndPorts(entryPoints []entryPoint) []contenderEntry {
 
 // contest returns the hosts on which a match is sent to Kong, and those on which it must be closed.
 func (b partBuilder) contest(r *konglet.Route, m draftMatch, hosts []virtualHost) (sent, exposed []virtualHost) {
-	// Only expressions have a rank, by which a default backend is no rival of a path.
-	rank, others := "", b.profile.besidesPath(m.matcher)
-	if b.profile.flavor == Expressions {
-		rank = strconv.FormatInt(m.matcher.rank, 10)
-	}
+	key, path := b.profile.contestKey(m.matcher), m.matcher.path
 	for _, s := range hosts {
-		mine := &contender{r, m.rule, schemesAndPorts(s.entryPoints)}
-		earlier := b.contend(mine, "match", s.host, string(m.matcher.path.kind), m.matcher.path.text, others, rank)
-		place := s.host + m.matcher.path.text
+		mine := &contender{r, m.rule, schemesAndPorts(s.entryPoints), path.kind, b.profile.ingressRankOf(m)}
+		earlier := b.contend(mine, "match", s.host, string(path.kind), path.text, key)
+		b.warnOfBuriedPath(mine, s.host, m.matcher)
+		place := s.host + path.text
 		switch {
 		case len(earlier) == 0:
 			sent = append(sent, s)
 		case b.profile.flavor == Expressions:
-			sent = append(sent, s) // Its priority is lower, and it may have listeners of its own.
-			if i := slices.IndexFunc(earlier, mine.meets); i >= 0 {
-				b.reportLoss(earlier[i], mine, place)
-			}
-		case b.loseOutright(earlier[0], mine, place):
+			sent = append(sent, s) // Their priorities differ, and each may have listeners of its own.
+			b.reportByRank(earlier, mine, place)
+		case mine.outranks(best(earlier)) && path.kind == konglet.PathExact:
+			// These routers would rank only one of a prefix's two paths by regex_priority.
+			sent = append(sent, s)
+			b.reportLoss(mine, best(earlier), place)
+		case b.loseOutright(best(earlier), mine, place):
 			exposed = append(exposed, s)
 		}
 	}
 	return sent, exposed
+}
+
+// contestKey is equal for the matches of one path that take the same requests.
+func (p profile) contestKey(m *matcher) string {
+	if p.flavor == Expressions {
+		// By its rank, a default backend is no rival of a path.
+		return p.besidesPath(m) + strconv.FormatInt(m.rank, 10)
+	}
+	unranked := *m
+	if m.path.kind != konglet.PathRegex {
+		unranked.regexPriority = 0
+	}
+	return p.besidesPath(&unranked)
+}
+
+// best returns the one that gets the requests, of some contenders in the order of their age.
+func best(contenders []*contender) *contender {
+	winner := contenders[0]
+	for _, c := range contenders[1:] {
+		if c.outranks(winner) {
+			winner = c
+		}
+	}
+	return winner
+}
+
+// reportByRank is for the expressions router, which is sent every contender.
+func (b partBuilder) reportByRank(earlier []*contender, mine *contender, place string) {
+	rivals := slices.DeleteFunc(earlier, func(c *contender) bool { return !mine.meets(c) })
+	if len(rivals) == 0 {
+		return
+	}
+	if winner := best(rivals); !mine.outranks(winner) {
+		b.reportLoss(winner, mine, place)
+		return
+	}
+	for _, loser := range rivals {
+		b.reportLoss(mine, loser, place)
+	}
 }
 
 // loseOutright is for the traditional routers, which have no order for equal routes and do not
@@ -94,8 +140,13 @@ func (b partBuilder) reportLoss(winner, loser *contender, place string) {
 		return
 	}
 	by := "the older " + winner.route.Source.String()
-	if winner.route.Source.ObjectRef == loser.route.Source.ObjectRef {
+	switch same := winner.route.Source.ObjectRef == loser.route.Source.ObjectRef; {
+	case same && winner.outranks(loser):
+		by = "a rule of higher rank"
+	case same:
 		by = "an earlier rule"
+	case winner.outranks(loser):
+		by = "the higher-ranked " + winner.route.Source.String()
 	}
 	b.refuse(loser.route.Source.ObjectRef, fmt.Errorf("rule %d loses its match on %q to %s, which has the same one; remove or narrow one of them",
 		loser.rule.Index, place, by))

@@ -88,7 +88,7 @@ func (p profile) checkServerName(protocols []string, name string) error {
 	case name != "" && subset(protocols, "tcp", "udp"):
 		return fmt.Errorf("server name %q needs the tls protocol; add that, or remove the name", name)
 	case protocols[0] == passthrough && !p.passesTLSThrough():
-		return errors.New("TLS passthrough with the expressions router needs Kong 3.5 or later")
+		return errors.New("TLS passthrough with the expressions router needs Kong 3.4.1 or later")
 	case p.flavor == Expressions:
 	case protocols[0] == passthrough && name == "":
 		return errors.New("TLS passthrough needs a hostname; give one, or " + useExpressions)

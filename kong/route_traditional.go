@@ -174,6 +174,8 @@ func (b partBuilder) olderRivals(r *konglet.Route, host string, m *matcher) int 
 const (
 	losesTies = 1
 	winsTies  = 1<<48 - 1
+	// exactTies is only for the traditional router. It has an Ingress's Exact path win its ties with regexes.
+	exactTies = winsTies - 1
 )
 
 // tieOrder also ranks the regex priorities that are beyond traditional_compatible's range.
@@ -182,6 +184,8 @@ func (p profile) tieOrder(m *matcher, olderRivals int) uint64 {
 	switch {
 	case m.ties != 0, p.flavor != TraditionalCompatible:
 		return m.ties
+	case m.regexPriority == ingressExactPriority && (m.path.kind == konglet.PathRegex || m.path.kind == konglet.PathPrefix):
+		return winsTies&^0x1ffff | uint64(age)
 	case m.regexPriority >= maxRegexPriority:
 		return uint64(m.regexPriority)<<16 | uint64(age)
 	case m.regexPriority < 0:
@@ -215,8 +219,10 @@ func (p profile) setTieOrder(route *routeEntity, order uint64) {
 	case p.flavor != Traditional:
 	case order == winsTies:
 		route.CreatedAt = 1
-	case order == 0:
+	case order == exactTies:
 		route.CreatedAt = 2
+	case order == 0:
+		route.CreatedAt = 3
 	default:
 		route.CreatedAt = math.MaxUint32
 	}

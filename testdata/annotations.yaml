@@ -1,7 +1,7 @@
 # Each case has a route's annotations, and either the options that they give or
 # the annotations that are reported: as fatal, or as harmless.
 - name: others' annotations and blank ones set nothing
-  annotations: {example.com/methods: GET, konghq.com/protocols: "", konghq.com/strip-path: " "}
+  annotations: {example.com/methods: GET, konghq.com/protocols: "", konghq.com/strip-path: " ", konghq.com/headers.x-token: "", konghq.com/headers.: a}
 - name: every option
   annotations:
     konghq.com/protocols: HTTPS, grpcs
@@ -52,7 +52,7 @@
     konghq.com/methods: GET POST
     konghq.com/host-aliases: "*.example.*"
     konghq.com/snis: "*.example.com"
-    konghq.com/headers.x-token: ""
+    konghq.com/headers.x-token: " , "
     ingress.kubernetes.io/force-ssl-redirect: always
     konghq.com/rewrite: /$10
   fatal:

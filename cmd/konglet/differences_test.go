@@ -42,6 +42,7 @@ func (d difference) rewrite(m meaning) bool {
 func differences() []difference {
 	const (
 		grpc     = "^grpcroute-example/"
+		exact    = "^(ingress-v1-with-default-backend/default|kong-service-facade/feature-flag-on)/"
 		streams  = "^(tcp|tls|udp)route-example/"
 		portless = "^ingress-v1-regex-prefixed-path/"
 		rewrite  = "^httproute-url-rewrite-path-prefix/"
@@ -100,9 +101,12 @@ func differences() []difference {
 		{goldens: grpc + "expression", facts: `route\.protocols$`, from: `^\[http,https\]$`, to: "[grpc,grpcs]"},
 		{goldens: grpc + "expression", facts: `route\.strip_path$`, from: "^true$", to: "false"},
 
-		// An exact path beats every regex.
-		{goldens: "^ingress-v1-with-default-backend/default/", facts: `path=/ \| route\.regex_priority$`, from: "^0$", to: "961"},
-		{goldens: "^kong-service-facade/feature-flag-on/", facts: `^path=/(alpha|beta) \| route\.regex_priority$`, from: "^0$", to: "961"},
+		// An exact path wins the ties with regexes that KIC leaves to chance.
+		{goldens: exact + "traditional_compatible$", facts: `path=/(alpha|beta)? \| route\.regex_priority$`, from: "^0$", to: "1"},
+		{goldens: exact + "traditional$", facts: `path=/(alpha|beta)? \| route\.created_at$`, from: "^3$", to: "2"},
+
+		// Kong 3.8 and 3.9 find no header whose name has a hyphen.
+		{goldens: "^kongupstreampolicy-", facts: `upstream\.hash_on_header$`, from: "-", to: "_"},
 
 		// This Service lacks the port. That answers 500, where KIC's empty upstream answers 503.
 		{goldens: portless, facts: `upstream\.name$`, from: "^foo-svc.*", to: "kong"},

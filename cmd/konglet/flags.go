@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -44,12 +45,13 @@ func (o *options) define(f *pflag.FlagSet) {
 	c := &o.controller
 	f.StringVar(&c.ControllerName, "gateway-api-controller-name", konglet.DefaultControllerName, "The controllerName of the GatewayClasses to serve.")
 	f.StringVar(&c.IngressClass, "ingress-class", konglet.DefaultIngressClass, "The class of the Ingresses and Kong objects to serve.")
-	f.StringSliceVar(&c.Namespaces, "watch-namespace", nil, "Namespaces to watch. None means all.")
+	f.StringSliceVar(&c.Namespaces, "watch-namespace", nil, "Namespaces to watch, besides that of --publish-service. None means all.")
 	f.Var((*keyValue)(&c.Gateway), "gateway-to-reconcile", "Serve only this Gateway.")
 	f.Var((*keyValue)(&c.Publish.Service), "publish-service", "The Service in front of Kong, for its ports and addresses.")
 	f.StringSliceVar(&c.Publish.Addresses, "publish-status-address", nil, "Addresses to write in status, in place of that Service's.")
 	f.Var((*keyValue)(&c.PublishUDP.Service), "publish-service-udp", "As --publish-service, for UDP.")
 	f.StringSliceVar(&c.PublishUDP.Addresses, "publish-status-address-udp", nil, "As --publish-status-address, for UDP.")
+	f.StringVar(&c.ClusterDomain, "cluster-domain", "", "The cluster's DNS domain, for a Service that is dialled by name.")
 	f.DurationVar(&c.CacheSyncTimeout, "cache-sync-timeout", 2*time.Minute, "How long a kind's first list may take before that is logged as an error.")
 	f.Bool("update-status", true, "Write the status of objects.")
 	f.Bool("emit-kubernetes-events", true, "Write Events.")
@@ -140,6 +142,10 @@ func (o *options) derive(f *pflag.FlagSet) error {
 	text := func(name string) string { return f.Lookup(name).Value.String() }
 	c := &o.controller
 	c.NoStatus, c.NoEvents = text("update-status") == "false", text("emit-kubernetes-events") == "false"
+	// As under KIC: the Gateway is commonly kept beside the proxy.
+	if beside := c.Publish.Service.Namespace; len(c.Namespaces) > 0 && beside != "" && !slices.Contains(c.Namespaces, beside) {
+		c.Namespaces = append(c.Namespaces, beside)
+	}
 	for _, s := range konglet.KindSwitches() {
 		if text(switchFlag(s)) == "false" {
 			c.Disabled = append(c.Disabled, s.Kinds...)

@@ -29,11 +29,12 @@ func TestFlagsAndVariablesReachTheController(t *testing.T) {
 		"CONTROLLER_FEATURE_GATES":                       "GatewayAlpha=true, RewriteURIs=false,KongServiceFacade=true",
 		"CONTROLLER_UPDATE_STATUS":                       "",
 	}, "--watch-namespace=a,b", "--watch-namespace", "c", "--gateway-to-reconcile=a/edge",
-		"--publish-status-address-udp=192.0.2.1", "--emit-kubernetes-events=false")
+		"--cluster-domain=cluster.example", "--publish-status-address-udp=192.0.2.1", "--emit-kubernetes-events=false")
 	want := konglet.Config{
 		ControllerName:   konglet.DefaultControllerName,
 		IngressClass:     "from-variable",
-		Namespaces:       []string{"a", "b", "c"},
+		Namespaces:       []string{"a", "b", "c", "kong"},
+		ClusterDomain:    "cluster.example",
 		Gateway:          konglet.Key{Namespace: "a", Name: "edge"},
 		Publish:          konglet.Publish{Service: konglet.Key{Namespace: "kong", Name: "proxy"}},
 		PublishUDP:       konglet.Publish{Addresses: []string{"192.0.2.1"}},

@@ -18,7 +18,7 @@ const (
 	ignoredSwitches = `anonymous-reports dump-config
 		dump-sensitive-config enable-drain-support enable-reverse-sync konnect-disable-consumers-sync
 		konnect-license-storage-enabled profiling use-last-valid-config-for-fallback`
-	ignoredValues = `cluster-domain configmap-label-selector diagnostic-server-port
+	ignoredValues = `configmap-label-selector diagnostic-server-port
 		gateway-discovery-dns-strategy gateway-discovery-readiness-check-interval
 		gateway-discovery-readiness-check-timeout init-cache-sync-duration kong-admin-concurrency
 		kong-admin-filter-tag kong-admin-init-retries kong-admin-init-retry-delay konnect-address

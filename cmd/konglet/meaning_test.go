@@ -108,7 +108,7 @@ func (m meaning) noteRoute(t *testing.T, c flatConfig, match string, route kongE
 		t.Errorf("two routes match %s", match)
 	}
 	// Konglet's ordinary routes share a made-up time, as KIC's share that of the push.
-	defaults := "created_at: 2, protocols: [http, https], preserve_host: false, request_buffering: true, response_buffering: true, " +
+	defaults := "created_at: 3, protocols: [http, https], preserve_host: false, request_buffering: true, response_buffering: true, " +
 		"https_redirect_status_code: 426, path_handling: v0, regex_priority: 0, strip_path: " +
 		strconv.FormatBool(!strings.Contains(fmt.Sprint(route["protocols"]), "grpc"))
 	m.note(at+"route.", route, defaults, "id service hosts paths snis destinations expression priority")

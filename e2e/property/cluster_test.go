@@ -41,10 +41,12 @@ func newBank(random *rand.Rand, pod *edge.Pod) *bank {
 	hosts := []string{"a.bank.example", "b.bank.example", "c.bank.example"}[:1+random.IntN(3)]
 	b.addGateway(hosts[0])
 	b.addService("open", "")
+	// With expressions any Ingress outranks an HTTPRoute, so only an Ingress can be guarded beside an open one.
+	openIngresses := b.chance(3)
 	for i, host := range hosts {
-		b.addOpenRoute(fmt.Sprint("bank/open-", i), host)
+		b.addOpenRoute(fmt.Sprint("bank/open-", i), host, openIngresses)
 		for range 1 + random.IntN(2) {
-			b.addGuardedRoute(host)
+			b.addGuardedRoute(host, openIngresses || b.chance(3))
 		}
 	}
 	b.addConsumers()
@@ -121,10 +123,10 @@ func (b *bank) addConsumers() {
 	b.may(deleted(eve), forbidden(eve), misspelt(eve, "eve-acl"), misspelt(eve, "clients"), misspelt(eve, "-ban"), edited(eve, "username: ", "custom_id: [7], username: "))
 }
 
-func (b *bank) addOpenRoute(name, host string) {
+func (b *bank) addOpenRoute(name, host string, asIngress bool) {
 	b.customers = append(b.customers, edge.Request{URL: fmt.Sprintf(b.origins[0], host) + "/{n}"})
 	host = pick(b.Rand, host, host, "*.bank.example")
-	if b.chance(2) {
+	if asIngress {
 		b.add(ingress(name, "", ingressRule(host, "Prefix", "/", "open", 80)))
 		return
 	}
@@ -227,12 +229,12 @@ func (b *bank) addDistrustedBackend(name string) (port int) {
 	return port
 }
 
-func (b *bank) addGuardedRoute(host string) {
+func (b *bank) addGuardedRoute(host string, asIngress bool) {
 	b.guards++
 	name := fmt.Sprint("vault", b.guards)
 	g, path := b.newGuard(name), "/"+name
 	var route object
-	if b.chance(2) {
+	if asIngress {
 		route = b.guardedIngress(name, host, g)
 	} else {
 		route = b.guardedHTTPRoute(name, host, g)

@@ -50,8 +50,12 @@ type step struct {
 	Meanwhile []flood
 	// Refused lists the objects that Konglet must say are not served as written, such
 	// as "HTTPRoute default/shop". It may say so of no other.
-	Refused  []string
+	Refused []string
+	// Told has, for some objects, text that must be in what is said of each.
+	Told     map[string]string
 	Requests []exchange
+	// NotLogged is text that the requests must not put in Kong's log.
+	NotLogged string
 }
 
 type flood struct {
@@ -136,12 +140,31 @@ func (r row) run(t *testing.T, proxy *edge.Proxy) {
 		if refused := refusedIn(translation); !slices.Equal(refused, slices.Sorted(slices.Values(s.Refused))) {
 			t.Errorf("step %d: refused %q, want %q: %+v", i+1, refused, s.Refused, translation.Findings)
 		}
-		for _, x := range s.Requests {
-			answer, err := edge.Send(t.Context(), proxy.Address, x.Request)
-			if wrong := x.Want.differences(answer, err); len(wrong) > 0 {
-				t.Errorf("step %d: %+v:\n%s\nThe body starts: %.200s", i+1, x.Request, strings.Join(wrong, "\n"), answer.Body)
+		for object, text := range s.Told {
+			if !slices.ContainsFunc(translation.Findings, func(f konglet.Finding) bool { return f.Object.String() == object && strings.Contains(f.Message, text) }) {
+				t.Errorf("step %d: %s is not told %q: %+v", i+1, object, text, translation.Findings)
 			}
 		}
+		s.send(t, proxy, i+1)
+	}
+}
+
+func (s step) send(t *testing.T, proxy *edge.Proxy, number int) {
+	logged := func() int {
+		if s.NotLogged == "" || proxy.Kong == nil {
+			return 0
+		}
+		return strings.Count(proxy.Kong.Log(), s.NotLogged)
+	}
+	before := logged()
+	for _, x := range s.Requests {
+		answer, err := edge.Send(t.Context(), proxy.Address, x.Request)
+		if wrong := x.Want.differences(answer, err); len(wrong) > 0 {
+			t.Errorf("step %d: %+v:\n%s\nThe body starts: %.200s", number, x.Request, strings.Join(wrong, "\n"), answer.Body)
+		}
+	}
+	if logged() > before {
+		t.Errorf("step %d: Kong logged %q", number, s.NotLogged)
 	}
 }
 

@@ -1,6 +1,7 @@
 # Each route has one rule with one match. want is part of the error, if any.
 - {kong: traditional, want: HTTPRouteQueryParamMatching, rules: [{matches: [{query: [{name: a, value: b}]}]}]}
-- {kong: expressions 3.4, want: Kong 3.5, rules: [{matches: [{query: [{name: a, value: b}]}]}]}
+- {kong: expressions 3.4, want: Kong 3.4.1, rules: [{matches: [{query: [{name: a, value: b}]}]}]}
+- {kong: expressions 3.4.1, rules: [{matches: [{query: [{name: a, value: b}]}]}]}
 - {kong: expressions 3.5, rules: [{matches: [{query: [{name: a, value: b}]}]}]}
 - {want: 'query parameter "a-b"', rules: [{matches: [{query: [{name: a-b, value: b}]}]}]}
 - {want: 'header "x.a"', rules: [{matches: [{headers: [{name: X.A, value: b}]}]}]}
@@ -32,14 +33,15 @@
 - {want: printable, rules: [{matches: [{path: /a%00}]}]}
 - {want: missing closing, source: {kind: GRPCRoute}, rules: [{matches: [{grpcMethod: {type: RegularExpression, method: "("}}]}]}
 
-- {want: HTTPRouteRequestTimeout, rules: [{requestTimeout: 1000000000}]}
+- {rules: [{requestTimeout: 1000000000}]}
 - {rules: [{requestTimeout: 0}]}
-- {want: HTTPRouteBackendProtocolH2C, rules: [{backends: [{options: {appProtocol: kubernetes.io/h2c}}]}]}
+- {rules: [{backends: [{options: {appProtocol: kubernetes.io/h2c}}]}]}
 - {source: {kind: Ingress}, rules: [{backends: [{options: {appProtocol: kubernetes.io/h2c}}]}]}
 - {want: Service ns/web and Service ns/b differ, rules: [{backends: [{}, {source: {name: b}, options: {retries: 1}}]}]}
 - {rules: [{backends: [{}, {source: {name: b}, options: {appProtocol: kubernetes.io/ws}}]}]}
 - {rules: [{backends: [{}, {source: {name: b}, weight: -1, options: {retries: 1}}]}]}
-- {want: need TLS, rules: [{backends: [{options: {tls: {clientCertificate: {}}}}]}]}
+- {rules: [{backends: [{options: {tls: {clientCertificate: {}}}}]}]}
+- {want: need TLS, rules: [{backends: [{options: {tls: {verify: true}}}]}]}
 - {want: grpcs, source: {kind: GRPCRoute}, rules: [{backends: [{options: {tls: {hostname: a}}}]}]}
 - {want: differs from the BackendTLSPolicy's, rules: [{rewrite: {hostname: b}, backends: [{options: {tls: {hostname: a}}}]}]}
 - {want: konghq.com/path, rules: [{backends: [{options: {path: /a//b}}]}]}
@@ -49,7 +51,8 @@
 - {want: path-handling, options: {pathHandling: v1}, rules: [{backends: [{options: {path: /a}}]}]}
 - {want: line break, rules: [{responseHeaders: {set: [{name: a, value: "b\r\nc: d"}]}}]}
 - {want: not a header name, rules: [{requestHeaders: {remove: ["a b"]}}]}
-- {want: Kong writes the X-Real-IP header, rules: [{requestHeaders: {set: [{name: X-Real-IP, value: a}]}}]}
+- {rules: [{requestHeaders: {set: [{name: X-Real-IP, value: a}]}}]}
+- {want: Kong writes the Upgrade header, rules: [{requestHeaders: {remove: [Upgrade]}}]}
 - {want: just one match, rules: [{matches: [{pathType: Exact}], rewrite: {path: {type: ReplacePrefixMatch, replacePrefixMatch: /a}}}]}
 - {want: not a redirect code, rules: [{redirect: {statusCode: 200}}]}
 - {kong: expressions nolua, want: HTTPRouteCORS needs Lua, rules: [{cors: {}}]}

@@ -74,6 +74,16 @@
     denied: already used by KongConsumer NS/a
   - apply: {kind: KongConsumer, metadata: {name: a}, username: cat, credentials: [b]}
 
+- name: a credential that is in use cannot be broken
+  steps:
+  - apply: {kind: Secret, metadata: {name: s, labels: {konghq.com/credential: key-auth}}, stringData: {key: hunter2-live}}
+  - apply: {kind: KongConsumer, metadata: {name: a}, username: ivy, credentials: [s, later]}
+  - apply: {kind: Secret, metadata: {name: s, labels: {konghq.com/credential: key-auth}}, stringData: {key: "", apikey: hunter2-live}}
+    denied: 'KongConsumer NS/a would lose a credential: Secret NS/s: its key "key" is missing or empty'
+  - apply: {kind: Secret, metadata: {name: s, labels: {konghq.com/credential: keyauth}}, stringData: {key: hunter2-live}}
+    denied: would lose a credential
+  - apply: {kind: Secret, metadata: {name: later, labels: {konghq.com/credential: key-auth}}, stringData: {apikey: hunter2-later}}
+
 - name: consumers may share an ACL group but not a key
   steps:
   - apply: {kind: KongConsumer, metadata: {name: a}, username: fay, credentials: [s]}

@@ -17,7 +17,7 @@
     - apiVersion: networking.k8s.io/v1
       kind: Ingress
       metadata: {name: open}
-      spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: b, port: {number: 80}}}}]}}]}
+      spec: {defaultBackend: {service: {name: b, port: {number: 80}}}}
     - kind: HTTPRoute
       metadata: &guarded {name: admin, annotations: {konghq.com/plugins: auth}}
       spec:

@@ -142,7 +142,10 @@
     - apiVersion: networking.k8s.io/v1
       kind: Ingress
       metadata: *guarded
-      spec: {rules: [{host: shop.example, http: {paths: [{path: /, pathType: Prefix, backend: *a}, *till]}}]}
+      spec:
+        rules:
+          - host: shop.example
+            http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: c, port: {number: 80}}}}, *till]}
     - apiVersion: networking.k8s.io/v1
       kind: Ingress
       metadata: {name: twin}
