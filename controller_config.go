@@ -116,7 +116,7 @@ func (c *Config) settings() *settings {
 	return &settings{
 		ControllerName: c.ControllerName, IngressClass: c.IngressClass, Namespaces: c.Namespaces, Gateway: c.Gateway,
 		Publish: c.Publish, PublishUDP: c.PublishUDP, RewriteURIs: c.RewriteURIs, KongServiceFacade: c.KongServiceFacade,
-		ClusterDomain: strings.Trim(c.ClusterDomain, "."),
+		ClusterDomain: strings.Trim(c.ClusterDomain, "."), LeaseName: c.Lease.Name,
 	}
 }
 

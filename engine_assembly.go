@@ -21,6 +21,7 @@ type assembly struct {
 	consumers      orderedList[Consumer]
 	consumerGroups orderedList[ConsumerGroup]
 	withheld       orderedList[Plugin]
+	entities       orderedList[Entity]
 
 	// gateways are made of gatewayParts. joined has those of several parts, under the first.
 	gateways []*Gateway
@@ -56,6 +57,7 @@ func (a *assembly) update(changed map[*cell]*result) *Snapshot {
 		Consumers:       a.consumers.update(edits, func(s *Snapshot) []*Consumer { return s.Consumers }),
 		ConsumerGroups:  a.consumerGroups.update(edits, func(s *Snapshot) []*ConsumerGroup { return s.ConsumerGroups }),
 		WithheldPlugins: a.withheld.update(edits, func(s *Snapshot) []*Plugin { return s.WithheldPlugins }),
+		Entities:        a.entities.update(edits, func(s *Snapshot) []*Entity { return s.Entities }),
 	}
 }
 
@@ -145,7 +147,7 @@ func withListenersOf(parts []*Gateway) *Gateway {
 
 func (s *Snapshot) isEmpty() bool {
 	return len(s.Listeners)+len(s.Gateways)+len(s.Routes)+len(s.Endpoints)+len(s.ServerNames)+
-		len(s.CACertificates)+len(s.Plugins)+len(s.Consumers)+len(s.ConsumerGroups)+len(s.WithheldPlugins) == 0
+		len(s.CACertificates)+len(s.Plugins)+len(s.Consumers)+len(s.ConsumerGroups)+len(s.WithheldPlugins)+len(s.Entities) == 0
 }
 
 // adopt swaps each item for its equal in old, so that what did not change keeps
@@ -163,6 +165,7 @@ func (s *Snapshot) adopt(old *Snapshot) bool {
 		adopt(s.Consumers, old.Consumers, func(c *Consumer) ObjectRef { return c.Source.ObjectRef }),
 		adopt(s.ConsumerGroups, old.ConsumerGroups, func(g *ConsumerGroup) ObjectRef { return g.Source.ObjectRef }),
 		adopt(s.WithheldPlugins, old.WithheldPlugins, pluginSource),
+		adopt(s.Entities, old.Entities, func(e *Entity) ObjectRef { return e.Source.ObjectRef }),
 	}, true)
 }
 

@@ -299,4 +299,9 @@ func (v *view) claims(feature gatewayv1.FeatureName) bool {
 	return known != nil && (known.value == nil || slices.Contains(known.value.Features, feature))
 }
 
+// knowsCapabilities is false until the data plane has said what it can do.
+func (v *view) knowsCapabilities() bool {
+	return get[*fact[*Capabilities]](v, ObjectRef{Kind: factCapabilities}) != nil
+}
+
 var errNotFound = errors.New("not found")

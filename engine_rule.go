@@ -215,10 +215,10 @@ func detailsOf[T any](res *result) (details T) {
 }
 
 // settings are the part of a [Config] that rules and status merges may read. The
-// fields are documented there.
+// fields are documented there. LeaseName is that of its Lease.
 type settings struct {
 	ControllerName, IngressClass   string
-	ClusterDomain                  string
+	ClusterDomain, LeaseName       string
 	Namespaces                     []string
 	Gateway                        Key
 	Publish, PublishUDP            Publish

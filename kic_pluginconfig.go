@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,6 +87,26 @@ func describePatchError(err error, where string) error {
 	}
 }
 
+// secretFields returns those of the finished config that have something from a Secret.
+func (p *kongPlugin) secretFields(config json.RawMessage) (names []string) {
+	whole := p.ConfigFrom != nil
+	for _, patch := range p.ConfigPatches {
+		first, _, _ := strings.Cut(strings.TrimPrefix(patch.Path, "/"), "/")
+		names, whole = append(names, unescapeToken(first)), whole || patch.Path == ""
+	}
+	if !whole {
+		return distinct(names)
+	}
+	var fields jsonFields
+	_ = json.Unmarshal(config, &fields) // It is an object, or empty.
+	return slices.Sorted(maps.Keys(fields))
+}
+
+// unescapeToken reads one part of a JSON pointer.
+func unescapeToken(token string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+}
+
 // secrets returns the Secrets that the plugin reads, each once.
 func (p *kongPlugin) secrets() (secrets []ObjectRef) {
 	if p.ConfigFrom != nil {
@@ -159,7 +180,7 @@ func addAt(parent any, tokens []string, value any) (_ any, ok bool) {
 	}
 	switch parent := parent.(type) {
 	case map[string]any:
-		name := strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+		name := unescapeToken(token)
 		parent[name], ok = addAt(parent[name], rest, value)
 		return parent, ok
 	case []any:

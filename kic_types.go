@@ -25,6 +25,9 @@ const (
 	kindKongClusterPlugin      = "KongClusterPlugin"
 	kindKongConsumer           = "KongConsumer"
 	kindKongConsumerGroup      = "KongConsumerGroup"
+	kindKongVault              = "KongVault"
+	kindKongLicense            = "KongLicense"
+	kindKongCustomEntity       = "KongCustomEntity"
 )
 
 const (
@@ -180,23 +183,49 @@ type upstreamHash struct {
 	URICapture string `json:"uriCapture"`
 }
 
-// The unsupported kinds have just enough to tell whether they are meant for us.
-
 type kongVault struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              controlPlaneSpec `json:"spec"`
+	Spec              struct {
+		controlPlaneSpec `json:",inline"`
+		Backend          string          `json:"backend"`
+		Prefix           string          `json:"prefix"`
+		Description      string          `json:"description"`
+		Config           json.RawMessage `json:"config,omitempty"`
+	} `json:"spec"`
+	Status kongStatus `json:"status,omitzero"`
 }
 
 type kongLicense struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Enabled           *bool `json:"enabled"`
+	Enabled           *bool  `json:"enabled"`
+	Raw               string `json:"rawLicenseString"`
+	Status            struct {
+		Controllers []licenseControllerStatus `json:"controllers,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+type licenseControllerStatus struct {
+	ControllerName string             `json:"controllerName"`
+	ControllerRef  json.RawMessage    `json:"controllerRef,omitempty"`
+	Conditions     []metav1.Condition `json:"conditions,omitempty"`
 }
 
 type kongCustomEntity struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		ControllerName string `json:"controllerName"`
+		ControllerName string              `json:"controllerName"`
+		Type           string              `json:"type"`
+		Fields         json.RawMessage     `json:"fields,omitempty"`
+		ParentRef      *customEntityParent `json:"parentRef"`
 	} `json:"spec"`
+	Status kongStatus `json:"status,omitzero"`
+}
+
+type customEntityParent struct {
+	Group     *gatewayv1.Group     `json:"group"`
+	Kind      *gatewayv1.Kind      `json:"kind"`
+	Namespace *gatewayv1.Namespace `json:"namespace"`
+	Name      string               `json:"name"`
 }
 
 // A programmable is an object whose status is a Programmed condition and no more.
@@ -209,6 +238,8 @@ func (o *kongPlugin) conditions() *[]metav1.Condition        { return &o.Status.
 func (o *kongConsumer) conditions() *[]metav1.Condition      { return &o.Status.Conditions }
 func (o *kongConsumerGroup) conditions() *[]metav1.Condition { return &o.Status.Conditions }
 func (o *kongServiceFacade) conditions() *[]metav1.Condition { return &o.Status.Conditions }
+func (o *kongVault) conditions() *[]metav1.Condition         { return &o.Status.Conditions }
+func (o *kongCustomEntity) conditions() *[]metav1.Condition  { return &o.Status.Conditions }
 
 // programmedStatus is the wanted status of a T.
 type programmedStatus[T programmable] metav1.Condition
@@ -236,28 +267,4 @@ func (s programmedStatus[T]) mergeInto(obj Object, m merge) {
 func (m merge) leavesKongConditions(live, wanted []metav1.Condition) bool {
 	pending := slices.Contains(wanted, programmedPending()) && !m.accepted && m.refusal == ""
 	return m.leavesWhileStarting(live, wanted) || m.leavesOthersVerdict(live) || (m.bound() && pending)
-}
-
-// The rules for the unsupported kinds only say, in an Event, that the object does nothing.
-
-func reportVault(v *view, ref ObjectRef) *result {
-	vault := get[*kongVault](v, ref)
-	return unsupportedKind(ref, !vault.Spec.forKonnect() && v.inClass(vault), "configure the vault in Kong's environment")
-}
-
-// reportLicense takes every licence as ours, since the kind has no class.
-func reportLicense(v *view, ref ObjectRef) *result {
-	enabled := get[*kongLicense](v, ref).Enabled
-	return unsupportedKind(ref, enabled == nil || *enabled, "give Kong the licence in KONG_LICENSE_DATA")
-}
-
-func reportCustomEntity(v *view, ref ObjectRef) *result {
-	return unsupportedKind(ref, get[*kongCustomEntity](v, ref).Spec.ControllerName == v.IngressClass, "the entity does not reach Kong")
-}
-
-func unsupportedKind(ref ObjectRef, ours bool, advice string) *result {
-	if !ours {
-		return nil
-	}
-	return &result{faults: []string{ref.Kind + " is not supported; " + advice}}
 }

@@ -219,19 +219,19 @@ func kongKinds() []kindRow {
 			},
 		},
 		{
-			Kind: kongKind("KongVault", "kongvaults", "v1alpha1"), switches: []string{"kong-vault"},
-			newStore: storeOf[*kongVault], guards: guardsNothing, clusterScoped: true,
-			rules: rules{stageFinals: {resolve: reportVault}},
+			Kind: kongKind(kindKongVault, "kongvaults", "v1alpha1"), switches: []string{"kong-vault"},
+			newStore: storeOf[*kongVault], guards: guardsNothing, clusterScoped: true, usesIngressClass: true, writesStatus: true,
+			rules: rules{stageDrafts: {resolve: claimVaultPrefix}, stageWinners: {whenUsed: true, resolve: resolveVault}},
 		},
 		{
-			Kind: kongKind("KongLicense", "konglicenses", "v1alpha1"), switches: []string{"kong-license"},
-			newStore: storeOf[*kongLicense], guards: guardsNothing, clusterScoped: true,
-			rules: rules{stageFinals: {resolve: reportLicense}},
+			Kind: kongKind(kindKongLicense, "konglicenses", "v1alpha1"), switches: []string{"kong-license"},
+			newStore: storeOf[*kongLicense], guards: guardsNothing, clusterScoped: true, writesStatus: true, index: indexLicense,
+			rules: rules{stageFinals: {resolve: resolveLicense}},
 		},
 		{
-			Kind: kongKind("KongCustomEntity", "kongcustomentities", "v1alpha1"), switches: []string{"kong-custom-entity"},
-			newStore: storeOf[*kongCustomEntity], guards: guardsNothing,
-			rules: rules{stageFinals: {resolve: reportCustomEntity}},
+			Kind: kongKind(kindKongCustomEntity, "kongcustomentities", "v1alpha1"), switches: []string{"kong-custom-entity"},
+			newStore: storeOf[*kongCustomEntity], guards: guardsNothing, writesStatus: true,
+			rules: rules{stageFinals: {resolve: resolveCustomEntity}},
 		},
 	}
 }

@@ -42,6 +42,8 @@ type Snapshot struct {
 	// out. They still count as attached to those, so that where a rule or a
 	// backend has one too, it does not spread to everybody.
 	WithheldPlugins []*Plugin
+	// Entities need [FeatureEntities]. They are ordered oldest first.
+	Entities []*Entity
 }
 
 // A Source is the object that an item of a Snapshot was made from.
@@ -421,6 +423,9 @@ type Plugin struct {
 	Config, Ordering json.RawMessage
 	Protocols        []string
 	Disabled         bool
+	// SecretFields are those of a KongPlugin's or KongClusterPlugin's Config that have
+	// something from a Secret in them.
+	SecretFields []string
 	// NamedIn is the namespace in which a KongClusterPlugin was looked up, since its holders
 	// meet only within one. It may be empty where that is a route's or a backend's own.
 	// For a KongPlugin, it is the namespace of a consumer or group that names it from another.
@@ -455,4 +460,17 @@ type ConsumerGroup struct {
 	Source  Source
 	Name    string
 	Plugins []*Plugin
+}
+
+// An Entity is a KongVault, a KongLicense or a KongCustomEntity.
+type Entity struct {
+	Source Source
+	// Type is Kong's name for the list that has it: "vaults", "licenses", or a custom
+	// entity's, which is neither. No two vaults have one prefix, and there is at most one licence.
+	Type string
+	// Fields is a JSON object of the fields of Kong's entity.
+	Fields json.RawMessage
+	// Plugin is a custom entity's parent, if it has one. The entity is for the routes,
+	// backends or consumers that have that plugin.
+	Plugin ObjectRef
 }

@@ -88,6 +88,8 @@ const (
 	FeatureListenerCertificates gatewayv1.FeatureName = ownFeatures + "ListenerCertificates"
 	// FeatureTLSOptions is for [GatewayListener.TLSOptions] and [BackendTLS.Options].
 	FeatureTLSOptions gatewayv1.FeatureName = ownFeatures + "TLSOptions"
+	// FeatureEntities is for [Snapshot.Entities].
+	FeatureEntities gatewayv1.FeatureName = ownFeatures + "Entities"
 )
 
 const ownFeatures = "konglet/"

@@ -240,6 +240,20 @@ func listPath(l list) string {
 	}
 }
 
+// schema asks about a type of entity. Kong does not know one for which it has no sound answer.
+func (a *admin) schema(ctx context.Context, entityType string) (entitySchema, error) {
+	var answer struct {
+		Fields luaList[map[string]json.RawMessage]
+	}
+	switch status, err := a.do(ctx, call{path: "/schemas/" + entityType, result: &answer}); {
+	case err == nil:
+		return schemaOf(answer.Fields), nil
+	case status == 0 || status > http.StatusInternalServerError:
+		return entitySchema{}, err
+	}
+	return entitySchema{}, nil
+}
+
 // validate has Kong check one entity of a list, and stores nothing.
 func (a *admin) validate(ctx context.Context, list string, entity []byte) error {
 	_, err := a.do(ctx, call{

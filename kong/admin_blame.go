@@ -39,10 +39,14 @@ func (a *admin) blame(ctx context.Context, d *document, reply *replyError, held 
 			accepted[string(e.json)] = true
 		}
 	}
-	var faults []fault
+	var faults, suspects []fault
 	for _, e := range d.entities {
 		if accepted[string(e.json)] {
 			continue
+		}
+		if e.list == customList {
+			suspects = append(suspects, fault{entity: e, clash: true,
+				reason: "Kong refuses the config with it, and does not say why; it may repeat another entity, or refer to one that is missing"})
 		}
 		violations, err := a.probe(ctx, e)
 		if err != nil {
@@ -51,6 +55,9 @@ func (a *admin) blame(ctx context.Context, d *document, reply *replyError, held 
 		if len(violations) > 0 {
 			faults = append(faults, newFault(e, violations))
 		}
+	}
+	if len(faults) == 0 {
+		return suspects, nil // What they refer to cannot be checked in any other way.
 	}
 	return faults, nil
 }
@@ -104,14 +111,14 @@ func namedFaults(d *document, reply []byte) []fault {
 // probe returns what Kong holds against one entity.
 func (a *admin) probe(ctx context.Context, e entity) ([]violation, error) {
 	body := standalone(e.json)
-	err := a.validate(ctx, e.list.String(), body)
+	err := a.validate(ctx, e.listName(), body)
 	reply, answered := errors.AsType[*replyError](err)
 	if answered && reply.status == http.StatusInternalServerError {
 		// The entity is to blame only if Kong is otherwise well, and fails on it again.
 		if err := a.validate(ctx, "upstreams", []byte(`{"name":"kong"}`)); err != nil {
 			return nil, err
 		}
-		err = a.validate(ctx, e.list.String(), body)
+		err = a.validate(ctx, e.listName(), body)
 		reply, answered = errors.AsType[*replyError](err)
 	}
 	switch {

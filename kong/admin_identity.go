@@ -32,12 +32,13 @@ type description struct {
 	}
 	Configuration struct {
 		Database     string
-		RouterFlavor RouterFlavor    `json:"router_flavor"`
-		UntrustedLua string          `json:"untrusted_lua"`
-		PortMaps     luaList[string] `json:"port_maps"`
-		Headers      map[string]bool `json:"enabled_headers"`
-		Proxy        luaList[listen] `json:"proxy_listeners"`
-		Stream       luaList[listen] `json:"stream_listeners"`
+		RouterFlavor RouterFlavor               `json:"router_flavor"`
+		UntrustedLua string                     `json:"untrusted_lua"`
+		PortMaps     luaList[string]            `json:"port_maps"`
+		Headers      map[string]bool            `json:"enabled_headers"`
+		Vaults       map[string]json.RawMessage `json:"loaded_vaults"`
+		Proxy        luaList[listen]            `json:"proxy_listeners"`
+		Stream       luaList[listen]            `json:"stream_listeners"`
 	}
 }
 
@@ -79,6 +80,7 @@ func (d *description) identity() (identity, error) {
 		enterprise:  d.Edition == "enterprise" || len(v.Components()) > 3,
 		plugins:     slices.AppendSeq([]string{}, maps.Keys(id.pluginVersions)),
 		latePlugins: latePlugins,
+		vaults:      slices.Sorted(maps.Keys(settings.Vaults)),
 		noLua:       settings.UntrustedLua == "off",
 		ports:       proxyPorts(settings.Proxy, settings.Stream),
 		portMaps:    map[int32]int32{},

@@ -1,7 +1,6 @@
 package kong
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -25,33 +24,16 @@ func newFault(e entity, violations []violation) fault {
 	var lines []string
 	for _, c := range violations {
 		f.clash = f.clash || strings.HasPrefix(c.Message, "uniqueness violation")
-		line := scrub(c.Message, secrets)
+		line := scrubAround(c.Message, e, secrets)
 		if c.Field != "" {
 			line = scrubField(c.Field, secrets) + ": " + line
 		}
 		lines = append(lines, strings.Join(strings.Fields(line), " "))
 	}
 	slices.Sort(lines)
-	f.reason = "Kong refused the " + strings.TrimSuffix(e.list.String(), "s") + ": " + strings.Join(slices.Compact(lines), "; ")
+	f.reason = "Kong refused the " + strings.TrimSuffix(e.listName(), "s") + ": " + strings.Join(slices.Compact(lines), "; ")
 	f.reason = fmt.Sprintf("%.*s", maxReason, strings.ToValidUTF8(f.reason, ""))
 	return f
-}
-
-// secretValues returns the values in an entity that may have come from a Secret.
-func secretValues(e entity) []string {
-	var fields map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(e.json))
-	decoder.UseNumber()
-	_ = decoder.Decode(&fields) // the encoder's own JSON
-	switch e.list {
-	case routeList, serviceList, upstreamList, targetList, sniList, consumerList, groupList:
-		return nil
-	case pluginList:
-		return appendValues(nil, fields["config"])
-	}
-	delete(fields, "tags")
-	delete(fields, "consumer")
-	return appendValues(nil, fields)
 }
 
 func appendValues(values []string, node any) []string {
@@ -75,6 +57,19 @@ func appendValues(values []string, node any) []string {
 }
 
 var word = regexp.MustCompile(`[\pL\pN]+`)
+
+// scrubAround leaves a plugin's own name as it is, whatever words it shares with a secret.
+func scrubAround(message string, e entity, secrets []string) string {
+	name := "'" + e.text("name") + "'"
+	if e.list != pluginList || slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(s, name) }) {
+		return scrub(message, secrets)
+	}
+	parts := strings.Split(message, name)
+	for i, part := range parts {
+		parts[i] = scrub(part, secrets)
+	}
+	return strings.Join(parts, name)
+}
 
 // scrub hides secrets in a message. Kong quotes whole values, but also parts of
 // them and escaped forms, so every word that is taken from one goes too.

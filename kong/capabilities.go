@@ -16,7 +16,7 @@ func capabilities(p profile) *konglet.Capabilities {
 		ports = appendNew(ports, konglet.ProxyPort{Protocol: port.Protocol, Port: p.mapped(port.Port)})
 	}
 	return &konglet.Capabilities{
-		Features: p.features(),
+		Features: append(p.features(), konglet.FeatureEntities),
 		Remedies: map[gatewayv1.FeatureName]string{
 			"HTTPRouteRetry": "annotate the Service with konghq.com/retries",
 			features.SupportGatewayBackendClientCertificate: "annotate the Service with konghq.com/client-cert",

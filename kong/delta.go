@@ -24,8 +24,10 @@ type delta struct {
 	deleted map[list][]string
 }
 
-// takesDeltas is false for the lists that only Kong Enterprise has.
-func (l list) takesDeltas() bool { return l != groupList && l != memberList && l != mtlsAuthList }
+// takesDeltas is false for the lists that the plugin does not know, such as Kong Enterprise's.
+func (l list) takesDeltas() bool {
+	return !slices.Contains([]list{vaultList, licenseList, customList, groupList, memberList, mtlsAuthList}, l)
+}
 
 // deltaBetween returns nil if the change has to be pushed whole.
 func deltaBetween(from, to *document) *delta {

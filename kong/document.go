@@ -24,6 +24,10 @@ const (
 	certificateList
 	sniList
 	caList
+	vaultList
+	licenseList
+	// customList stands for all the lists that plugins bring. See [entity.listName].
+	customList
 	consumerList
 	groupList
 	memberList
@@ -53,6 +57,9 @@ var listInfos = [listCount]listInfo{
 	certificateList: {name: "certificates"},
 	sniList:         {name: "snis"},
 	caList:          {name: "ca_certificates"},
+	vaultList:       {name: "vaults"},
+	licenseList:     {name: "licenses"},
+	customList:      {name: "custom_entities"},
 	consumerList:    {name: "consumers"},
 	groupList:       {name: "consumer_groups"},
 	memberList:      {name: "consumer_group_consumers"},
@@ -83,6 +90,21 @@ type entity struct {
 	// piece, unless zero, is set aside in place of the owner: see [partBuilder.refusedPiece].
 	piece uint64
 	json  []byte
+	// plugin is what an entity of pluginList was made from, if that is known. custom is
+	// always set in customList.
+	plugin *konglet.Plugin
+	custom *konglet.Entity
+}
+
+func (e *entity) listName() string {
+	if e.list == customList {
+		return e.custom.Type
+	}
+	return e.list.String()
+}
+
+func (e *entity) sameList(other *entity) bool {
+	return e.list == other.list && (e.list != customList || e.custom.Type == other.custom.Type)
 }
 
 // A document is one whole declarative config.
@@ -98,11 +120,13 @@ type document struct {
 
 // of returns the entities of one list.
 func (d *document) of(l list) []entity {
-	start := func(l list) int {
-		i, _ := slices.BinarySearchFunc(d.entities, l, func(e entity, l list) int { return int(e.list) - int(l) })
-		return i
-	}
-	return d.entities[start(l):start(l+1)]
+	return d.entities[d.start(l):d.start(l+1)]
+}
+
+// start returns where a list starts, or would.
+func (d *document) start(l list) int {
+	i, _ := slices.BinarySearchFunc(d.entities, l, func(e entity, l list) int { return int(e.list) - int(l) })
+	return i
 }
 
 // chunks returns the config in Kong's format 3.0, in pieces that share the
@@ -119,11 +143,11 @@ var opening, comma = []byte(`{"_format_version":"3.0"`), []byte(",")
 
 // before returns what comes between an entity and the one before it.
 func (d *document) before(i int) []byte {
-	switch l := d.entities[i].list; {
+	switch e := &d.entities[i]; {
 	case i == 0:
-		return []byte(`,"` + l.String() + `":[`)
-	case l != d.entities[i-1].list:
-		return []byte(`],"` + l.String() + `":[`)
+		return []byte(`,"` + e.listName() + `":[`)
+	case !e.sameList(&d.entities[i-1]):
+		return []byte(`],"` + e.listName() + `":[`)
 	}
 	return comma
 }
@@ -211,7 +235,7 @@ func cloned(sum hash.Cloner) hash.Cloner {
 // leadingEqual counts the entities that two lists start with. It is quick, because entities
 // that did not change share their bytes.
 func leadingEqual(a, b []entity) (n int) {
-	for n < min(len(a), len(b)) && a[n].list == b[n].list && bytes.Equal(a[n].json, b[n].json) {
+	for n < min(len(a), len(b)) && a[n].sameList(&b[n]) && bytes.Equal(a[n].json, b[n].json) {
 		n++
 	}
 	return n

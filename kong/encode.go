@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/konglet/konglet"
@@ -24,6 +25,8 @@ type encoder struct {
 	now     func() time.Time
 	// pieces has Kong's reason against each piece that it has refused.
 	pieces map[uint64]string
+	// schemas has what Kong has said of the types of custom entities.
+	schemas map[string]entitySchema
 
 	shared sharedInputs
 	pairer pairer
@@ -87,6 +90,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 	}
 	e.setAsideImpostors(s.Consumers)
 	e.setAsideLarge(s.Consumers)
+	e.shared.vaults = common.vaultsAndLicenses(s.Entities)
 	err := common.globalPlugins(s.Plugins)
 	e.shared.authorities = common.authorities(s.CACertificates)
 	common.pair(s, previous)
@@ -103,6 +107,10 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 		return d, konglet.Permanent(fmt.Errorf("nothing is pushed until the global plugins are mended: %w", err))
 	}
 	d.entities = entities
+	if custom := e.customEntities(s.Entities, d); len(custom) > 0 {
+		at := d.start(customList)
+		d.entities = slices.Concat(entities[:at], custom, entities[at:]) // A copy, since the next document is made from the other.
+	}
 	if len(d.entities) == 0 {
 		// Kong does not turn ready on a config without entities.
 		upstream := map[string]string{"id": entityID(upstreamList.String(), emptyUpstream), "name": emptyUpstream}

@@ -30,6 +30,8 @@ type sharedInputs struct {
 	keyedByService bool
 	// groups maps the names of the consumer groups being served to their IDs.
 	groups map[string]string
+	// vaults are the prefixes of those being served.
+	vaults []string
 	// authorities maps the digests of labelled CA certificates to their IDs.
 	authorities map[uint64]string
 }

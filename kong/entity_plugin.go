@@ -108,7 +108,7 @@ func (e *encoder) checkPlugin(p *konglet.Plugin) error {
 	case len(p.Config) > 0 && !json.Valid(p.Config), len(p.Ordering) > 0 && !json.Valid(p.Ordering):
 		return errors.New("its config is not JSON")
 	}
-	return e.setAside(p.Source.ObjectRef)
+	return cmp.Or(e.setAside(p.Source.ObjectRef), e.checkVaultReferences(p.Config))
 }
 
 // instances checks the plugins of one scope and returns an instance of each for each
@@ -224,6 +224,7 @@ func (b partBuilder) attach(attachments []attachment, to scope) {
 			plugin.InstanceName = b.uniqueName(pluginList, instanceName(p.InstanceName, service, route, a.consumer))
 		}
 		b.addPiece(pluginList, &p.Source, a.piece, plugin)
+		b.part.entities[len(b.part.entities)-1].plugin = p
 	}
 }
 

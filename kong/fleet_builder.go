@@ -40,7 +40,7 @@ type builder struct {
 
 func newBuilder(id identity, options encodeOptions) *builder {
 	b := &builder{identity: id, encoder: newEncoder(id.profile), refused: map[string]string{}}
-	b.encoder.options, b.encoder.pieces = options, map[uint64]string{}
+	b.encoder.options, b.encoder.pieces, b.encoder.schemas = options, map[uint64]string{}, map[string]entitySchema{}
 	return b
 }
 
@@ -70,6 +70,24 @@ func (b *builder) encode(snapshot *konglet.Snapshot) {
 	}
 }
 
+// unknownTypes returns those of a Snapshot's custom entities about which Kong has yet to be asked.
+func (b *builder) unknownTypes(snapshot *konglet.Snapshot) (types []string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, e := range snapshot.Entities {
+		if _, asked := b.encoder.schemas[e.Type]; !asked && isCustom(e) && !isReservedType(e.Type) {
+			types = append(types, e.Type)
+		}
+	}
+	return distinct(types)
+}
+
+func (b *builder) learnSchema(entityType string, schema entitySchema) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.encoder.schemas[entityType], b.built = schema, false
+}
+
 // recall sets aside the owners of the entities that Kong refused before, and
 // forgets those that the whole config no longer has. So an object is tried again
 // exactly when what is sent for it changes, and a replica that has just started
@@ -81,7 +99,7 @@ func (b *builder) recall(snapshot *konglet.Snapshot) {
 	}
 	if b.whole == nil {
 		b.whole = newEncoder(b.identity.profile)
-		b.whole.options = b.encoder.options
+		b.whole.options, b.whole.schemas = b.encoder.options, b.encoder.schemas
 	}
 	d, err := b.whole.encode(snapshot, nil)
 	if err != nil {

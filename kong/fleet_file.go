@@ -3,10 +3,12 @@ package kong
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,17 +48,31 @@ func readFile(path string) (*payload, error) {
 	if json.Compact(&compact, text) != nil || json.Unmarshal(compact.Bytes(), &lists) != nil || lists["_format_version"] == nil {
 		return nil, damaged
 	}
-	d := &document{}
-	for l := range listCount {
-		var items []json.RawMessage
-		if list := lists[l.String()]; list != nil && json.Unmarshal(list, &items) != nil {
-			return nil, damaged
-		}
-		for _, item := range items {
-			d.entities = append(d.entities, entity{list: l, owner: &konglet.ObjectRef{}, json: item})
-		}
+	d, sound := documentOf(lists)
+	if !sound {
+		return nil, damaged
 	}
 	return &payload{document: d, text: text}, nil
+}
+
+// documentOf takes the top-level fields of a config, and reports whether the known lists are lists.
+func documentOf(lists map[string]json.RawMessage) (_ *document, sound bool) {
+	d := &document{}
+	for _, name := range slices.Sorted(maps.Keys(lists)) {
+		e := entity{list: customList, owner: &konglet.ObjectRef{}, custom: &konglet.Entity{Type: name}}
+		if i := slices.IndexFunc(listInfos[:], func(l listInfo) bool { return l.name == name }); i >= 0 && list(i) != customList {
+			e.list, e.custom = list(i), nil
+		}
+		var items []json.RawMessage
+		if json.Unmarshal(lists[name], &items) != nil && e.list != customList {
+			return nil, false
+		}
+		for _, e.json = range items {
+			d.entities = append(d.entities, e)
+		}
+	}
+	slices.SortStableFunc(d.entities, func(a, b entity) int { return cmp.Compare(a.list, b.list) })
+	return d, true
 }
 
 // withoutExpired returns a config that was accepted once, less the CA certificates that

@@ -195,6 +195,10 @@ func (n *node) update(ctx context.Context) (waitsUntil time.Time) {
 	if r.seq == 0 || answered {
 		return time.Time{}
 	}
+	if err := n.askForSchemas(ctx, r.snapshot); err != nil {
+		n.setDown(ctx, err)
+		return time.Time{}
+	}
 	o, asked := outcome{seq: r.seq}, time.Now()
 	o.payload, o.report, o.err = n.builder.build(r)
 	if o.err == nil && !n.holds(o.payload) {
@@ -221,6 +225,18 @@ func (n *node) update(ctx context.Context) (waitsUntil time.Time) {
 	}
 	n.outcome = o
 	return time.Time{}
+}
+
+// askForSchemas fails only if Kong does not answer.
+func (n *node) askForSchemas(ctx context.Context, snapshot *konglet.Snapshot) error {
+	for _, entityType := range n.builder.unknownTypes(snapshot) {
+		schema, err := n.admin.schema(ctx, entityType)
+		if err != nil {
+			return err
+		}
+		n.builder.learnSchema(entityType, schema)
+	}
+	return nil
 }
 
 // dueFor returns when Kong may be given a config.

@@ -27,7 +27,11 @@ func (n *node) pushWhole(ctx context.Context, p *payload, blind bool) (failed *b
 	if from := cmp.Or(n.bridge, n.held); from == nil || blind {
 		failed, err = n.pushBridges(ctx, n.blindBridge(ctx, p.document))
 	} else {
-		failed, err = n.pushBridges(ctx, bridgesBetween(from.document, p.document, n.builder.identity.profile.flavor)...)
+		bridges := bridgesBetween(from.document, p.document, n.builder.identity.profile.flavor)
+		for i, b := range bridges {
+			bridges[i] = b.withVaultsOf(p.document)
+		}
+		failed, err = n.pushBridges(ctx, bridges...)
 		if reply, ok := errors.AsType[*replyError](err); ok && blamesBridge(reply, failed, p.document) {
 			return n.pushWhole(ctx, p, true)
 		}

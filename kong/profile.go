@@ -20,6 +20,8 @@ type profile struct {
 	latePlugins bool
 	// noLua is untrusted_lua=off, under which snippets and templates fail.
 	noLua bool
+	// vaults are the backends that are installed, sorted. Nil means those of its edition.
+	vaults []string
 	// hiddenHeaders are those of Kong's own response headers that its headers setting leaves out, in lower case.
 	hiddenHeaders []string
 	// ports are those that Kong listens on. Nil means unknown: any port passes.
