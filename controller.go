@@ -24,7 +24,8 @@ type Controller struct {
 	// podEvent has the newest Event about this process that has yet to be recorded.
 	podEvent chan Event
 
-	metrics metrics
+	metrics  metrics
+	troubles troubleLog
 
 	// own are the loops of Konglet's kinds, in the order of the table.
 	own []*runner
@@ -56,7 +57,7 @@ func New(config Config) (*Controller, error) {
 //	                                               |                          |
 //	    API server <- status loops <- board <- verdicts <----------------- Report
 func connect(config Config, client *api) *Controller {
-	c := &Controller{config: config, api: client, podEvent: make(chan Event, 1)}
+	c := &Controller{config: config, api: client, podEvent: make(chan Event, 1), troubles: troubleLog{log: config.Logger}}
 	log, settings, kinds := config.Logger, config.settings(), config.kinds()
 	// changed is raised whenever a kind, an informer or the proxy changes state.
 	changed := new(signal)
@@ -86,9 +87,12 @@ func connect(config Config, client *api) *Controller {
 		fetch:        fetch,
 		dataPlane:    config.DataPlane,
 		onApply:      c.observeApply,
-		post:         board.post,
-		announce:     c.tellPod,
-		log:          log,
+		post: func(ref ObjectRef, v *verdict) {
+			c.troubles.note(ref, v)
+			board.post(ref, v)
+		},
+		announce: c.tellPod,
+		log:      log,
 	})
 	for _, row := range kinds.enabled {
 		if row.input != nil {

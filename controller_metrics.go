@@ -31,19 +31,19 @@ type metrics struct {
 }
 
 type applyTotals struct {
-	// whole and held time the resolving of the Snapshots that were offered to the data
-	// plane whole, and of those that were not.
-	whole, held histogram
-	latency     histogram
-	last        ApplyStats
+	// whole and flawed time the resolving of the Snapshots that had every object as
+	// written, and of those that did not.
+	whole, flawed histogram
+	latency       histogram
+	last          ApplyStats
 }
 
 func (m *metrics) observe(stats ApplyStats) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.totals.last = stats
-	if stats.Held {
-		m.totals.held.observe(stats.Resolving)
+	if stats.Held || stats.Invalid+stats.Refused > 0 {
+		m.totals.flawed.observe(stats.Resolving)
 	} else {
 		m.totals.whole.observe(stats.Resolving)
 	}
@@ -72,7 +72,9 @@ func (c *Controller) metricsPage() *exposition {
 	if dataPlane, ok := c.config.DataPlane.(MetricsWriter); ok {
 		dataPlane.WriteMetrics(page, applies.last)
 	}
-	page.writeApplies(applies)
+	troubles := c.troubles.read(maxBrokenSeries)
+	page.writeApplies(applies, troubles.periods)
+	page.writeTroubles(troubles)
 	page.writeKinds(c.Kinds())
 	page.writeReconciles(c.loops.all())
 	page.family("konglet_leader", "gauge", "1 while this replica leads.")
@@ -80,14 +82,29 @@ func (c *Controller) metricsPage() *exposition {
 	return page
 }
 
-func (e *exposition) writeApplies(totals applyTotals) {
-	whole, held := metricLabel{"success", "true"}, metricLabel{"success", "false"}
+// maxBrokenSeries bounds the objects that are named.
+const maxBrokenSeries = 100
+
+func (e *exposition) writeTroubles(r troubleReading) {
+	e.family("konglet_broken_objects", "gauge", "Objects that are not served as written.")
+	e.sample(float64(r.count))
+	e.family("konglet_broken_object", "gauge", "1 for each of the first hundred of those.")
+	for _, ref := range r.first {
+		// Prometheus gives every series its pod's own namespace, under that label.
+		e.sample(1, metricLabel{"kind", ref.Kind}, metricLabel{"object_namespace", ref.Namespace}, metricLabel{"name", ref.Name}, metricLabel{"cause", r.causes[ref]})
+	}
+}
+
+// writeApplies adds troubledPeriods to the failures, so that an alert on their rate fires for as
+// long as it would under KIC.
+func (e *exposition) writeApplies(totals applyTotals, troubledPeriods uint64) {
+	whole, flawed := metricLabel{"success", "true"}, metricLabel{"success", "false"}
 	e.family("ingress_controller_translation_count", "counter", "Batches of changes that were resolved.")
 	e.sample(float64(totals.whole.count), whole)
-	e.sample(float64(totals.held.count), held)
+	e.sample(float64(totals.flawed.count+troubledPeriods), flawed)
 	e.family("ingress_controller_translation_duration_milliseconds", "histogram", "How long resolving a batch took.")
 	e.histogram(totals.whole, time.Millisecond, whole)
-	e.histogram(totals.held, time.Millisecond, held)
+	e.histogram(totals.flawed, time.Millisecond, flawed)
 	e.family("ingress_controller_translation_broken_resource_count", "gauge", "Objects that Konglet finds fault with.")
 	e.sample(float64(totals.last.Invalid))
 

@@ -31,6 +31,9 @@ func checkAmended(s *Snapshot, isNew func(item any) bool) error {
 			c.plugins(group.Source, group.Plugins...)
 		}
 	}
+	for _, entity := range s.Entities {
+		c.require(entity.Type == "vaults" || entity.Type == "licenses" || checkCustomType(entity.Type) == nil, entity.Source, "an Entity's Type is not a name")
+	}
 	names := map[string]bool{}
 	for _, name := range s.ServerNames {
 		c.require(name.Certificate != nil && !names[name.Name], name.Source, fmt.Sprintf("the server name %q is repeated, or has no Certificate", name.Name))

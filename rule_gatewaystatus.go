@@ -46,6 +46,9 @@ func reportGateway(v *view, ref ObjectRef) *result {
 		}
 		status.Addresses = append(status.Addresses, gatewayv1.GatewayStatusAddress{Type: &addressType, Value: address})
 	}
+	if g.sets.from != gatewayv1.NamespacesFromNone && v.hidden(kindListenerSet) {
+		res.report("It allows ListenerSets, and those cannot be listed; grant list and watch on them")
+	}
 	// Only a CRD that has allowedListeners has a place for the count.
 	if object.Spec.AllowedListeners != nil {
 		status.AttachedListenerSets = new(int32(v.countUsers(ObjectRef{groupServedSets, ref.Namespace, ref.Name})))

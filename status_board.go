@@ -21,6 +21,8 @@ const (
 	statusPace = 400 * time.Millisecond
 	// outageBackoffCap is the longest wait between two tries while the API server is away.
 	outageBackoffCap = 2 * time.Second
+	// eventRenewal is how often the Event of a lasting fault is repeated. The API server drops one after an hour.
+	eventRenewal = 20 * time.Minute
 )
 
 // A statusBoard hands verdicts from the pipeline to the kinds' loops. The newest
@@ -51,6 +53,8 @@ type statusEntry struct {
 
 	// These are as last reported in Events.
 	faults, refusal, warnings, waiting string
+	// renewed is when all of them last were.
+	renewed time.Time
 	// lastFinal is the last verdict handled that was not Pending.
 	lastFinal *verdict
 	// written is the verdict last written, at writtenAt. repairs counts how often it
@@ -176,15 +180,18 @@ func statusDelay(a Attempt) time.Duration {
 	return Backoff{Cap: outageBackoffCap}.Delay(a)
 }
 
-// reconcile emits the Events of an object's verdict, each once, and writes its status.
-func (b *statusBoard) reconcile(ctx context.Context, row *kindRow, s *store, key Key) (Result, error) {
-	e, v := b.read(s.ref(key))
-	if e == nil || s.get(key) == nil {
-		return Result{}, nil
+// emit gives the Events of a verdict that are new or due again, and says when they next are.
+func (e *statusEntry) emit(ctx context.Context, v *verdict) (next Result) {
+	due := time.Since(e.renewed) >= eventRenewal
+	if due {
+		e.renewed = time.Now()
 	}
 	warn := func(reason, message string, last *string) {
-		if message != *last && message != "" && !b.noEvents {
+		if message != "" && (message != *last || due) {
 			Emit(ctx, Event{Warning: true, Reason: reason, Message: message})
+		}
+		if message != "" {
+			next.RequeueAfter = eventRenewal - time.Since(e.renewed)
 		}
 		*last = message
 	}
@@ -192,9 +199,20 @@ func (b *statusBoard) reconcile(ctx context.Context, row *kindRow, s *store, key
 	warn(eventApplyFailed, v.refusal, &e.refusal)
 	warn(eventWarning, strings.Join(v.warnings, "; "), &e.warnings)
 	warn(eventHeld, v.waitingMessage(), &e.waiting)
+	return next
+}
 
-	if v.status == nil || b.noStatus {
+// reconcile emits the Events of an object's verdict, and writes its status.
+func (b *statusBoard) reconcile(ctx context.Context, row *kindRow, s *store, key Key) (next Result, _ error) {
+	e, v := b.read(s.ref(key))
+	if e == nil || s.get(key) == nil {
 		return Result{}, nil
+	}
+	if !b.noEvents {
+		next = e.emit(ctx, v)
+	}
+	if v.status == nil || b.noStatus {
+		return next, nil
 	}
 	if wait := e.pause(row, v) - time.Since(e.writtenAt); wait > 0 {
 		return Result{RequeueAfter: wait}, nil
@@ -212,5 +230,5 @@ func (b *statusBoard) reconcile(ctx context.Context, row *kindRow, s *store, key
 	if wrote {
 		e.noteWrite(v)
 	}
-	return Result{}, err
+	return next, err
 }

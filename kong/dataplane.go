@@ -39,6 +39,7 @@ func New(config Config) (*DataPlane, error) {
 		errs = append(errs, d.fleet.setURLs(config.AdminURLs, config.TLS))
 	case config.ConfigFile != "":
 		d.file = &fileOnly{config: config, builder: newBuilder(identity{profile: p}, config.encodeOptions())}
+		d.file.pushes.totals.target = config.ConfigFile
 	default:
 		errs = append(errs, errors.New("the config has nowhere to go: give an Admin URL or a file"))
 	}

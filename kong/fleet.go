@@ -52,6 +52,9 @@ type fleet struct {
 	// is the config in the file, if that is sound.
 	accepted outcome
 	stored   *payload
+	// refused is the last config that a Kong would not take, and refusal the reason.
+	refused *payload
+	refusal string
 }
 
 // A member is a node as its fleet knows it.

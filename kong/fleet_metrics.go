@@ -20,11 +20,13 @@ type pushCounter struct {
 }
 
 type pushTotals struct {
-	// target is empty until the first push.
-	target            string
-	succeeded, failed pushGroup
-	unanswered        uint64
-	lastSuccess       int64
+	target string
+	// isKong is false for the file. up says that Kong answers, and inSync that it serves the newest Snapshot.
+	isKong, up, inSync bool
+	succeeded, failed  pushGroup
+	// unanswered are among those that failed. silences are not: nothing was sent.
+	unanswered, silences uint64
+	lastSuccess          int64
 	// deltasApplied are among the pushes that succeeded. deltasReplaced gave way to a whole
 	// push, and are no failure.
 	deltasApplied, deltasReplaced uint64
@@ -68,6 +70,13 @@ func (c *pushCounter) addDelta(stats PushStats, replaced bool) {
 	}
 }
 
+// addSilence counts a Kong that does not answer as a push that failed, as KIC's next one would.
+func (c *pushCounter) addSilence() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.totals.silences++
+}
+
 func (c *pushCounter) read() pushTotals {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -87,7 +96,10 @@ func (f *fleet) pushTotals() (all []pushTotals) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, m := range f.members {
-		all = append(all, m.node.pushes.read())
+		t := m.node.pushes.read()
+		t.target, t.isKong, t.up = m.node.admin.base.Redacted(), true, m.reported && m.down == nil
+		t.inSync = t.up && m.hasOurConfig && m.outcome.err == nil && m.outcome.seq == f.request.seq
+		all = append(all, t)
 	}
 	return all
 }
@@ -115,7 +127,8 @@ func writePushMetrics(w io.Writer, all []pushTotals, refused int) {
 	family(kic+"count", "counter", "Pushes to Kong.", func(t pushTotals) []sample {
 		return []sample{
 			{labels: succeeded, value: float64(t.succeeded.count)},
-			{labels: failed + `,failure_reason="network"`, value: float64(t.unanswered)},
+			{labels: failed + `,failure_reason="network"`, value: float64(t.unanswered + t.silences)},
+			{labels: failed + `,failure_reason="conflict"`},
 			{labels: failed + `,failure_reason="other"`, value: float64(t.failed.count - t.unanswered)},
 		}
 	})
@@ -131,6 +144,16 @@ func writePushMetrics(w io.Writer, all []pushTotals, refused int) {
 	family(kic+"broken_resource_count", "gauge", "Objects that Kong cannot serve as written.", func(pushTotals) []sample {
 		return []sample{{value: float64(refused)}}
 	})
+	ofKong := func(holds func(pushTotals) bool) func(pushTotals) []sample {
+		return func(t pushTotals) []sample {
+			if !t.isKong {
+				return nil
+			}
+			return []sample{{value: float64(bit(holds(t)))}}
+		}
+	}
+	family("konglet_kong_up", "gauge", "1 while Kong's Admin API answers.", ofKong(func(t pushTotals) bool { return t.up }))
+	family("konglet_kong_in_sync", "gauge", "1 while Kong serves the newest config.", ofKong(func(t pushTotals) bool { return t.inSync }))
 	family("konglet_kong_deltas_total", "counter", "Deltas that Kong applied, or that gave way to a whole push.", func(t pushTotals) []sample {
 		return []sample{{labels: `,result="applied"`, value: float64(t.deltasApplied)}, {labels: `,result="pushed_whole"`, value: float64(t.deltasReplaced)}}
 	})

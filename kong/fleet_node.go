@@ -21,6 +21,8 @@ const (
 	// overwriteEvery is how often another client's config is replaced. Two
 	// controllers that disagree must not make Kong rebuild its router without rest.
 	overwriteEvery = 30 * time.Second
+	// silenceEvery is how often a Kong that is away counts as a failed push. KIC pushes that often.
+	silenceEvery = 3 * time.Second
 	// A push within churnWindow of the end of the pause between pushes counts as churn.
 	churnWindow = 100 * time.Millisecond
 )
@@ -88,7 +90,7 @@ type node struct {
 	workers workers
 	pace    pace
 
-	nextPoll, nextIdentify, nextOverwrite time.Time
+	nextPoll, nextIdentify, nextOverwrite, nextSilence time.Time
 	// retry is for a request that failed, and restoring for a config that Kong lost.
 	retry, restoring retryState
 }
@@ -101,6 +103,7 @@ func (n *node) run(ctx context.Context) {
 			heldBack := konglet.IsPermanent(n.outcome.err)
 			n.setDown(ctx, n.poll(ctx))
 			n.nextPoll = time.Now().Add(pollEvery)
+			n.countSilence()
 			if heldBack {
 				n.restore(ctx) // before another search for the cause, which can be long
 			}
@@ -124,6 +127,19 @@ func (n *node) run(ctx context.Context) {
 		case <-n.wake:
 		case <-time.After(time.Until(next)):
 		}
+	}
+}
+
+// countSilence allows a Kong one period, since it commonly starts after its sidecar.
+func (n *node) countSilence() {
+	switch now := time.Now(); {
+	case n.down == nil:
+		n.nextSilence = time.Time{}
+	case n.nextSilence.IsZero():
+		n.nextSilence = now.Add(silenceEvery)
+	case !now.Before(n.nextSilence):
+		n.pushes.addSilence()
+		n.nextSilence = now.Add(silenceEvery)
 	}
 }
 
@@ -273,6 +289,7 @@ func (n *node) deliver(ctx context.Context, r applyRequest, o outcome) outcome {
 
 		refused := o.payload
 		faults, blameErr := n.admin.blame(ctx, culprit.document, reply, cmp.Or(n.bridge, n.held))
+		n.fleet.noteRefusal(refused, describeRefusal(err, faults))
 		if blameErr != nil {
 			o.err = n.named(fmt.Errorf("%w, and the search for the cause failed: %w", err, blameErr))
 			return o

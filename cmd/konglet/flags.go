@@ -17,10 +17,11 @@ import (
 // options are the sidecar's flags.
 type options struct {
 	// controller has the fields that a flag sets directly.
-	controller konglet.Config
-	api        apiOptions
-	kong       kongOptions
-	admission  admissionOptions
+	controller  konglet.Config
+	api         apiOptions
+	kong        kongOptions
+	admission   admissionOptions
+	diagnostics diagnosticOptions
 
 	electionID, electionNamespace string
 	probeAddress, metricsAddress  string
@@ -87,6 +88,7 @@ func (o *options) define(f *pflag.FlagSet) {
 
 	f.StringVar(&o.probeAddress, "health-probe-bind-address", ":10254", `Address of /healthz and /readyz, or "0" for none.`)
 	f.StringVar(&o.metricsAddress, "metrics-bind-address", ":10255", `Address of /metrics, or "0" for none.`)
+	o.diagnostics.define(f)
 	f.StringVar(&o.logLevel, "log-level", "info", "error, info, debug or trace.")
 	f.StringVar(&o.logFormat, "log-format", "text", "text or json.")
 	f.DurationVar(&o.termDelay, "term-delay", 0, "How long to keep working after SIGTERM.")

@@ -15,10 +15,9 @@ func switchFlag(s konglet.KindSwitch) string { return "enable-controller-" + s.N
 // These flags of Kong Ingress Controller's mean nothing here, and losing them
 // changes nothing that is served.
 const (
-	ignoredSwitches = `anonymous-reports dump-config
-		dump-sensitive-config enable-drain-support enable-reverse-sync konnect-disable-consumers-sync
-		konnect-license-storage-enabled profiling use-last-valid-config-for-fallback`
-	ignoredValues = `configmap-label-selector diagnostic-server-port
+	ignoredSwitches = `anonymous-reports enable-drain-support enable-reverse-sync konnect-disable-consumers-sync
+		konnect-license-storage-enabled use-last-valid-config-for-fallback`
+	ignoredValues = `configmap-label-selector
 		gateway-discovery-dns-strategy gateway-discovery-readiness-check-interval
 		gateway-discovery-readiness-check-timeout init-cache-sync-duration kong-admin-concurrency
 		kong-admin-filter-tag kong-admin-init-retries kong-admin-init-retry-delay konnect-address

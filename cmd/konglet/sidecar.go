@@ -115,6 +115,11 @@ func (s *sidecar) run(signalled context.Context) error {
 		return err
 	}
 	defer stopMetrics()
+	stopDiagnostics, err := s.options.diagnostics.serve(s.kong)
+	if err != nil {
+		return err
+	}
+	defer stopDiagnostics()
 
 	s.log.Info("Konglet " + describeBuild())
 	for _, flag := range s.options.ignored {
