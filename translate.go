@@ -368,6 +368,7 @@ func (m *manifest) read(u *unstructured.Unstructured) {
 		m.fault(broken.err.Error())
 		return
 	}
+	m.noteSlips(u)
 	var route struct {
 		Spec gatewayv1.CommonRouteSpec `json:"spec"`
 	}

@@ -29,6 +29,9 @@ type Config struct {
 	// RouterFlavor is what to write for when ConfigFile is the only output. The
 	// default is Kong's, TraditionalCompatible.
 	RouterFlavor RouterFlavor
+	// Version and Enterprise say which Kong to write for in that case. The default is open-source 3.9.
+	Version    string
+	Enterprise bool
 
 	// CombinedServices lets the HTTPRoutes of a namespace share one Kong service where
 	// they reach the same backends in the same way. Kong loads such a config sooner.

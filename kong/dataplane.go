@@ -26,7 +26,7 @@ func New(config Config) (*DataPlane, error) {
 	if config.OnPush == nil {
 		config.OnPush = func(PushStats) {}
 	}
-	p, flavorErr := offlineProfile(config.RouterFlavor)
+	p, flavorErr := config.offlineProfile()
 	errs := []error{flavorErr, checkFilePath(config.ConfigFile)}
 	if config.Timeout < 0 || config.MinPushGap < 0 {
 		errs = append(errs, errors.New("the timeout and the gap between pushes must not be negative"))
@@ -142,13 +142,21 @@ func Encode(snapshot *konglet.Snapshot, flavor RouterFlavor) ([]byte, konglet.Re
 	return Config{RouterFlavor: flavor}.Encode(snapshot)
 }
 
-// Encode is as the function [Encode], for the Config's RouterFlavor, CombinedServices and NoTags.
+// Encode is as the function [Encode], for the Kong that the Config describes, and with its
+// CombinedServices and NoTags.
 func (c Config) Encode(snapshot *konglet.Snapshot) ([]byte, konglet.Report, error) {
-	p, err := offlineProfile(c.RouterFlavor)
+	return c.EncodeWithout(snapshot, nil)
+}
+
+// EncodeWithout is [Config.Encode] as if Kong had refused some objects, each for a reason.
+func (c Config) EncodeWithout(snapshot *konglet.Snapshot, refused map[konglet.ObjectRef]string) ([]byte, konglet.Report, error) {
+	p, err := c.offlineProfile()
 	if err != nil {
 		return nil, konglet.Report{}, err
 	}
-	built, report, err := newBuilder(identity{profile: p}, c.encodeOptions()).build(applyRequest{1, snapshot})
+	b := newBuilder(identity{profile: p}, c.encodeOptions())
+	b.seq, b.aside = 1, refused
+	built, report, err := b.build(applyRequest{1, snapshot})
 	if err != nil {
 		return nil, report, err
 	}
@@ -157,7 +165,12 @@ func (c Config) Encode(snapshot *konglet.Snapshot) ([]byte, konglet.Report, erro
 
 // Capabilities says what the Kong that [Encode] writes for can do.
 func Capabilities(flavor RouterFlavor) (*konglet.Capabilities, error) {
-	p, err := offlineProfile(flavor)
+	return Config{RouterFlavor: flavor}.Capabilities()
+}
+
+// Capabilities says what the Kong that [Config.Encode] writes for can do.
+func (c Config) Capabilities() (*konglet.Capabilities, error) {
+	p, err := c.offlineProfile()
 	if err != nil {
 		return nil, err
 	}

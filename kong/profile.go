@@ -2,9 +2,11 @@ package kong
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/konglet/konglet"
+	"k8s.io/apimachinery/pkg/util/version"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
@@ -30,10 +32,15 @@ type profile struct {
 	portMaps map[int32]int32
 }
 
-// offlineProfile is the newest open-source Kong, with any plugins and ports.
-func offlineProfile(flavor RouterFlavor) (profile, error) {
-	flavor = cmp.Or(flavor, TraditionalCompatible)
-	return profile{flavor: flavor, major: 3, minor: 9}, checkFlavor(flavor)
+// offlineProfile is the Kong that a Config describes, with any plugins and ports.
+func (c Config) offlineProfile() (profile, error) {
+	p := profile{flavor: cmp.Or(c.RouterFlavor, TraditionalCompatible), enterprise: c.Enterprise}
+	v, err := version.ParseGeneric(cmp.Or(c.Version, "3.9"))
+	if err != nil || v.LessThan(version.MajorMinor(3, 4)) {
+		return p, fmt.Errorf("%q is not a version of Kong from 3.4 on", c.Version)
+	}
+	p.major, p.minor, p.patch = int(v.Major()), int(v.Minor()), int(v.Patch())
+	return p, checkFlavor(p.flavor)
 }
 
 // An identity is all that decides what a Kong accepts. Kongs with equal identities

@@ -98,6 +98,11 @@ func (o *options) define(f *pflag.FlagSet) {
 // parseOptions reads the flags and their CONTROLLER_ variables. A command can
 // define more flags in extra.
 func parseOptions(p process, extra func(*pflag.FlagSet)) (*options, error) {
+	return parseArguments(p, 0, extra)
+}
+
+// parseArguments is parseOptions for a command that takes up to some arguments besides.
+func parseArguments(p process, arguments int, extra func(*pflag.FlagSet)) (*options, error) {
 	o, f := new(options), pflag.NewFlagSet("konglet", pflag.ContinueOnError)
 	f.SetOutput(io.Discard)
 	f.Usage = func() {
@@ -114,8 +119,8 @@ func parseOptions(p process, extra func(*pflag.FlagSet)) (*options, error) {
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
 		return nil, err
-	case err == nil && f.NArg() > 0:
-		err = fmt.Errorf("unexpected argument %q; a switch is turned off as --name=false", f.Arg(0))
+	case err == nil && f.NArg() > arguments:
+		err = fmt.Errorf("unexpected argument %q; a switch is turned off as --name=false", f.Arg(arguments))
 	case err == nil:
 		err = errors.Join(readVariables(f, p.getenv), o.derive(f))
 	}

@@ -16,11 +16,14 @@ import (
 )
 
 const usage = `Usage:
-  konglet [flags]            run beside Kong
-  konglet translate -f FILE  print Kong's config for manifests, with no cluster
-  konglet plugin DIR         write the plugin with which Kong takes only what changed
-  konglet rbac [flags]       print the least permissions that those flags need
-  konglet version            print the version and commit
+  konglet [flags]               run beside Kong
+  konglet translate -f FILE     print Kong's config for manifests, with no cluster
+  konglet explain URL           say what Kong does with a request, and why
+  konglet diff --against OTHER  say which requests a change, or leaving KIC, would affect
+  konglet status                list what is not served as written, and shadowed routes
+  konglet plugin DIR            write the plugin with which Kong takes only what changed
+  konglet rbac [flags]          print the least permissions that those flags need
+  konglet version               print the version and commit
 `
 
 // A process is what a command gets from the system.
@@ -50,9 +53,9 @@ func run(ctx context.Context, p process) int {
 	switch name {
 	case "":
 		err = runSidecar(ctx, p)
-	case "translate":
+	case "translate", "explain", "diff", "status":
 		signal.Reset(syscall.SIGTERM, os.Interrupt) // It may be waiting for input, and has nothing to clean up.
-		err = translate(ctx, p)
+		err = map[string]func(context.Context, process) error{"translate": translate, "explain": explain, "diff": diff, "status": status}[name](ctx, p)
 	case "plugin":
 		err = writePlugin(p)
 	case "rbac":

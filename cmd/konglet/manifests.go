@@ -40,6 +40,8 @@ type manifests struct {
 	objects []*unstructured.Unstructured
 	places  []place
 	yaml    yamlReader
+	// kinds is set if the objects are a cluster's. They then have no places.
+	kinds []kindReading
 }
 
 func readManifests(paths []string, stdin io.Reader) (*manifests, error) {
@@ -47,6 +49,10 @@ func readManifests(paths []string, stdin io.Reader) (*manifests, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseManifests(files)
+}
+
+func parseManifests(files []file) (*manifests, error) {
 	m := new(manifests)
 	for _, f := range files {
 		if err := m.addFile(f); err != nil {
@@ -56,16 +62,25 @@ func readManifests(paths []string, stdin io.Reader) (*manifests, error) {
 	return m, nil
 }
 
-func (m *manifests) addFile(f file) error {
+// text returns a file in UTF-8, with one kind of line end.
+func (f file) text() ([]byte, error) {
 	// These are the encodings that kubectl reads.
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), f.data)
 	if err != nil {
-		return fmt.Errorf("%s: %w", f.name, err)
+		return nil, fmt.Errorf("%s: %w", f.name, err)
 	}
 	// YAML also ends a line at a lone CR, but the reader would miss a --- after one.
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	if at, found := findNonUTF8(text, place{f.name, 1}); found {
-		return fmt.Errorf("%s: this line is not UTF-8; save the file as UTF-8", at)
+		return nil, fmt.Errorf("%s: this line is not UTF-8; save the file as UTF-8", at)
+	}
+	return text, nil
+}
+
+func (m *manifests) addFile(f file) error {
+	text, err := f.text()
+	if err != nil {
+		return err
 	}
 	// The reader loses a last line that has no end and just fills its buffer.
 	documents := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(append(text, '\n'))))

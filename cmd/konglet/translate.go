@@ -7,13 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/konglet/konglet"
-	"github.com/konglet/konglet/kong"
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 )
 
@@ -21,69 +18,44 @@ const translateUsage = `Usage: konglet translate -f FILE|DIR|- [flags]
 
 Prints Kong's config for manifests, Secrets included, with no cluster. Exits 0 if
 all is served, 1 if something is refused, and 2 if the input cannot be read.
-
-Flags (the sidecar's others are accepted too):
 `
 
 // errReported gives exit code 1, for a cause that has been printed already.
 var errReported = errors.New("see above")
 
 func translate(ctx context.Context, p process) error {
-	var paths []string
-	var namespace string
-	var status bool
-	o, err := parseOptions(p, func(f *pflag.FlagSet) {
-		own := pflag.NewFlagSet("", pflag.ContinueOnError)
-		own.StringArrayVarP(&paths, "filename", "f", nil, `A file or directory of manifests, or "-" for standard input. It can be repeated.`)
-		own.StringVarP(&namespace, "namespace", "n", "default", "The namespace of objects that name none.")
-		own.BoolVar(&status, "status", false, "Print the statuses that the objects would get, in place of the config.")
-		f.AddFlagSet(own)
-		for name := range strings.FieldsSeq(`kong-router-flavor kong-tags combined-services-from-different-httproutes feature-gates
-			ingress-class gateway-api-controller-name gateway-to-reconcile publish-service publish-status-address`) {
-			own.AddFlag(f.Lookup(name))
-		}
-		f.Usage = func() { fmt.Fprint(p.stdout, translateUsage, own.FlagUsages()) }
+	var status, strict bool
+	in, err := parseInput(p, translateUsage, 0, func(f *pflag.FlagSet) {
+		f.BoolVar(&status, "status", false, "Print the statuses that the objects would get, in place of the config.")
+		f.BoolVar(&strict, "strict", false, "Exit 1 for a warning too.")
 	})
 	if err != nil {
 		return err
 	}
-	if len(paths) == 0 {
+	if len(in.paths) == 0 {
 		return usageError{errors.New("translate needs manifests: give -f FILE, -f DIR or -f -")}
 	}
-	if len(validation.IsDNS1123Label(namespace)) > 0 {
-		return usageError{fmt.Errorf("--namespace: %q is not the name of a namespace", namespace)}
-	}
-	plane := &offlineKong{encoding: o.kong.encoding()}
-	plane.capabilities, err = kong.Capabilities(plane.encoding.RouterFlavor)
+	m, err := in.read(ctx)
 	if err != nil {
 		return usageError{err}
 	}
-	in, err := readManifests(paths, p.stdin)
+	r, err := in.translate(ctx, m, nil)
 	if err != nil {
 		return usageError{err}
 	}
-	if len(in.objects) == 0 {
+	if len(m.objects) == 0 {
 		fmt.Fprintln(p.stderr, "konglet: warning: the input holds no objects")
-	}
-	for _, object := range in.objects {
-		if object.GetNamespace() == "" {
-			object.SetNamespace(namespace) // Translate drops it from a cluster-scoped kind.
-		}
-	}
-	o.controller.DataPlane = plane
-	t, err := konglet.Translate(ctx, o.controller, in.objects)
-	if err != nil {
-		return usageError{err}
 	}
 
 	if status {
-		err = printStatuses(p.stdout, t)
-	} else if t.Err == nil {
-		err = printConfig(p.stdout, plane.config)
+		err = printStatuses(p.stdout, r.Translation)
+	} else if r.Err == nil {
+		err = printConfig(p.stdout, r.config)
 	}
-	refused := printFindings(p.stderr, t, in.places)
-	err = errors.Join(err, t.Err)
-	if err == nil && refused {
+	refused := printFindings(p.stderr, r.Translation, m.places)
+	warned := len(r.Findings) > 0 || len(m.objects) == 0
+	err = errors.Join(err, r.Err)
+	if err == nil && (refused || (strict && warned)) {
 		return errReported
 	}
 	return err
@@ -91,11 +63,9 @@ func translate(ctx context.Context, p process) error {
 
 // printConfig writes the very bytes that Kong would be sent, unless a person is reading.
 func printConfig(w io.Writer, config []byte) error {
-	if file, ok := w.(*os.File); ok {
-		var indented bytes.Buffer
-		if info, err := file.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 && json.Indent(&indented, config, "", "  ") == nil {
-			config = append(indented.Bytes(), '\n')
-		}
+	var indented bytes.Buffer
+	if isTerminal(w) && json.Indent(&indented, config, "", "  ") == nil {
+		config = append(indented.Bytes(), '\n')
 	}
 	_, err := w.Write(config)
 	return err
@@ -125,20 +95,4 @@ func printFindings(w io.Writer, t konglet.Translation, places []place) (refused 
 		fmt.Fprintln(w, oneLine.Replace(fmt.Sprintf("%s: %s: %s: %s", places[f.Index], level, f.Object, f.Message)))
 	}
 	return refused
-}
-
-// offlineKong is a data plane that keeps the config in place of sending it.
-type offlineKong struct {
-	encoding     kong.Config
-	capabilities *konglet.Capabilities
-	config       []byte
-}
-
-func (k *offlineKong) Watch(_ context.Context, changed func(konglet.ProxyState)) {
-	changed(konglet.ProxyState{Capabilities: k.capabilities})
-}
-
-func (k *offlineKong) Apply(_ context.Context, snapshot *konglet.Snapshot) (report konglet.Report, err error) {
-	k.config, report, err = k.encoding.Encode(snapshot)
-	return report, err
 }

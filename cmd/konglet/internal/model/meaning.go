@@ -1,0 +1,190 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/utils/ptr"
+)
+
+// This file says what of an outcome counts when two are compared. Names, IDs, tags and the
+// way in which a thing is said do not.
+
+// Placeholder ends the host of a target that stands for a Service whose pods are not known.
+const Placeholder = ".svc.invalid"
+
+// isGuard reports whether a plugin can turn a request away or secure it. One that is not known can.
+func isGuard(name string) bool {
+	return !slices.Contains([]string{
+		"correlation-id", "datadog", "file-log", "grpc-gateway", "grpc-web", "http-log", "loggly", "opentelemetry", "prometheus",
+		"proxy-cache", "statsd", "syslog", "tcp-log", "udp-log", "zipkin",
+	}, name)
+}
+
+// isPlumbing reports one of Konglet's snippets that does nothing which an object asks for by name.
+func isPlumbing(code string) bool {
+	return slices.ContainsFunc([]string{`"Keep-Alive", "port="`, "conf.trust }", `conf[name:gsub("_", "-")]`, "ngx.var.upstream_uri:match("},
+		func(mark string) bool { return strings.Contains(code, mark) })
+}
+
+// settings returns a plugin's config, less its defaults and what other facts cover.
+func (p *Plugin) settings() fields {
+	config := withoutDefaults(p.Config, schemas()[p.Name].Fields)
+	if strings.HasSuffix(p.Name, "-function") {
+		for phase, functions := range config {
+			own := slices.DeleteFunc(texts(functions), func(code string) bool {
+				return isPlumbing(code) || strings.HasPrefix(code, "local conf = {remove={},set={},add={},path=")
+			})
+			if config[phase] = own; len(own) == 0 {
+				delete(config, phase)
+			}
+		}
+	}
+	if replace, ok := config["replace"].(fields); ok && p.Name == "request-transformer" && captureTemplate.ReplaceAllString(fmt.Sprint(replace["uri"]), "") != "" {
+		if delete(replace, "uri"); len(replace) == 0 {
+			delete(config, "replace")
+		}
+	}
+	return config
+}
+
+// withoutDefaults returns a copy that has no null, nothing empty and no default.
+func withoutDefaults(config fields, schema map[string]field) fields {
+	kept := fields{}
+	for name, value := range config {
+		about := schema[name]
+		if record, ok := value.(fields); ok {
+			value = withoutDefaults(record, about.Fields)
+		}
+		isEmpty := value == nil || slices.Contains([]string{"[]", "map[]"}, fmt.Sprint(value))
+		if !about.Shorthand && !reflect.DeepEqual(value, about.Default) && (!isEmpty || (value != nil && !isBlank(about.Default))) {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+func isBlank(value any) bool {
+	_, isRecord := value.(fields)
+	return value == nil || isRecord || fmt.Sprint(value) == "[]"
+}
+
+// differingFields names the settings in which two configs differ, and never a value.
+func differingFields(a, b fields, prefix string) (names []string) {
+	for _, name := range sorted(slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b)))) {
+		x, bothRecords := a[name].(fields)
+		y, isRecord := b[name].(fields)
+		if bothRecords && isRecord {
+			names = append(names, differingFields(x, y, prefix+name+".")...)
+		} else if !sameJSON(a[name], b[name]) {
+			names = append(names, prefix+name)
+		}
+	}
+	return names
+}
+
+func sameJSON(a, b any) bool {
+	x, _ := json.Marshal(a) // Both were decoded from JSON.
+	y, _ := json.Marshal(b)
+	return string(x) == string(y)
+}
+
+// A fact is one thing about the way to a backend.
+type fact struct{ name, value string }
+
+func (o Outcome) facts() []fact {
+	r, s := o.Route, o.Route.service
+	milliseconds := func(n int) string { return strconv.Itoa(cmp.Or(n, 60_000)) + " ms" }
+	host := "the client's"
+	if !r.PreserveHost {
+		host = cmp.Or(ptr.Deref(s.upstream, upstream{}).HostHeader, "the pod's")
+	}
+	facts := []fact{
+		{"the protocol to the backend", cmp.Or(s.Protocol, "http")},
+		{"verifying the backend", strconv.FormatBool(s.TLSVerify)},
+		{"showing the backend a certificate", strconv.FormatBool(s.ClientCertificate != "")},
+		{"the number of retries", strconv.Itoa(ptr.Deref(s.Retries, 5))},
+		{"the connect timeout", milliseconds(s.ConnectTimeout)},
+		{"the read timeout", milliseconds(s.ReadTimeout)},
+		{"the write timeout", milliseconds(s.WriteTimeout)},
+	}
+	if r.isStream() {
+		return facts
+	}
+	return append(facts,
+		fact{"the Host header", host},
+		fact{"buffering of requests", strconv.FormatBool(ptr.Deref(r.RequestBuffering, true))},
+		fact{"buffering of responses", strconv.FormatBool(ptr.Deref(r.ResponseBuffering, true))},
+	)
+}
+
+func (s *service) isSecure() bool {
+	return slices.Contains([]string{"https", "grpcs", "wss", "tls"}, s.Protocol)
+}
+
+// balancing returns the settings of a service's upstream that are not Kong's defaults.
+func (s *service) balancing() fields {
+	settings := withoutDefaults(ptr.Deref(s.upstream, upstream{}).settings, schemas()[upstreamSchema].Fields)
+	for _, name := range []string{"id", "name", "tags", "targets", "created_at", "updated_at", "host_header", "ws_id"} {
+		delete(settings, name)
+	}
+	return settings
+}
+
+// shares returns the percentage of requests that each target gets, and whether any is a placeholder.
+func (s *service) shares() (shares map[string]int, madeUp bool) {
+	if s.upstream == nil {
+		return map[string]int{s.Host + ":" + strconv.Itoa(cmp.Or(s.Port, 80)): 100}, false
+	}
+	shares = map[string]int{}
+	total := 0
+	for _, t := range s.upstream.Targets {
+		if weight := ptr.Deref(t.Weight, 100); weight > 0 {
+			shares[t.Target], total = shares[t.Target]+weight, total+weight
+		}
+		madeUp = madeUp || strings.Contains(t.Target, Placeholder+":")
+	}
+	for address, weight := range shares {
+		shares[address] = (200*weight + total) / (2 * total)
+	}
+	return shares, madeUp
+}
+
+// describe names a backend by its Service, if its tags do, and by its targets.
+func (s *service) describe() string {
+	const most = 4
+	shares, _ := s.shares()
+	var words []string
+	for _, address := range slices.Sorted(maps.Keys(shares)) {
+		words = append(words, fmt.Sprintf("%s %d%%", strings.Replace(address, Placeholder, "", 1), shares[address]))
+	}
+	if len(words) > most {
+		words = append(words[:most], fmt.Sprintf("%d more", len(words)-most))
+	}
+	targets := cmp.Or(strings.Join(words, ", "), "no pods")
+	if s.namesBackend() {
+		return fmt.Sprintf("%s (%s)", s.Owner(), targets)
+	}
+	return targets
+}
+
+func (s *service) namesBackend() bool {
+	return s.Owner().Kind == "Service" || s.Owner().Kind == "KongServiceFacade"
+}
+
+// sameBackend goes by the targets, or by the Service where only one side knows the pods.
+func sameBackend(a, b *service) bool {
+	x, madeUpA := a.shares()
+	y, madeUpB := b.shares()
+	if madeUpA != madeUpB || len(x)+len(y) == 0 {
+		return a.namesBackend() == b.namesBackend() && (!a.namesBackend() || a.Owner() == b.Owner())
+	}
+	// KIC rounds each pod's weight down.
+	return maps.EqualFunc(x, y, func(p, q int) bool { return max(p-q, q-p) <= 1 })
+}
