@@ -131,3 +131,4 @@ SOAK_SEEDS ?= 500
 soak:
 	$(E2E_TEST) -timeout=0 -v -run='^TestSoak$$' . -soak.time=$(SOAK_TIME) -soak.seed=$(SOAK_SEED)
 	$(E2E_TEST) -timeout=0 ./property -seed=$(SOAK_SEED) -seeds=$(SOAK_SEEDS)
+	$(E2E_TEST) -timeout=0 ./commands -run=AgreeWithKong -seed=$(SOAK_SEED) -seeds=$$(($(SOAK_SEEDS) / 10 + 1))

@@ -42,12 +42,11 @@ func TestEachOfKongsKindsIsServedOrSaysWhyNot(t *testing.T) {
 	s := newKongKindsSite(t)
 	p := s.readyPod(facadeGate)
 	s.await("all is served", p.servesGuardedIngress(), s.addressed(guardedIngress, publishAddress),
-		s.programmed(patchedPlugin, cartFacade, hashPolicy, goldMember, "KongClusterPlugin ids"),
-		p.kong.has("plugins", "KongClusterPlugin ids"), p.kong.has("keyauth_credentials", "Secret default/alice"),
+		s.programmed(patchedPlugin, cartFacade, hashPolicy, goldMember, "KongClusterPlugin ids", "KongVault env"),
+		p.kong.has("vaults", "KongVault env"), p.kong.has("plugins", "KongClusterPlugin ids"), p.kong.has("keyauth_credentials", "Secret default/alice"),
 		p.kong.mentions("first-token"), p.kong.mentions(`"slots":123`), p.kong.mentions(`"http_failures":2`))
 	s.await("what is not served says so", s.status(goldGroup, "Programmed=False/Invalid"), s.explains(goldGroup, "Enterprise"),
-		s.warned("KongVault env", "not supported"), s.warned("KongLicense licence", "not supported"),
-		s.warned("KongCustomEntity default/entity", "not supported"))
+		s.warned("KongLicense licence", "needs Kong Enterprise"), s.status("KongCustomEntity default/entity", "Programmed=False/Invalid"))
 	s.atRest(p)
 
 	s.patch("Secret default/auth", `stringData: {names: '["second-token"]'}`)
@@ -119,7 +118,7 @@ func TestInstanceOfAnotherClassWritesNothingOnWhatItDoesNotUse(t *testing.T) {
 	})
 	s.hold(quietPeriod, "it writes no status", func() error {
 		for _, write := range other.link.Writes() {
-			if write.Resource != "events" { // A KongLicense has no class.
+			if write.Resource != "events" && write.Resource != "konglicenses" { // A KongLicense has no class.
 				return fmt.Errorf("it asked to %s", write)
 			}
 		}

@@ -30,7 +30,7 @@ func TestPoolsAreSeparatedOnlyWhereThatIsKnownToBeSafe(t *testing.T) {
 			t.Errorf("%s: want %t, got the opposite or an error: %v", c.name, c.want, err)
 		}
 	}
-	if p, err := offlineProfile(Expressions); err != nil || p.canSeparatePools() {
+	if p, err := (Config{RouterFlavor: Expressions}).offlineProfile(); err != nil || p.canSeparatePools() {
 		t.Errorf("a file for a Kong that nobody has asked gets the snippet, or an error: %v", err)
 	}
 }

@@ -40,6 +40,10 @@ func tableOf(list string) (table, bool) {
 		return table{}, true
 	case "ca_certificates":
 		return table{unique: []string{"cert_digest"}}, true
+	case "vaults":
+		return table{key: "prefix"}, true
+	case "licenses":
+		return table{enterprise: true}, true
 	case "snis":
 		return table{key: "name", refs: map[string]string{"certificate": "certificates"}}, true
 	case "plugins":

@@ -1,0 +1,22 @@
+- {name: A request that is served, args: [explain, -f, shop.yaml, "http://shop.example/cart/7?key=hunter2", --kong-router-flavor=expressions]}
+- {name: The same for programs, args: [explain, -f, shop.yaml, -X, POST, -H, "Host: shop.example", "192.0.2.9/cart", -o, json]}
+- {name: A backend with a plugin and no pods, args: [explain, -f, shop.yaml, shop.example/stock]}
+- {name: A slip in the path, args: [explain, -f, shop.yaml, shop.example/carts]}
+- {name: A route that is not attached, args: [explain, -f, shop.yaml, -f, broken.yaml, news.example/]}
+- {name: A plugin that Kong would refuse, args: [explain, -f, shop.yaml, -f, broken.yaml, shop.example/cart]}
+- {name: A stream, args: [explain, -f, shop.yaml, "tcp://shop.example:9000"]}
+- {name: No URL, args: [explain, -f, shop.yaml]}
+- {name: A header that is not one, args: [explain, -f, shop.yaml, shop.example, -H, "Authorization hunter2"]}
+- {name: No change, args: [diff, -f, shop.yaml, --against, shop.yaml]}
+- {name: A change, args: [diff, -f, shop.yaml, -f, change.yaml, --against, shop.yaml, --kong-router-flavor=expressions]}
+- {name: A change that breaks a route, args: [diff, -f, shop.yaml, -f, broken.yaml, --against, shop.yaml, -o, json]}
+- {name: Nothing to compare with, args: [diff, -f, shop.yaml, --against, missing.yaml]}
+- {name: All is well, args: [status, -f, shop.yaml]}
+- {name: It is not, args: [status, -f, shop.yaml, -f, change.yaml, -f, broken.yaml, --kong-router-flavor=expressions]}
+- {name: Slips are warnings, args: [translate, -f, slips.yaml]}
+- {name: Which fail a strict gate, args: [translate, -f, slips.yaml, --strict, "--kong-plugins=bundled,my-auth"]}
+- {name: A plugin that this Kong lacks, args: [translate, -f, slips.yaml, --kong-plugins=bundled]}
+- {name: Secrets are kept out of Git, args: [translate, -f, enterprise.yaml]}
+- {name: And are assumed, args: [translate, -f, enterprise.yaml, --assume-secrets]}
+- {name: On Enterprise, args: [translate, -f, enterprise.yaml, --assume-secrets, --kong-edition=enterprise, --kong-version=3.11.0.2, --strict]}
+- {name: A Kong that is too old, args: [translate, -f, shop.yaml, --kong-version=2.8]}
