@@ -91,16 +91,3 @@ func (e *encoder) checkVaultReferences(config json.RawMessage) error {
 	}
 	return nil
 }
-
-// withVaultsOf gives a bridge the vaults that are new in the config that it leads to, since it
-// may have that config's plugins.
-func (b *bridge) withVaultsOf(to *document) *bridge {
-	if b == nil || len(to.of(vaultList)) == 0 {
-		return b
-	}
-	has := names{}
-	has.add("id", b.document.of(vaultList))
-	more := newBridgeBuilder()
-	more.added = slices.DeleteFunc(slices.Clone(to.of(vaultList)), func(e entity) bool { return has[e.text("id")] })
-	return &bridge{more.onto(b.document).document, b.origins}
-}

@@ -68,7 +68,9 @@ func newMall(seed uint64, pods []*edge.Pod) *mall {
 	return m
 }
 
-func (m *mall) host() string { return m.pick("a.mall.example", "b.mall.example", "*.mall.example", "*.example") }
+func (m *mall) host() string {
+	return m.pick("a.mall.example", "b.mall.example", "*.mall.example", "*.example")
+}
 func (m *mall) path() string { return m.pick("/", "/x", "/x/y", "/xy", "/x/y/z") }
 
 func (m *mall) backend() string { return m.pick("a", "a", "a", "b", "b", "b", "missing") }
