@@ -27,7 +27,7 @@ func layers() map[string][]string {
 			"engine_*",
 			"status_*",
 			"gatewayclass.go rule_* kic_*",
-			"kinds.go translate.go extension* controller* doc.go",
+			"kinds.go translate* extension* controller* doc.go",
 		},
 		"kong": {
 			"config.go profile.go",

@@ -78,16 +78,17 @@ func (e *encoder) checkVaultReferences(config json.RawMessage) error {
 	if !bytes.Contains(config, []byte("{vault:")) {
 		return nil
 	}
-	var tree any
-	_ = json.Unmarshal(config, &tree) // The caller has checked it.
-	values := appendValues(nil, tree)
-	slices.Sort(values)
-	for _, value := range values {
+	tokens := json.NewDecoder(bytes.NewReader(config))
+	for {
+		token, err := tokens.Token()
+		if err != nil {
+			return nil // It is the end, since the caller has checked the JSON.
+		}
+		value, _ := token.(string)
 		rest, isReference := strings.CutPrefix(value, vaultPrefix)
 		name, _, _ := strings.Cut(rest, "/")
 		if isReference && strings.HasSuffix(value, "}") && !slices.Contains(e.shared.vaults, name) && !slices.Contains(e.profile.vaultBackends(), name) {
 			return fmt.Errorf("its config names the vault %.64q, and no KongVault with that prefix is served", name)
 		}
 	}
-	return nil
 }
