@@ -140,6 +140,10 @@ func (b *routeBuilder) addDefaultBackend(backend networkingv1.IngressBackend) {
 	}
 	b.addRoute(Listener{}, "", func() {
 		b.route.Default = true
+		if b.route.Options != nil {
+			b.route.Options = new(*b.route.Options)
+			b.route.Options.Rewrite = "" // As under KIC, that is for the paths.
+		}
 		b.addIngressRule(ruleDraft{Rule: Rule{Matches: []Match{{PathType: PathPrefix, Path: "/"}}}}, backend)
 	})
 }

@@ -94,8 +94,8 @@ func namedFaults(d *document, reply []byte) []fault {
 	keys, matches := make([]string, len(d.entities)), map[string]int{}
 	for i, e := range d.entities {
 		var m entityKey
-		if lists[e.list.String()] && json.Unmarshal(e.json, &m) == nil {
-			keys[i] = m.key(e.list.String())
+		if lists[e.listName()] && json.Unmarshal(e.json, &m) == nil {
+			keys[i] = m.key(e.listName())
 			matches[keys[i]]++
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // This file knows which of an entity's values are secret.
 
 // sensitiveName matches the fields in which people put secrets, even where no Secret is used.
-var sensitiveName = regexp.MustCompile(`(?i)pass|secret|token|credential|authorization|(^|[_-])(api)?key$|header_value|param_value|^headers$`)
+var sensitiveName = regexp.MustCompile(`(?i)pass|secret|token|credential|authorization|private|service_account|^auth$|jwk|(^|[_-])(api)?key$|header_value|param_value|^headers$`)
 
 // A secretVisitor returns what takes a secret's place.
 type secretVisitor func(secret any) any

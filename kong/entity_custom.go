@@ -46,26 +46,22 @@ func (e *encoder) customEntities(all []*konglet.Entity, d *document) (entities [
 		if !isCustom(custom) {
 			continue
 		}
-		made, err := e.instancesOfCustom(custom, &index)
-		size := 0
-		for _, m := range made {
-			size += len(m.json)
-		}
-		if spent[custom.Source.Namespace]+size > maxObjectBytes {
-			err = fmt.Errorf("the custom entities of its namespace would take more than %d MiB of config", maxObjectBytes>>20)
-		}
+		made, err := e.instancesOfCustom(custom, &index, maxObjectBytes-spent[custom.Source.Namespace])
 		if err != nil {
 			keepFirst(d.refused, objectFault{custom.Source.ObjectRef, err.Error()})
 			continue
 		}
-		entities, spent[custom.Source.Namespace] = append(entities, made...), spent[custom.Source.Namespace]+size
+		entities = append(entities, made...)
+		for _, m := range made {
+			spent[custom.Source.Namespace] += len(m.json)
+		}
 	}
 	slices.SortStableFunc(entities, func(a, b entity) int { return cmp.Compare(a.custom.Type, b.custom.Type) })
 	return entities
 }
 
 // instancesOfCustom returns an entity for each place that has the parent plugin, or one if there is no parent.
-func (e *encoder) instancesOfCustom(custom *konglet.Entity, index *holderIndex) (made []entity, _ error) {
+func (e *encoder) instancesOfCustom(custom *konglet.Entity, index *holderIndex, room int) (made []entity, _ error) {
 	schema, asked := e.schemas[custom.Type]
 	if !asked {
 		schema = assumedSchema()
@@ -94,8 +90,8 @@ func (e *encoder) instancesOfCustom(custom *konglet.Entity, index *holderIndex) 
 			return nil, fmt.Errorf("%s is not attached to anything that this entity can refer to", custom.Plugin)
 		}
 	}
-	if len(places)*len(custom.Fields) > maxObjectBytes {
-		return nil, errors.New(tooMuchConfig)
+	if len(places)*len(custom.Fields) > room {
+		return nil, fmt.Errorf("the custom entities of its namespace would take more than %d MiB of config", maxObjectBytes>>20)
 	}
 	for _, at := range places {
 		own := maps.Clone(fields)
@@ -124,17 +120,19 @@ func (r references) of(l list) string {
 type holderIndex struct {
 	document         *document
 	routes, services map[string]*entity
+	instances        map[konglet.ObjectRef][]entity
 }
 
 // placesOf returns the distinct references, into some lists, of the parent plugin's instances.
 func (x *holderIndex) placesOf(custom *konglet.Entity, lists []list) (places []references) {
 	if x.routes == nil {
 		x.routes, x.services = byName(x.document.of(routeList)), byName(x.document.of(serviceList))
-	}
-	for _, plugin := range x.document.of(pluginList) {
-		if *plugin.owner != custom.Plugin {
-			continue
+		x.instances = map[konglet.ObjectRef][]entity{}
+		for _, plugin := range x.document.of(pluginList) {
+			x.instances[*plugin.owner] = append(x.instances[*plugin.owner], plugin)
 		}
+	}
+	for _, plugin := range x.instances[custom.Plugin] {
 		var at references
 		route, service := x.routes[plugin.text("route")], x.services[plugin.text("service")]
 		holder := cmp.Or(route, service)

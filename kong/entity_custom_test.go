@@ -58,7 +58,7 @@ func TestCustomEntitiesReferOnlyToWhatHasTheirPlugin(t *testing.T) {
 			if (len(config.Graphs) == 1) != (test.refused == "") || (test.refersBy != "" && config.Graphs[0][test.refersBy] != d.of(test.list)[0].id()) {
 				t.Errorf("got %v", config.Graphs)
 			}
-			if stored, _ := documentOf(lists); string(stored.text()) != string(d.text()) {
+			if stored, _ := documentFrom(lists); string(stored.text()) != string(d.text()) {
 				t.Errorf("read back from a file, it is %s", stored.text())
 			}
 		})

@@ -48,15 +48,15 @@ func readFile(path string) (*payload, error) {
 	if json.Compact(&compact, text) != nil || json.Unmarshal(compact.Bytes(), &lists) != nil || lists["_format_version"] == nil {
 		return nil, damaged
 	}
-	d, sound := documentOf(lists)
+	d, sound := documentFrom(lists)
 	if !sound {
 		return nil, damaged
 	}
 	return &payload{document: d, text: text}, nil
 }
 
-// documentOf takes the top-level fields of a config, and reports whether the known lists are lists.
-func documentOf(lists map[string]json.RawMessage) (_ *document, sound bool) {
+// documentFrom takes the top-level fields of a config, and reports whether the known lists are lists.
+func documentFrom(lists map[string]json.RawMessage) (_ *document, sound bool) {
 	d := &document{}
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
 		e := entity{list: customList, owner: &konglet.ObjectRef{}, custom: &konglet.Entity{Type: name}}

@@ -2,7 +2,6 @@ package kong
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -51,9 +50,6 @@ func (p profile) plan(r *konglet.Route, rule *konglet.Rule, inUse func(name stri
 	if err != nil || isStream(r) {
 		return service, &filterPlan{}, err
 	}
-	if optionsOf(r).PathHandling == "v1" && p.flavor != Traditional && service != nil && service.Path != "" {
-		return nil, nil, errors.New("konghq.com/path-handling: v1 needs router_flavor set to traditional; remove the annotation")
-	}
 	filters, err := p.planFilters(r, rule, service, func(name string) bool {
 		named := func(plugin *konglet.Plugin) bool { return plugin.Name == name && !plugin.Disabled }
 		onService := service != nil && slices.ContainsFunc(service.options.Plugins, named)
@@ -85,6 +81,9 @@ func (b partBuilder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, e
 	})
 	if err != nil {
 		return nil, err
+	}
+	if optionsOf(r).PathHandling == "v1" && b.profile.flavor != Traditional && service != nil && service.Path != "" {
+		b.warn(r.Source.ObjectRef, "konghq.com/path-handling: v1 is served as v0, since only the traditional router has it")
 	}
 	a := &action{rule: rule, service: service, stripsPrefix: filters.stripsPrefix}
 	a.plugins, err = b.attachments(r, rule, rule.Plugins, onRoute, r.Source.Namespace)

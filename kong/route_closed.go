@@ -37,6 +37,7 @@ func (b partBuilder) closed(r *konglet.Route, hosts []virtualHost, m draftMatch,
 	}
 	m.matcher = new(*m.matcher)
 	m.matcher.ties = ties
+	m.ingressRank = closedIngressRank(r, m)
 	return b.spread(r, hosts, m, b.failure(r, m.rule))
 }
 

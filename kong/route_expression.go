@@ -193,7 +193,10 @@ func (p profile) matcherTerms(m *matcher) (terms []string) {
 	terms = append(terms, anyValue(m.methods, func(method string) string { return predicate("http.method", "==", method) }))
 	if len(m.snis) > 0 {
 		snis := anyValue(m.snis, func(sni string) string { return hostTerm(sniField, strings.ToLower(sni)) })
-		terms = append(terms, anyOf(p.schemeTerm("http"), snis))
+		if !m.tlsOnly {
+			snis = anyOf(p.schemeTerm("http"), snis)
+		}
+		terms = append(terms, snis)
 	}
 	return terms
 }

@@ -54,6 +54,18 @@ func (p profile) ingressRanks(r *konglet.Route) map[ingressGroup]int64 {
 	return ranks
 }
 
+// closedIngressRank returns the rank of a match that fails its requests. If it is for any host and
+// has given up a test, it loses the rank of its tests, or it would fail other objects' hosts too.
+func closedIngressRank(r *konglet.Route, m draftMatch) int64 {
+	const testFields = 1<<32 - 1<<22
+	o, kept := optionsOf(r), m.matcher
+	gaveUp := len(kept.headers) < len(o.Headers) || len(kept.methods) < len(o.Methods) || len(kept.snis) < len(o.SNIs)
+	if gaveUp && len(ingressHosts(r)) == 0 {
+		return m.ingressRank &^ testFields
+	}
+	return m.ingressRank
+}
+
 func ingressHosts(r *konglet.Route) []string {
 	hosts := slices.Clone(optionsOf(r).HostAliases)
 	for _, binding := range r.Bindings {

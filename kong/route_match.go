@@ -22,6 +22,8 @@ type matcher struct {
 	methods, snis []string
 	headers       []headerTest // sorted by name
 	query         []konglet.ValueMatch
+	// tlsOnly keeps plain requests, which have no server name, from passing the test of snis.
+	tlsOnly bool
 
 	rank          int64 // for expressions
 	regexPriority int32 // for the traditional routers
@@ -48,7 +50,7 @@ const useExpressions = "set router_flavor to expressions"
 // matcherFor translates a Match, or says why this Kong cannot test it.
 func (p profile) matcherFor(r *konglet.Route, match *konglet.Match) (*matcher, error) {
 	o := optionsOf(r)
-	m := &matcher{methods: o.Methods, snis: o.SNIs, query: match.Query}
+	m := &matcher{methods: o.Methods, snis: o.SNIs, query: match.Query, tlsOnly: len(o.SNIs) > 0 && ranksAsIngress(r)}
 	if match.Method != "" {
 		if len(o.Methods) > 0 && !slices.Contains(o.Methods, match.Method) {
 			return nil, fmt.Errorf("method %s is not in the konghq.com/methods annotation; add it there", match.Method)

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,6 +41,38 @@ func TestCommandGoldens(t *testing.T) {
 	}
 	if want, err := os.ReadFile("runs.out"); err != nil || got.String() != string(want) {
 		t.Errorf("runs.out differs (%v); got:\n%s", err, &got)
+	}
+}
+
+func TestDiffFindsEachChange(t *testing.T) {
+	var rows []struct {
+		Name, Router, From, To string
+		Manifests              []json.RawMessage
+		Want                   []string
+	}
+	text, err := os.ReadFile("testdata/commands/diffs.yaml")
+	must(t, err)
+	must(t, yaml.UnmarshalStrict(text, &rows))
+	for _, row := range rows {
+		t.Run(row.Name, func(t *testing.T) {
+			fileWith := func(text string) string {
+				path, all := filepath.Join(t.TempDir(), "all.yaml"), ""
+				for _, manifest := range row.Manifests {
+					all += strings.ReplaceAll(string(manifest), "@@", text) + "\n---\n"
+				}
+				must(t, os.WriteFile(path, []byte(all), 0o600))
+				return path
+			}
+			for to, want := range map[string]int{row.From: 0, row.To: 1} {
+				p, stdout, stderr := newProcess(t, nil, "diff", "-f", fileWith(to), "--against", fileWith(row.From),
+					"--kong-router-flavor", cmp.Or(row.Router, "traditional_compatible"))
+				code, out := run(t.Context(), p), stdout.String()
+				lacksSome := slices.ContainsFunc(row.Want, func(text string) bool { return !strings.Contains(out, text) })
+				if code != want || (code == 1 && lacksSome) || strings.Contains(out, "hunter2") {
+					t.Errorf("to %q: exit %d, want %d\n%s%s", to, code, want, out, stderr)
+				}
+			}
+		})
 	}
 }
 

@@ -40,8 +40,10 @@ func diff(ctx context.Context, p process) error {
 	switch {
 	case err != nil:
 		return usageError{err}
-	case !d.Same:
+	case len(d.Objects) > 0:
 		return errReported
+	case !d.Same:
+		return usageError{errors.New("no difference was found, but not everything could be compared")}
 	}
 	return nil
 }
@@ -61,7 +63,11 @@ func (in *input) diff(ctx context.Context, against []string) (*diffReport, error
 	if err != nil {
 		return nil, err
 	}
-	r, err := in.resolve(ctx, m, addPlaceholders)
+	edit := addPlaceholders
+	if len(in.paths) == 0 {
+		edit = nil // In a cluster, a Service with no EndpointSlices has no pods.
+	}
+	r, err := in.resolve(ctx, m, edit)
 	if err != nil {
 		return nil, err
 	}
@@ -162,10 +168,8 @@ type change struct {
 }
 
 func newDiffReport(c model.Comparison, r *result, doubts []string) *diffReport {
-	d := &diffReport{Same: len(c.Differences) == 0, Objects: []objectDiff{}, Tried: c.Probes, Doubts: slices.Compact(slices.Sorted(slices.Values(doubts)))}
-	if c.Probes == model.MaxProbes {
-		d.Doubts = append(d.Doubts, fmt.Sprintf("only the first %d requests were tried", model.MaxProbes))
-	}
+	doubts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(doubts, c.Unknown))))
+	d := &diffReport{Same: len(c.Differences)+len(c.Unknown) == 0, Objects: []objectDiff{}, Tried: c.Probes, Doubts: doubts}
 	for _, one := range c.Differences {
 		if len(d.Objects) == 0 || d.Objects[len(d.Objects)-1].Object != object(one.Object) {
 			d.Objects = append(d.Objects, objectDiff{Object: object(one.Object), Reason: r.finding(one.Object).Message})

@@ -33,7 +33,7 @@ func (x explainer) explain(request model.Request) *explanation {
 		request.Port = int64(listener.TargetPort)
 	}
 	outcome := x.router.Route(request)
-	e.Status, e.Path = outcome.Status, outcome.Path
+	e.Status, e.Path = outcome.Status, outcome.ShownPath()
 	for _, miss := range x.router.Misses(request) {
 		if view, route, _ := x.ruleOf(miss.Route, request); route != nil && len(e.Misses) < maxMisses {
 			e.Misses = append(e.Misses, missView{view, whyLost(miss)})
@@ -117,8 +117,10 @@ func (x explainer) ruleOf(kongRoute *model.Route, request model.Request) (view r
 	view = ruleView{Object: object(kongRoute.Owner()), KongRoute: kongRoute.Name}
 	best := -1
 	for _, name := range kongRoute.Tagged("k8s-named-route-rule") {
-		var i, j int
-		if _, err := fmt.Sscanf(name, "%d.%d", &i, &j); err != nil || i >= len(x.snapshot.Routes) || j >= len(x.snapshot.Routes[i].Rules) {
+		var i, j uint
+		_, err := fmt.Sscanf(name, "%d.%d", &i, &j)
+		routes := x.snapshot.Routes
+		if err != nil || i >= uint(len(routes)) || j >= uint(len(routes[i].Rules)) || routes[i].Source.ObjectRef != kongRoute.Owner() {
 			continue // The author's own tag looks like one.
 		}
 		candidate := &x.snapshot.Routes[i].Rules[j]

@@ -11,7 +11,7 @@ import (
 	"github.com/konglet/konglet/cmd/konglet/internal/model"
 	"github.com/konglet/konglet/kong"
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/util/version"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
 )
 
 // offlineOptions describe a Kong that is not asked.
@@ -35,7 +35,10 @@ func (o *offlineOptions) plane(encoding kong.Config) (*offlineKong, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := version.MustParseGeneric(o.version)
+	v, err := utilversion.ParseGeneric(o.version)
+	if err != nil {
+		return nil, fmt.Errorf("--kong-version: %q is not a version", o.version)
+	}
 	hasSchemas := !encoding.Enterprise && v.Major() == 3 && v.Minor() == 9
 	return &offlineKong{encoding: encoding, capabilities: capabilities, plugins: o.plugins, hasSchemas: hasSchemas}, nil
 }

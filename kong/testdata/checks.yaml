@@ -48,7 +48,6 @@
 - {want: konghq.com/host-header, rules: [{backends: [{options: {hostHeader: a b}}]}]}
 - {want: konghq.com/host-header, rules: [{backends: [{options: {hostHeader: a..b}}]}]}
 - {want: "hostname \"1.2.3.999\" is not a host name", rules: [{backends: [{options: {tls: {hostname: 1.2.3.999}}}]}]}
-- {want: path-handling, options: {pathHandling: v1}, rules: [{backends: [{options: {path: /a}}]}]}
 - {want: line break, rules: [{responseHeaders: {set: [{name: a, value: "b\r\nc: d"}]}}]}
 - {want: not a header name, rules: [{requestHeaders: {remove: ["a b"]}}]}
 - {rules: [{requestHeaders: {set: [{name: X-Real-IP, value: a}]}}]}

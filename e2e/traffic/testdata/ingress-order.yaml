@@ -146,3 +146,32 @@
   requests:
     - {url: "http://shop.example/v2/till", want: {status: 404}}
     - {url: "http://shop.example/smile(", want: *toA}
+
+- name: an Ingress for a server name takes no plain request, with expressions
+  routers: [expressions]
+  manifests:
+    - apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: named, annotations: {konghq.com/snis: shop.example}}
+      spec: {rules: [{host: shop.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: a, port: {number: 80}}}}]}}]}
+    - &plainShop
+      apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: plain}
+      spec: {rules: [{host: shop.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: b, port: {number: 80}}}}]}}]}
+  requests:
+    - {url: "http://shop.example/", want: {status: 200, pod: b}}
+    - {url: "https://shop.example/", want: {status: 200, pod: a}}
+
+- name: an Ingress for any host, closed for a header that Kong cannot test, leaves other hosts alone
+  routers: [expressions]
+  manifests:
+    - *plainShop
+    - apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: canary, annotations: {konghq.com/headers.x.canary: "1", konghq.com/protocols: "http,https"}}
+      spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: a, port: {number: 80}}}}]}}]}
+  refused: [Ingress default/canary]
+  requests:
+    - {url: "http://shop.example/", want: {status: 200, pod: b}}
+    - {url: "http://other.example/", want: {status: 500}}

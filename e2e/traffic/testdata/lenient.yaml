@@ -174,3 +174,15 @@
   notLogged: traceback
   requests:
     - {url: "http://shop.example:9000/", want: {status: closed}}
+
+- name: path-handling v1 is served as v0 where the router lacks it
+  routers: [expressions, traditional_compatible]
+  manifests:
+    - {apiVersion: v1, kind: Service, metadata: {name: a, annotations: {konghq.com/path: /api}}, spec: *plain}
+    - apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: shop, annotations: {konghq.com/path-handling: v1}}
+      spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: a, port: {number: 80}}}}]}}]}
+  told: {Ingress default/shop: is served as v0}
+  requests:
+    - {url: "http://shop.example/cart", want: {status: 200, pod: a, uri: /api/cart}}

@@ -102,6 +102,7 @@ type service struct {
 	ReadTimeout          int       `json:"read_timeout"`
 	WriteTimeout         int       `json:"write_timeout"`
 	TLSVerify            bool      `json:"tls_verify"`
+	TLSVerifyDepth       *int      `json:"tls_verify_depth"`
 	ClientCertificate    reference `json:"client_certificate"`
 	Routes               []*Route
 	Plugins              []*Plugin
@@ -167,11 +168,14 @@ func (c *credentials) byType() map[string]*[]credential {
 	}
 }
 
-// A credential has the fields that tell it from others. Kong keeps only a hash of a password.
 type credential struct {
-	Key, Username, Group string
-	ClientID             string `json:"client_id"`
-	Consumer             reference
+	Key, Username, Group        string
+	Password, Secret, Algorithm string
+	PublicKey                   string `json:"rsa_public_key"`
+	ClientSecret                string `json:"client_secret"`
+	HashSecret                  bool   `json:"hash_secret"`
+	ClientID                    string `json:"client_id"`
+	Consumer                    reference
 }
 
 // declared is a config as it is written, with entities at the top level or under their parents.

@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/konglet/konglet"
 )
 
-// MaxProbes bounds the requests that one comparison tries.
-const MaxProbes = 500_000
+// maxProbes bounds the requests that one comparison tries.
+const maxProbes = 500_000
 
 // A Difference is one way in which an object is served otherwise than before.
 type Difference struct {
@@ -27,21 +28,25 @@ type Difference struct {
 // A Comparison is all the differences between two configs, sorted by object.
 type Comparison struct {
 	Differences []Difference
-	// Probes counts the requests that were tried. It is MaxProbes if there were more to try.
+	// Probes counts the requests that were tried.
 	Probes int
+	// Unknown has what could not be compared, and so may differ too.
+	Unknown []string
 }
 
 // Compare says how Kong's answers would change from one config to another.
 func Compare(before, after *Router) Comparison {
 	c := comparer{seen: map[Difference]bool{}, compared: map[pair]bool{}}
 	for request := range probes(before, after) {
-		if c.Probes == MaxProbes {
+		if c.Probes == maxProbes {
+			c.Unknown = append(c.Unknown, fmt.Sprintf("only the first %d requests were tried", maxProbes))
 			break
 		}
 		c.Probes++
 		c.request(request, before.Route(request), after.Route(request))
 	}
 	c.example = nil
+	c.opaqueRoutes(before, after)
 	c.consumers(before.config.consumers, after.config.consumers)
 	compareOwned(&c, "the certificate for", before.config.certificates, after.config.certificates, func(a, b string) bool { return a == b })
 	compareOwned(&c, "the vault", before.config.vaults, after.config.vaults, func(a, b fields) bool {
@@ -72,6 +77,33 @@ func (c *comparer) add(d Difference, format string, args ...any) {
 		c.seen[d], d.Example = true, c.example
 		c.Differences = append(c.Differences, d)
 	}
+}
+
+// opaqueRoutes compares by their text the routes that the model cannot follow.
+func (c *comparer) opaqueRoutes(before, after *Router) {
+	had, has := before.describeOpaque(), after.describeOpaque()
+	for _, owners := range []map[konglet.ObjectRef][]string{had, has} {
+		for owner := range owners {
+			if !slices.Equal(sorted(had[owner]), sorted(has[owner])) {
+				c.add(Difference{Object: owner}, "a route whose match cannot be followed changes, or its plugins or its backend do")
+			}
+		}
+	}
+}
+
+func (r *Router) describeOpaque() map[konglet.ObjectRef][]string {
+	described := map[konglet.ObjectRef][]string{}
+	for _, route := range r.opaque {
+		text := fmt.Sprint(route.Expression, route.Hosts, route.Paths, route.Methods, route.Headers, route.Protocols)
+		if route.service != nil {
+			text += route.service.Owner().String()
+		}
+		for _, p := range r.config.pluginsOf(route) {
+			text += fmt.Sprint(p.Name, p.holder, p.settings())
+		}
+		described[route.Owner()] = append(described[route.Owner()], text)
+	}
+	return described
 }
 
 func (o Outcome) answer() string {
@@ -159,13 +191,17 @@ func (c *comparer) plugins(d Difference, before, after Outcome, taken string, on
 
 func (c *comparer) backends(d Difference, before, after Outcome, taken string) {
 	was, is := before.Route.service, after.Route.service
-	if !sameBackend(was, is) {
+	same, sure := sameBackend(was, is)
+	if !sure {
+		c.Unknown = append(c.Unknown, fmt.Sprintf("the backends of %s cannot be compared, since one side has no EndpointSlices", d.Object))
+	}
+	if !same {
 		moved := d
 		moved.ChangesBackend = true
 		c.add(moved, "a request that reached %s now reaches %s%s", was.describe(), is.describe(), taken)
 	}
 	if before.Path != after.Path {
-		c.add(d, "the backend is asked for %s, and no longer for %s%s", after.Path, before.Path, taken)
+		c.add(d, "the path for the backend goes from %s to %s%s", before.ShownPath(), after.ShownPath(), taken)
 	}
 	old := before.facts()
 	for i, now := range after.facts() {
@@ -209,18 +245,28 @@ func (c *consumer) outcome() (o Outcome) {
 }
 
 func (c *comparer) credentials(d Difference, before, after *consumer) {
-	identities := func(list []credential) (all []string) {
-		for _, item := range list {
-			all = append(all, item.Key+item.Username+item.Group+item.ClientID)
-		}
-		return sorted(all)
+	inOrder := func(list *[]credential) []credential {
+		return slices.SortedFunc(slices.Values(*list), func(a, b credential) int { return cmp.Compare(a.identity(), b.identity()) })
 	}
 	for _, kind := range slices.Sorted(maps.Keys(before.byType())) {
-		was, is := identities(*before.byType()[kind]), identities(*after.byType()[kind])
-		if !slices.Equal(was, is) {
+		was, is := inOrder(before.byType()[kind]), inOrder(after.byType()[kind])
+		if !slices.EqualFunc(was, is, sameCredential) {
 			c.add(d, "its %s credentials change: it had %d, and has %d", kind, len(was), len(is))
 		}
 	}
+}
+
+func (c credential) identity() string { return c.Key + c.Username + c.Group + c.ClientID }
+
+// passwordHash is what a running Kong has in a password's place.
+var passwordHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+// sameCredential passes over a secret that one side lacks, since Kong makes one up.
+func sameCredential(a, b credential) bool {
+	same := func(x, y string) bool { return x == y || x == "" || y == "" }
+	samePassword := a.Password == b.Password || passwordHash.MatchString(a.Password) != passwordHash.MatchString(b.Password)
+	return a.identity() == b.identity() && samePassword && same(a.Secret, b.Secret) && (a.HashSecret || same(a.ClientSecret, b.ClientSecret)) &&
+		a.PublicKey == b.PublicKey && cmp.Or(a.Algorithm, "HS256") == cmp.Or(b.Algorithm, "HS256")
 }
 
 func compareOwned[T any](c *comparer, what string, before, after map[string]owned[T], same func(a, b T) bool) {

@@ -35,23 +35,45 @@ func isPlumbing(code string) bool {
 
 // settings returns a plugin's config, less its defaults and what other facts cover.
 func (p *Plugin) settings() fields {
-	config := withoutDefaults(p.Config, schemas()[p.Name].Fields)
+	config := withoutDefaults(withNewNames(p.Config, schemas()[p.Name].Fields), schemas()[p.Name].Fields)
 	if strings.HasSuffix(p.Name, "-function") {
 		for phase, functions := range config {
 			own := slices.DeleteFunc(texts(functions), func(code string) bool {
 				return isPlumbing(code) || strings.HasPrefix(code, "local conf = {remove={},set={},add={},path=")
 			})
-			if config[phase] = own; len(own) == 0 {
+			config[phase] = own
+			if len(own) == 0 {
 				delete(config, phase)
 			}
 		}
 	}
-	if replace, ok := config["replace"].(fields); ok && p.Name == "request-transformer" && captureTemplate.ReplaceAllString(fmt.Sprint(replace["uri"]), "") != "" {
-		if delete(replace, "uri"); len(replace) == 0 {
+	if replace, ok := config["replace"].(fields); ok && p.pathTemplate() != "" {
+		delete(replace, "uri")
+		if len(replace) == 0 {
 			delete(config, "replace")
 		}
 	}
 	return config
+}
+
+// withNewNames moves the old redis_ fields into the record that Kong keeps them in.
+func withNewNames(config fields, schema map[string]field) fields {
+	old, _ := config["redis"].(fields)
+	renamed, redis := fields{}, fields{}
+	maps.Copy(redis, old)
+	for name, value := range config {
+		if short, isOld := strings.CutPrefix(name, "redis_"); isOld && schema[name].Shorthand {
+			if value != nil {
+				redis[short] = value
+			}
+		} else {
+			renamed[name] = value
+		}
+	}
+	if len(redis) > 0 {
+		renamed["redis"] = redis
+	}
+	return renamed
 }
 
 // withoutDefaults returns a copy that has no null, nothing empty and no default.
@@ -63,7 +85,7 @@ func withoutDefaults(config fields, schema map[string]field) fields {
 			value = withoutDefaults(record, about.Fields)
 		}
 		isEmpty := value == nil || slices.Contains([]string{"[]", "map[]"}, fmt.Sprint(value))
-		if !about.Shorthand && !reflect.DeepEqual(value, about.Default) && (!isEmpty || (value != nil && !isBlank(about.Default))) {
+		if !reflect.DeepEqual(value, about.Default) && (!isEmpty || (value != nil && !isBlank(about.Default))) {
 			kept[name] = value
 		}
 	}
@@ -108,6 +130,7 @@ func (o Outcome) facts() []fact {
 	facts := []fact{
 		{"the protocol to the backend", cmp.Or(s.Protocol, "http")},
 		{"verifying the backend", strconv.FormatBool(s.TLSVerify)},
+		{"the depth of verification", strconv.Itoa(ptr.Deref(s.TLSVerifyDepth, 1))},
 		{"showing the backend a certificate", strconv.FormatBool(s.ClientCertificate != "")},
 		{"the number of retries", strconv.Itoa(ptr.Deref(s.Retries, 5))},
 		{"the connect timeout", milliseconds(s.ConnectTimeout)},
@@ -138,20 +161,20 @@ func (s *service) balancing() fields {
 }
 
 // shares returns the percentage of requests that each target gets, and whether any is a placeholder.
-func (s *service) shares() (shares map[string]int, madeUp bool) {
+func (s *service) shares() (shares map[string]float64, madeUp bool) {
 	if s.upstream == nil {
-		return map[string]int{s.Host + ":" + strconv.Itoa(cmp.Or(s.Port, 80)): 100}, false
+		return map[string]float64{s.Host + ":" + strconv.Itoa(cmp.Or(s.Port, 80)): 100}, false
 	}
-	shares = map[string]int{}
-	total := 0
+	shares = map[string]float64{}
+	total := 0.0
 	for _, t := range s.upstream.Targets {
-		if weight := ptr.Deref(t.Weight, 100); weight > 0 {
+		if weight := float64(ptr.Deref(t.Weight, 100)); weight > 0 {
 			shares[t.Target], total = shares[t.Target]+weight, total+weight
 		}
 		madeUp = madeUp || strings.Contains(t.Target, Placeholder+":")
 	}
 	for address, weight := range shares {
-		shares[address] = (200*weight + total) / (2 * total)
+		shares[address] = 100 * weight / total
 	}
 	return shares, madeUp
 }
@@ -162,7 +185,7 @@ func (s *service) describe() string {
 	shares, _ := s.shares()
 	var words []string
 	for _, address := range slices.Sorted(maps.Keys(shares)) {
-		words = append(words, fmt.Sprintf("%s %d%%", strings.Replace(address, Placeholder, "", 1), shares[address]))
+		words = append(words, fmt.Sprintf("%s %.3g%%", strings.Replace(address, Placeholder, "", 1), shares[address]))
 	}
 	if len(words) > most {
 		words = append(words[:most], fmt.Sprintf("%d more", len(words)-most))
@@ -178,13 +201,15 @@ func (s *service) namesBackend() bool {
 	return s.Owner().Kind == "Service" || s.Owner().Kind == "KongServiceFacade"
 }
 
-// sameBackend goes by the targets, or by the Service where only one side knows the pods.
-func sameBackend(a, b *service) bool {
+// sameBackend goes by the targets, or by the Service where only one side knows the pods. It is
+// not sure where such a backend has several Services.
+func sameBackend(a, b *service) (same, sure bool) {
 	x, madeUpA := a.shares()
 	y, madeUpB := b.shares()
 	if madeUpA != madeUpB || len(x)+len(y) == 0 {
-		return a.namesBackend() == b.namesBackend() && (!a.namesBackend() || a.Owner() == b.Owner())
+		same = a.namesBackend() == b.namesBackend() && (!a.namesBackend() || a.Owner() == b.Owner())
+		return same, !same || a.namesBackend() || madeUpA == madeUpB
 	}
-	// KIC rounds each pod's weight down.
-	return maps.EqualFunc(x, y, func(p, q int) bool { return max(p-q, q-p) <= 1 })
+	// KIC rounds each pod's weight down, so a share may be a twentieth off.
+	return maps.EqualFunc(x, y, func(p, q float64) bool { return min(p, q) >= 0.95*max(p, q) }), true
 }

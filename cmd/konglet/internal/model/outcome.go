@@ -25,6 +25,24 @@ type Outcome struct {
 	Path string
 }
 
+// ShownPath is Path, unless that comes from a plugin's settings, which may be secret.
+func (o Outcome) ShownPath() string {
+	if o.Status == 0 && slices.ContainsFunc(o.Plugins, func(a Attachment) bool { return a.IsOwn() && a.pathTemplate() != "" }) {
+		return "the path that request-transformer sets"
+	}
+	return o.Path
+}
+
+// pathTemplate returns the path that a plugin gives to everybody's requests, or "".
+func (p *Plugin) pathTemplate() string {
+	if p.Name != "request-transformer" || p.Consumer != "" || p.Group != "" {
+		return ""
+	}
+	replace, _ := p.Config["replace"].(fields)
+	template, _ := replace["uri"].(string)
+	return template
+}
+
 // An Attachment is a plugin that runs, and where it is.
 type Attachment struct {
 	*Plugin
@@ -161,8 +179,7 @@ func (e *entry) upstreamPath(path string, plugins []Attachment) string {
 	matched, captures := e.matchedPart(path)
 	result := e.joinPaths(path, matched)
 	for _, p := range plugins {
-		replace, _ := p.Config["replace"].(fields)
-		if template, _ := replace["uri"].(string); p.Name == "request-transformer" && p.holder == "" && template != "" {
+		if template := p.pathTemplate(); template != "" {
 			result = fillTemplate(template, captures)
 		}
 		for _, code := range p.snippets(snippetPath.MatchString) {

@@ -7,11 +7,9 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // A probe is a request that is made up from what routes test. Two routes can only differ over a
@@ -35,16 +33,17 @@ func (e *entry) ingredients() (in ingredients) {
 	var methods []string
 	values, fieldOrder := map[string][]string{}, []string{}
 	for _, t := range e.condition.comparisons() {
-		example := t.example()
-		switch aspect := aspectOf(t.field); {
+		switch aspect, examples := aspectOf(t.field), t.examples(); {
 		case aspect == ByHost:
-			in.hosts = append(in.hosts, example)
+			in.hosts = append(in.hosts, examples...)
 		case aspect == ByPath:
-			in.paths = append(in.paths, "/"+strings.TrimPrefix(example, "/"))
+			for _, example := range examples {
+				in.paths = append(in.paths, "/"+strings.TrimPrefix(example, "/"))
+			}
 		case aspect == ByMethod:
-			methods = append(methods, example)
+			methods = append(methods, examples...)
 		case aspect != ByListener:
-			values[t.field], fieldOrder = append(values[t.field], example), append(fieldOrder, t.field)
+			values[t.field], fieldOrder = append(values[t.field], examples...), append(fieldOrder, t.field)
 		case t.operator != ">":
 			if port, err := strconv.ParseUint(strings.TrimSpace(strings.TrimPrefix(t.text, "port=")), 10, 16); err == nil {
 				in.ports = append(in.ports, int64(port))
@@ -80,61 +79,6 @@ func extraOf(methods []string, values map[string][]string, turn int) Request {
 	return extra
 }
 
-// example returns a value for which a comparison holds.
-func (t *term) example() string {
-	switch {
-	case t.operator == "=^":
-		return anyLabel + t.text
-	case t.operator == "^=" && aspectOf(t.field) == ByHost:
-		return t.text + "example"
-	case t.operator == "~":
-		parsed, err := syntax.Parse(t.text, syntax.Perl)
-		if err != nil {
-			return "x"
-		}
-		return cmp.Or(exampleOf(parsed), "x")
-	}
-	return t.text
-}
-
-func exampleOf(re *syntax.Regexp) (text string) {
-	switch re.Op {
-	case syntax.OpLiteral:
-		if re.Flags&syntax.FoldCase != 0 {
-			return strings.ToLower(string(re.Rune))
-		}
-		return string(re.Rune)
-	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		return "x"
-	case syntax.OpCharClass:
-		return memberOf(re.Rune)
-	case syntax.OpRepeat:
-		return strings.Repeat(exampleOf(re.Sub[0]), max(re.Min, min(re.Max, 1)))
-	case syntax.OpConcat:
-		for _, part := range re.Sub {
-			text += exampleOf(part)
-		}
-	case syntax.OpCapture, syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpAlternate:
-		return exampleOf(re.Sub[0])
-	}
-	return text
-}
-
-// memberOf picks a character that needs no escape from the ranges of a class, if it has one.
-func memberOf(ranges []rune) string {
-	for _, c := range "x1X-_./" {
-		for i := 0; i < len(ranges); i += 2 {
-			if ranges[i] <= c && c <= ranges[i+1] {
-				return string(c)
-			}
-		}
-	}
-	if i := slices.IndexFunc(ranges, unicode.IsGraphic); i >= 0 {
-		return string(ranges[i])
-	}
-	return ""
-}
-
 func (in *ingredients) add(more ingredients) {
 	in.paths, in.ports, in.extras = append(in.paths, more.paths...), append(in.ports, more.ports...), append(in.extras, more.extras...)
 }
@@ -149,10 +93,7 @@ func (in ingredients) requests(host string) iter.Seq[Request] {
 	for _, path := range in.paths {
 		paths = append(paths, path, strings.TrimSuffix(path, "/")+"/x", path+"x")
 	}
-	extras := map[string]Request{}
-	for _, extra := range append(in.extras, Request{Method: http.MethodGet}) {
-		extras[fmt.Sprint(len(extra.Header)+len(extra.Query), extra.Method != http.MethodGet, extra.Method, extra.Header, extra.Query)] = extra
-	}
+	extras := withPairs(append(in.extras, Request{Method: http.MethodGet}))
 	paths, order, entrances := sorted(paths), slices.Sorted(maps.Keys(extras)), in.entrances(host)
 	return func(yield func(Request) bool) {
 		for _, key := range order {
@@ -166,6 +107,34 @@ func (in ingredients) requests(host string) iter.Seq[Request] {
 			}
 		}
 	}
+}
+
+// withPairs returns the distinct extras and, unless they are very many, each with each other one.
+// Their keys sort the simplest first.
+func withPairs(all []Request) map[string]Request {
+	const mostToPair = 16
+	extras := map[string]Request{}
+	add := func(extra Request) {
+		extras[fmt.Sprint(len(extra.Header)+len(extra.Query), extra.Method != http.MethodGet, extra.Method, extra.Header, extra.Query)] = extra
+	}
+	for _, extra := range all {
+		add(extra)
+	}
+	if len(extras) > mostToPair {
+		return extras
+	}
+	singles := slices.Collect(maps.Values(extras))
+	for _, a := range singles {
+		for _, b := range singles {
+			both := Request{Method: a.Method, Header: http.Header{}, Query: url.Values{}}
+			for _, one := range []Request{a, b} {
+				maps.Copy(both.Header, one.Header)
+				maps.Copy(both.Query, one.Query)
+			}
+			add(both)
+		}
+	}
+	return extras
 }
 
 func (in ingredients) entrances(host string) []Request {
@@ -269,58 +238,4 @@ func withWiderHosts(host string, byHost map[string]*ingredients) (in ingredients
 		}
 	}
 	return in
-}
-
-// A Shadow is a route that gets none of the requests that were made up for it.
-type Shadow struct {
-	Route, By *Route
-	Example   Request
-}
-
-// Shadows returns those of which another object takes every request.
-func (r *Router) Shadows() (shadows []Shadow) {
-	for _, e := range r.entries {
-		in := e.ingredients()
-		for _, path := range sorted(append(in.paths, e.pathOrRoot()...)) {
-			if shadow, found := r.shadowOf(e, in, path); found {
-				shadows = append(shadows, shadow)
-				break
-			}
-		}
-	}
-	return shadows
-}
-
-func (e *entry) pathOrRoot() []string {
-	if slices.ContainsFunc(e.condition.comparisons(), func(t *term) bool { return t.field == fieldPath }) {
-		return nil
-	}
-	return []string{"/"}
-}
-
-// shadowOf tries one of an entry's paths, and those below it.
-func (r *Router) shadowOf(e *entry, in ingredients, path string) (shadow Shadow, found bool) {
-	const mostHosts = 16
-	in.paths = []string{path}
-	hosts := sorted(in.hosts)
-	for _, host := range append(hosts[:min(len(hosts), mostHosts)], anyHost) {
-		requests := in.requests(host)
-		if e.route.isStream() {
-			requests = slices.Values(in.streams(host))
-		}
-		for request := range requests {
-			v := r.viewOf(request)
-			if (!request.isStream() && !strings.HasPrefix(request.Path, path)) || !e.condition.holds(v) {
-				continue
-			}
-			winner := r.matches(request, v)[0].route
-			if winner.Owner() == e.route.Owner() {
-				return Shadow{}, false
-			}
-			if !found {
-				shadow, found = Shadow{e.route, winner, request}, true
-			}
-		}
-	}
-	return shadow, found
 }

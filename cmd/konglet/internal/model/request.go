@@ -39,8 +39,22 @@ func (r Request) hostAndPort() (string, int64) {
 	return host, cmp.Or(port, r.Port)
 }
 
+var sensitiveName = regexp.MustCompile(`(?i)auth|cookie|key|pass|secret|token`)
+
+// masked hides the values of the headers or parameters whose names suggest a secret.
+func masked[M ~map[string][]string](values M) M {
+	values = maps.Clone(values)
+	for name := range values {
+		if sensitiveName.MatchString(name) {
+			values[name] = []string{"REDACTED"}
+		}
+	}
+	return values
+}
+
 // String returns the arguments with which curl, or konglet explain, makes the request.
 func (r Request) String() string {
+	r.Header, r.Query = masked(r.Header), masked(r.Query)
 	address := url.URL{Scheme: r.Scheme, Host: r.Host, RawQuery: r.Query.Encode()}
 	if r.isStream() {
 		address.Host = net.JoinHostPort(r.Host, strconv.FormatInt(r.Port, 10))

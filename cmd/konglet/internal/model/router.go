@@ -22,7 +22,8 @@ type Router struct {
 	onAnyHost []int
 	// marks has what Konglet's snippet knows of listeners' hostnames. It is nil if there is no snippet.
 	marks map[string]string
-	// Doubts name the routes that the model cannot follow, and why.
+	// opaque are the routes that the model cannot follow, and Doubts say why.
+	opaque []*Route
 	Doubts []string
 }
 
@@ -42,6 +43,7 @@ func NewRouter(c *Config, flavor kong.RouterFlavor) *Router {
 	for _, route := range c.Routes {
 		entries, err := entriesOf(route, flavor)
 		if err != nil {
+			r.opaque = append(r.opaque, route)
 			r.Doubts = append(r.Doubts, fmt.Sprintf("the route %s of %s is left out: %v", route.Name, route.Owner(), err))
 		}
 		r.entries = append(r.entries, entries...)
@@ -61,6 +63,7 @@ func NewRouter(c *Config, flavor kong.RouterFlavor) *Router {
 			r.byHost[host] = append(r.byHost[host], i)
 		}
 		if slices.ContainsFunc(e.condition.comparisons(), func(t *term) bool { return t.operator == "~" && t.regex == nil }) {
+			r.opaque = append(r.opaque, e.route)
 			r.Doubts = append(r.Doubts, fmt.Sprintf("%s has a regex that only PCRE can read, which is taken to match nothing", e.route.Owner()))
 		}
 	}

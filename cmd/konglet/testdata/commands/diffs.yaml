@@ -1,0 +1,63 @@
+# Each row's manifests have @@ in one place, which is first one text and then the other.
+- name: a regex loses an alternative
+  manifests:
+    - &open {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: open},
+             spec: {ingressClassName: kong, rules: [{host: a.example, http: {paths: [&root {path: /, pathType: Prefix, backend: &a {service: {name: a, port: {number: 80}}}}]}}]}}
+    - &service {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 80}]}}
+    - &auth {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: auth}, plugin: key-auth}
+    - {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: guarded, annotations: {konghq.com/plugins: auth}},
+       spec: {ingressClassName: kong, rules: [{host: a.example, http: {paths: [{path: "/~/(@@)", pathType: ImplementationSpecific, backend: *a}]}}]}}
+  from: admin|billing
+  to: admin
+  want: ["LOSES A GUARD", "http://a.example/billing"]
+
+- name: one route's header takes another's method past its guard
+  router: expressions
+  manifests:
+    - *open
+    - *service
+    - *auth
+    - {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: guarded, annotations: {konghq.com/plugins: auth, konghq.com/methods: POST}},
+       spec: {ingressClassName: kong, rules: [{host: a.example, http: {paths: [*root]}}]}}
+    - {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: canary, annotations: {konghq.com/headers.x-token: hunter2}},
+       spec: {ingressClassName: "@@", rules: [{host: a.example, http: {paths: [*root]}}]}}
+  from: other
+  to: kong
+  want: ["LOSES A GUARD", "-X POST -H 'X-Token: REDACTED'"]
+
+- name: a route that only PCRE can read loses its guard
+  router: traditional
+  manifests:
+    - *service
+    - *auth
+    - {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: guarded, annotations: {"@@": auth}},
+       spec: {ingressClassName: kong, rules: [{http: {paths: [{path: "/~/(?!public).*", pathType: ImplementationSpecific, backend: *a}]}}]}}
+  from: konghq.com/plugins
+  to: example.com/note
+  want: [cannot be followed changes]
+
+- name: a setting changes under its old name
+  manifests:
+    - *open
+    - &plugged {apiVersion: v1, kind: Service, metadata: {name: a, annotations: {konghq.com/plugins: it}}, spec: {ports: [{port: 80}]}}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: it}, plugin: rate-limiting, config: {minute: 1, policy: redis, redis_host: "@@"}}
+  from: hunter2
+  to: b
+  want: [changes in redis.host]
+
+- name: a plugin sets another path
+  manifests:
+    - *open
+    - *plugged
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: it}, plugin: request-transformer, config: {replace: {uri: "/@@"}}}
+  from: hunter2
+  to: hunter22
+  want: [the path that request-transformer sets]
+
+- name: a credential gets another secret
+  manifests:
+    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: c, annotations: {kubernetes.io/ingress.class: kong}}, username: c, credentials: [c]}
+    - {apiVersion: v1, kind: Secret, metadata: {name: c, labels: {konghq.com/credential: jwt}}, stringData: {key: issuer, algorithm: HS256, secret: "@@"}}
+  from: hunter2
+  to: hunter22
+  want: [its jwt credentials change]
