@@ -179,7 +179,7 @@ func TestHandlerFollowsTheController(t *testing.T) {
 
 		o.start()
 		o.answers("/readyz", http.StatusOK, "ok\n")
-		o.answers("/metrics", http.StatusOK, fmt.Sprintf("proxy_refused 1\nkonglet_leader 0\ntranslation_count{success=\"true\"} %d\n", applies.Load()))
+		o.answers("/metrics", http.StatusOK, fmt.Sprintf("proxy_refused 1\nkonglet_leader 0\ntranslation_duration_milliseconds_count{success=\"false\"} %d\n", applies.Load()))
 
 		term, end := context.WithCancel(t.Context())
 		terms <- term

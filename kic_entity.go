@@ -38,8 +38,8 @@ func withEntity[T programmable](v *view, entity *Entity, err error) *result {
 }
 
 func (v *view) checkTakesEntities(kind string) error {
-	if !v.claims(FeatureEntities) && v.knowsCapabilities() {
-		return errors.New(v.notSupported(kind, FeatureEntities))
+	if !v.capabilities().Entities && v.knowsCapabilities() {
+		return fmt.Errorf("this proxy does not support %s", kind)
 	}
 	return nil
 }

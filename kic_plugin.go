@@ -126,7 +126,7 @@ func (v *view) plugin(ref ObjectRef) (*Plugin, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.SecretFields = spec.secretFields(p.Config)
+		p.PlainFields = spec.plainFields(p.Config)
 		return p, nil
 	})
 }

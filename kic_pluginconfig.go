@@ -87,18 +87,20 @@ func describePatchError(err error, where string) error {
 	}
 }
 
-// secretFields returns those of the finished config that have something from a Secret.
-func (p *kongPlugin) secretFields(config json.RawMessage) (names []string) {
-	whole := p.ConfigFrom != nil
-	for _, patch := range p.ConfigPatches {
-		first, _, _ := strings.Cut(strings.TrimPrefix(patch.Path, "/"), "/")
-		names, whole = append(names, unescapeToken(first)), whole || patch.Path == ""
-	}
-	if !whole {
-		return distinct(names)
+// plainFields returns those of the finished config that have nothing from a Secret.
+func (p *kongPlugin) plainFields(config json.RawMessage) []string {
+	if p.ConfigFrom != nil {
+		return nil
 	}
 	var fields jsonFields
 	_ = json.Unmarshal(config, &fields) // It is an object, or empty.
+	for _, patch := range p.ConfigPatches {
+		if patch.Path == "" {
+			return nil
+		}
+		first, _, _ := strings.Cut(strings.TrimPrefix(patch.Path, "/"), "/")
+		delete(fields, unescapeToken(first))
+	}
 	return slices.Sorted(maps.Keys(fields))
 }
 

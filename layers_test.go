@@ -37,7 +37,7 @@ func layers() map[string][]string {
 			"bridge* delta*",
 			"admin*",
 			"fleet*",
-			"dataplane.go doc.go",
+			"dataplane* doc.go",
 		},
 	}
 }

@@ -47,6 +47,7 @@ type scenarioSettings struct {
 	Limited bool
 	// Features are those that it claims. With any, the output shows the Snapshot's Gateways.
 	Features []gatewayv1.FeatureName
+	Entities bool
 	// Extended gives it the extensions of testExtensions.
 	Extended bool
 	// Refused maps objects, such as "HTTPRoute default/a", to the data plane's reason.
@@ -154,7 +155,7 @@ func decodeDocuments(t testing.TB, text string) (documents []*unstructured.Unstr
 
 func (s *scenario) newResolver() *resolver {
 	r := newResolver(s.Config.settings(), selectKinds(s.table, &s.Config), s.Config.Logger)
-	can := &Capabilities{Ports: s.Ports, Features: s.Features}
+	can := &Capabilities{Ports: s.Ports, Features: s.Features, Entities: s.Entities}
 	if s.Limited {
 		can.CheckMatch = func(_ *Route, m *Match) error {
 			if len(m.Query) > 0 {

@@ -42,7 +42,7 @@ type Snapshot struct {
 	// out. They still count as attached to those, so that where a rule or a
 	// backend has one too, it does not spread to everybody.
 	WithheldPlugins []*Plugin
-	// Entities need [FeatureEntities]. They are ordered oldest first.
+	// Entities need [Capabilities.Entities]. They are ordered oldest first.
 	Entities []*Entity
 }
 
@@ -423,9 +423,8 @@ type Plugin struct {
 	Config, Ordering json.RawMessage
 	Protocols        []string
 	Disabled         bool
-	// SecretFields are those of a KongPlugin's or KongClusterPlugin's Config that have
-	// something from a Secret in them.
-	SecretFields []string
+	// PlainFields are those of Config that have nothing from a Secret, and so may be quoted.
+	PlainFields []string
 	// NamedIn is the namespace in which a KongClusterPlugin was looked up, since its holders
 	// meet only within one. It may be empty where that is a route's or a backend's own.
 	// For a KongPlugin, it is the namespace of a consumer or group that names it from another.

@@ -73,6 +73,8 @@ type Capabilities struct {
 	// RegexIngressPaths has an Ingress's Exact or Prefix path that looks like a regular
 	// expression match as one too, as it does under KIC on Kong's traditional routers.
 	RegexIngressPaths bool
+	// Entities says that the proxy takes [Snapshot.Entities].
+	Entities bool
 }
 
 // These are for [Capabilities.Features], where Gateway API's package of features has no name.
@@ -88,8 +90,6 @@ const (
 	FeatureListenerCertificates gatewayv1.FeatureName = ownFeatures + "ListenerCertificates"
 	// FeatureTLSOptions is for [GatewayListener.TLSOptions] and [BackendTLS.Options].
 	FeatureTLSOptions gatewayv1.FeatureName = ownFeatures + "TLSOptions"
-	// FeatureEntities is for [Snapshot.Entities].
-	FeatureEntities gatewayv1.FeatureName = ownFeatures + "Entities"
 )
 
 const ownFeatures = "konglet/"

@@ -56,7 +56,7 @@ func annotationSlip(key string, row *kindRow) string {
 		case prefix != domain || place.holds(row):
 			return ""
 		default:
-			return fmt.Sprintf("the annotation %s has no effect on a %s; put it on %s", key, row.Name, place.where)
+			return fmt.Sprintf("the annotation %s has no effect on this %s; put it on %s", key, row.Name, place.where)
 		}
 	}
 	switch {

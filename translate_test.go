@@ -24,7 +24,7 @@ type keptSnapshot struct {
 func (k *keptSnapshot) Watch(ctx context.Context, changed func(ProxyState)) {
 	changed(ProxyState{Err: errors.New("not yet")})
 	if !k.silent {
-		changed(ProxyState{Capabilities: &Capabilities{}})
+		changed(ProxyState{Capabilities: &Capabilities{Entities: true}})
 	}
 	<-ctx.Done()
 }
@@ -111,7 +111,7 @@ func TestTranslateSaysWhatIsNotServed(t *testing.T) {
 		{name: "a Gateway with no class", manifest: "{" + api + "kind: Gateway, metadata: {name: x}, spec: {gatewayClassName: gone}}", want: "!GatewayClass gone is not among the manifests"},
 		{name: "an Ingress with no class", manifest: "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: x}}", want: "!it names no class"},
 		{name: "an Ingress of another class", manifest: "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: x}, spec: {ingressClassName: nginx}}"},
-		{name: "a misspelt field of Kong's", manifest: "{apiVersion: configuration.konghq.com/v1alpha1, kind: KongLicense, metadata: {name: x}, enable: false}", want: "did you mean enabled?"},
+		{name: "a misspelt field of Kong's", manifest: "{apiVersion: configuration.konghq.com/v1alpha1, kind: KongLicense, metadata: {name: x}, enable: false}", want: `ignoring unknown field "enable"; did you mean enabled?`},
 		{name: "a name that no cluster takes", manifest: "{apiVersion: v1, kind: Service, metadata: {name: Cart}}", want: "!its name or namespace is not valid"},
 		{name: "a kind in lower case", manifest: "{apiVersion: v1, kind: service, metadata: {name: x}}", want: "!service of v1 cannot be read; write it as Service of v1"},
 		{name: "a kind in the wrong group", manifest: "{apiVersion: networking.k8s.io/v1beta1, kind: HTTPRoute, metadata: {name: x}}", want: "!HTTPRoute of networking.k8s.io/v1beta1 cannot be read"},

@@ -40,15 +40,14 @@ func visitSecrets(e entity, visit secretVisitor) map[string]any {
 	return fields
 }
 
-// visitConfig takes all of a config for secret, unless it is known which fields came from Secrets.
+// visitConfig takes each field of a config for secret, unless it is known not to come from a Secret.
 func visitConfig(e entity, config any, visit secretVisitor) any {
 	fields, isObject := config.(map[string]any)
-	known := e.plugin != nil && subset([]string{e.plugin.Source.Kind}, "KongPlugin", "KongClusterPlugin")
-	if !isObject || !known {
+	if !isObject || e.plugin == nil {
 		return visitValue(config, true, visit)
 	}
 	for name, value := range fields {
-		fields[name] = visitValue(value, slices.Contains(e.plugin.SecretFields, name) || sensitiveName.MatchString(name), visit)
+		fields[name] = visitValue(value, !slices.Contains(e.plugin.PlainFields, name) || sensitiveName.MatchString(name), visit)
 	}
 	return fields
 }

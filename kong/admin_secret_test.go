@@ -8,7 +8,7 @@ import (
 )
 
 func TestOnlySecretsAreHidden(t *testing.T) {
-	written := &konglet.Plugin{Source: sourceOf("KongPlugin", "log"), SecretFields: []string{"queue"}}
+	written := &konglet.Plugin{Source: sourceOf("KongPlugin", "log"), PlainFields: []string{"api_token", "endpoint", "method", "to"}}
 	hosts := &konglet.Plugin{Source: sourceOf("Quota", "log")}
 	const plugin = `{"id":"1","name":"http-log-multi","config":{"method":"POST","endpoint":"http://logs.example","queue":{"name":"hunter2"},"api_token":"hunter3"}}`
 	for _, test := range []struct {

@@ -16,7 +16,8 @@ func capabilities(p profile) *konglet.Capabilities {
 		ports = appendNew(ports, konglet.ProxyPort{Protocol: port.Protocol, Port: p.mapped(port.Port)})
 	}
 	return &konglet.Capabilities{
-		Features: append(p.features(), konglet.FeatureEntities),
+		Features: p.features(),
+		Entities: true,
 		Remedies: map[gatewayv1.FeatureName]string{
 			"HTTPRouteRetry": "annotate the Service with konghq.com/retries",
 			features.SupportGatewayBackendClientCertificate: "annotate the Service with konghq.com/client-cert",

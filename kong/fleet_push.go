@@ -113,3 +113,19 @@ func (n *node) push(ctx context.Context, p *payload) error {
 	}
 	return err
 }
+
+func describeRefusal(err error, faults []fault) string {
+	const most = 20
+	text := err.Error()
+	for _, f := range faults[:min(len(faults), most)] {
+		text += "; " + f.owner.String() + ": " + f.reason
+	}
+	return text
+}
+
+// noteRefusal keeps the last config that any Kong refused.
+func (f *fleet) noteRefusal(p *payload, reason string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.refused, f.refusal = p, reason
+}

@@ -35,11 +35,11 @@ func (x explainer) explain(request model.Request) *explanation {
 	outcome := x.router.Route(request)
 	e.Status, e.Path = outcome.Status, outcome.ShownPath()
 	for _, miss := range x.router.Misses(request) {
-		if view, route, _ := x.ruleOf(miss.Route, request); route != nil && len(e.Misses) < maxMisses {
+		if view, route, _ := x.ruleOf(miss.Route, request, miss.Aspect); route != nil && len(e.Misses) < maxMisses {
 			e.Misses = append(e.Misses, missView{view, whyLost(miss)})
 		}
 	}
-	view, route, rule := x.ruleOf(outcome.Route, request)
+	view, route, rule := x.ruleOf(outcome.Route, request, "")
 	e.Listener = x.describeListener(listener, route, request)
 	if route == nil {
 		x.explainNoRoute(e, request)
@@ -47,7 +47,7 @@ func (x explainer) explain(request model.Request) *explanation {
 	}
 	e.Rule = &view
 	for _, tied := range outcome.Tied {
-		other, _, _ := x.ruleOf(tied, request)
+		other, _, _ := x.ruleOf(tied, request, "")
 		e.Tied = append(e.Tied, other)
 	}
 	e.Plugins = pluginsOf(outcome, route, rule)
@@ -110,7 +110,7 @@ func (x explainer) describeListener(l *konglet.Listener, route *konglet.Route, r
 
 // ruleOf follows the names that nameRules gave. One of Kong's routes may have several rules,
 // and then the one whose path fits best is taken. The route is nil if it is Konglet's own.
-func (x explainer) ruleOf(kongRoute *model.Route, request model.Request) (view ruleView, route *konglet.Route, rule *konglet.Rule) {
+func (x explainer) ruleOf(kongRoute *model.Route, request model.Request, missed model.Aspect) (view ruleView, route *konglet.Route, rule *konglet.Rule) {
 	if kongRoute == nil {
 		return view, nil, nil
 	}
@@ -124,7 +124,7 @@ func (x explainer) ruleOf(kongRoute *model.Route, request model.Request) (view r
 			continue // The author's own tag looks like one.
 		}
 		candidate := &x.snapshot.Routes[i].Rules[j]
-		if match, fit := bestMatch(candidate, request); fit > best {
+		if match, fit := bestMatch(candidate, request, missed); fit > best {
 			best, route, rule = fit, x.snapshot.Routes[i], candidate
 			view.Index, view.Name, view.Match = rule.Index, rule.Name, match
 		}
@@ -138,12 +138,12 @@ func (x explainer) ruleOf(kongRoute *model.Route, request model.Request) (view r
 	return view, route, rule
 }
 
-// bestMatch describes the match of a rule that a request most likely met, and says how well it fits.
-func bestMatch(rule *konglet.Rule, request model.Request) (description string, fit int) {
+// bestMatch describes the match of a rule that a request most likely met, or missed by one aspect,
+// and says how well it fits.
+func bestMatch(rule *konglet.Rule, request model.Request, missed model.Aspect) (description string, fit int) {
 	for _, m := range rule.Matches {
 		own := 1
 		switch {
-		case m.Method != "" && m.Method != request.Method:
 		case m.PathType == konglet.PathExact && m.Path == request.Path:
 			own = 1 << 20
 		case m.PathType == konglet.PathRegex:
@@ -151,11 +151,23 @@ func bestMatch(rule *konglet.Rule, request model.Request) (description string, f
 		case m.PathType != konglet.PathExact && strings.HasPrefix(request.Path, m.Path):
 			own = 1 + len(m.Path)
 		}
+		failsMethod := m.Method != "" && m.Method != request.Method
+		failsHeader, failsQuery := failsAny(m.Headers, request.Header.Values), failsAny(m.Query, func(name string) []string { return request.Query[name] })
+		if failsMethod == (missed == model.ByMethod) && failsHeader == (missed == model.ByHeader) && failsQuery == (missed == model.ByQuery) {
+			own += 1 << 24
+		}
 		if own > fit {
 			description, fit = describeMatch(m), own
 		}
 	}
 	return description, fit
+}
+
+// failsAny takes a regex to match any value.
+func failsAny(tests []konglet.ValueMatch, valuesOf func(name string) []string) bool {
+	return slices.ContainsFunc(tests, func(test konglet.ValueMatch) bool {
+		return !slices.ContainsFunc(valuesOf(test.Name), func(value string) bool { return test.Regex || strings.EqualFold(value, test.Value) })
+	})
 }
 
 func describeMatch(m konglet.Match) string {

@@ -199,8 +199,10 @@
       refusals: 8
       status: {KongClusterPlugin wall: Programmed=False, HTTPRoute default/b: *waiting}
       says: {KongClusterPlugin wall: the proxy dislikes its config}
-  - for: 10m
+  - for: 9m
     want: {writes: 0}
+  - for: 2m # The two objects' Events are renewed.
+    want: {writes: 2}
   - proxies: [""]
     for: 2m
     want:

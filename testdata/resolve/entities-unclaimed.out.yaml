@@ -1,10 +1,21 @@
 Verdicts:
   KongCustomEntity default/ours:
     Faults:
-    - KongCustomEntity is not supported; the entity does not reach Kong
+    - KongCustomEntity is not supported
+    Status:
+      conditions:
+      - Programmed=False Invalid, KongCustomEntity is not supported
   KongLicense enabled:
     Faults:
-    - KongLicense is not supported; give Kong the licence in KONG_LICENSE_DATA
+    - KongLicense is not supported
+    Status:
+      controllers:
+      - conditions:
+        - Programmed=False Invalid, KongLicense is not supported
+        controllerName: konghq.com/kong-ingress-controller
   KongVault ours:
     Faults:
-    - KongVault is not supported; configure the vault in Kong's environment
+    - KongVault is not supported
+    Status:
+      conditions:
+      - Programmed=False Invalid, KongVault is not supported

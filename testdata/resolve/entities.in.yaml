@@ -1,5 +1,5 @@
 kind: Settings
-features: [konglet/Entities]
+entities: true
 ---
 kind: KongVault
 metadata: {name: older, annotations: {kubernetes.io/ingress.class: kong}}

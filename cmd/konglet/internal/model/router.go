@@ -236,16 +236,33 @@ func (e *entry) wants(aspect Aspect) (wants []string) {
 		switch {
 		case aspectOf(t.field) != aspect, t.operator == ">":
 			continue
-		case aspect == ByHeader, aspect == ByQuery:
-			text = t.field[strings.LastIndex(t.field, ".")+1:] // A value may be a secret.
+		case aspect == ByHeader:
+			text = strings.ReplaceAll(strings.TrimPrefix(t.field, fieldHeader), "_", "-") // A value may be a secret.
+		case aspect == ByQuery:
+			text = strings.TrimPrefix(t.field, fieldQuery)
+		case t.regex != nil && aspect == ByPath:
+			text = asWritten(t.regex)
 		case t.operator == "=^":
 			text = "*" + text
 		case t.operator == "^=" && aspect == ByPath && text != "/":
 			text = strings.TrimSuffix(text, "/")
 		}
-		if text = strings.TrimSpace(text); !slices.Contains(wants, text) {
+		text = strings.TrimSpace(text)
+		if !slices.Contains(wants, text) {
 			wants = append(wants, text)
 		}
 	}
 	return wants
+}
+
+// asWritten takes the anchor from a path's regex, and gives the path itself if it matches only one.
+func asWritten(re *regexp.Regexp) string {
+	text, anchored := strings.CutPrefix(re.String(), "^(?:")
+	if anchored {
+		text = strings.TrimSuffix(text, ")")
+	}
+	if path := strings.ReplaceAll(strings.TrimSuffix(text, "$"), `\`, ""); regexp.QuoteMeta(path)+"$" == text {
+		return path
+	}
+	return text
 }

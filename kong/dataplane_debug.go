@@ -18,22 +18,6 @@ type history struct {
 	broken map[konglet.ObjectRef]string
 }
 
-func describeRefusal(err error, faults []fault) string {
-	const most = 20
-	text := err.Error()
-	for _, f := range faults[:min(len(faults), most)] {
-		text += "; " + f.owner.String() + ": " + f.reason
-	}
-	return text
-}
-
-// noteRefusal keeps the last config that any Kong refused.
-func (f *fleet) noteRefusal(p *payload, reason string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.refused, f.refusal = p, reason
-}
-
 func (d *DataPlane) history() history {
 	if d.fleet == nil {
 		d.file.mu.Lock()
