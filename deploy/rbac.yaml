@@ -76,9 +76,6 @@ rules:
   resources:
   - ingressclassparameterses
   - kongingresses
-  - kongvaults
-  - konglicenses
-  - kongcustomentities
   verbs:
   - list
   - watch
@@ -106,6 +103,9 @@ rules:
   - kongclusterplugins
   - kongconsumers
   - kongconsumergroups
+  - kongvaults
+  - konglicenses
+  - kongcustomentities
   verbs:
   - get
   - list
@@ -120,6 +120,9 @@ rules:
   - kongclusterplugins/status
   - kongconsumers/status
   - kongconsumergroups/status
+  - kongvaults/status
+  - konglicenses/status
+  - kongcustomentities/status
   verbs:
   - update
 - apiGroups:

@@ -1,21 +1,21 @@
 Verdicts:
   KongCustomEntity default/ours:
     Faults:
-    - KongCustomEntity is not supported
+    - this proxy does not support KongCustomEntity
     Status:
       conditions:
-      - Programmed=False Invalid, KongCustomEntity is not supported
+      - Programmed=False Invalid, this proxy does not support KongCustomEntity
   KongLicense enabled:
     Faults:
-    - KongLicense is not supported
+    - this proxy does not support KongLicense
     Status:
       controllers:
       - conditions:
-        - Programmed=False Invalid, KongLicense is not supported
+        - Programmed=False Invalid, this proxy does not support KongLicense
         controllerName: konghq.com/kong-ingress-controller
   KongVault ours:
     Faults:
-    - KongVault is not supported
+    - this proxy does not support KongVault
     Status:
       conditions:
-      - Programmed=False Invalid, KongVault is not supported
+      - Programmed=False Invalid, this proxy does not support KongVault

@@ -54,6 +54,8 @@ Config:
           before:
             access:
             - acl
+        PlainFields:
+        - key_names
         Protocols:
         - https
         Source: KongPlugin default/auth

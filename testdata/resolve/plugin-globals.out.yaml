@@ -7,8 +7,6 @@ Config:
       origins:
       - example.com
     Name: cors
-    SecretFields:
-    - origins
     Source: KongClusterPlugin older
 Holds:
 - 'the global KongClusterPlugin broken is broken: configFrom: Secret ops/cors: its
