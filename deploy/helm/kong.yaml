@@ -37,7 +37,7 @@ extraObjects:
       name: '{{ include "kong.fullname" . }}-listenersets'
     rules:
       - {apiGroups: [gateway.networking.k8s.io], resources: [listenersets], verbs: [list, watch]}
-      - {apiGroups: [gateway.networking.k8s.io], resources: [listenersets/status], verbs: [get, update]}
+      - {apiGroups: [gateway.networking.k8s.io], resources: [listenersets/status], verbs: [update]}
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRoleBinding
     metadata:
