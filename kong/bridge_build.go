@@ -177,7 +177,7 @@ func (b *bridge) withVaultsOf(to *document) *bridge {
 		return b
 	}
 	has := names{}
-	has.add("id", b.document.of(vaultList))
+	has.add("id", b.of(vaultList))
 	more := newBridgeBuilder()
 	more.added = slices.DeleteFunc(slices.Clone(to.of(vaultList)), func(e entity) bool { return has[e.text("id")] })
 	return &bridge{more.onto(b.document).document, b.origins}

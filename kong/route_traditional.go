@@ -53,15 +53,23 @@ func (p profile) besidesPath(m *matcher) string {
 	return fmt.Sprintf("%d%q%q%q%q", regexPriority, sorted(m.methods), sorted(m.snis), headers, sorted(query))
 }
 
+// needsRegexPaths reports a route that traditional_compatible must not get with a plain path.
+// With four kinds of matcher and neither an exact host nor a regex, the priority that it
+// works out is negative. LuaJIT converts that in one way when it interprets and in another
+// when it compiles, so Kong can fail to remove the route, and then never reloads again.
+func (p profile) needsRegexPaths(route *routeEntity) bool {
+	kinds := 1 + min(len(route.Hosts), 1) + min(len(route.Methods), 1) + min(len(route.Headers), 1) + min(len(route.SNIs), 1)
+	exact := len(route.Hosts) > 0 && widestWildcard(route.Hosts) == ""
+	return p.flavor == TraditionalCompatible && kinds >= 4 && !exact
+}
+
 // prefixPriority is the regex_priority of a prefix that must be sent as a regex, or 0.
-// With four kinds of matcher and neither an exact host nor a regex, the priority
-// that traditional_compatible works out is negative, and all such prefixes tie.
 func (p profile) prefixPriority(host string, m *matcher) int64 {
 	kinds := 1 + min(len(host), 1) + min(len(m.methods), 1) + min(len(m.headers), 1) + min(len(m.snis), 1)
-	if p.flavor != TraditionalCompatible || kinds < 4 || m.path.kind != konglet.PathPrefix {
+	if p.flavor != TraditionalCompatible || kinds < 4 || m.path.kind == konglet.PathExact || m.path.kind == konglet.PathRegex {
 		return 0
 	}
-	return int64(min(strings.Count(m.path.text, "/"), 14)) << 6 // clear of the headers' bits, and below an exact path
+	return int64(min(strings.Count(strings.TrimSuffix(m.path.text, "/"), "/"), 14)) << 6 // clear of the headers' bits, and below an exact path
 }
 
 // setTraditional fills in a route's matchers.
@@ -81,20 +89,23 @@ func (p profile) setTraditional(route *routeEntity, d *draft) {
 			route.Hosts = append(route.Hosts, s.host)
 		}
 	}
+	start := func(text string) string { return text }
+	if p.needsRegexPaths(route) {
+		start = func(text string) string { return "~" + regexp.QuoteMeta(text) }
+	}
+	if d.key.priority > 1 { // See prefixPriority.
+		route.RegexPriority = int32(d.key.priority)
+	}
 	for _, path := range d.paths() {
 		switch whole := "~" + regexp.QuoteMeta(path.text) + "$"; path.kind {
 		case konglet.PathExact:
 			route.Paths = append(route.Paths, whole)
 		case konglet.PathPrefix:
-			below := path.text + "/"
-			if d.key.priority > 1 { // see prefixPriority
-				below, route.RegexPriority = "~"+regexp.QuoteMeta(below), int32(d.key.priority)
-			}
-			route.Paths = append(route.Paths, whole, below)
+			route.Paths = append(route.Paths, whole, start(path.text+"/"))
 		case konglet.PathRegex:
 			route.Paths = append(route.Paths, p.regexPath(path.text))
 		default:
-			route.Paths = append(route.Paths, path.text)
+			route.Paths = append(route.Paths, start(path.text))
 		}
 	}
 	route.Paths = distinct(route.Paths)

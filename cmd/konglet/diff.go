@@ -176,11 +176,24 @@ func newDiffReport(c model.Comparison, r *result, doubts []string) *diffReport {
 		}
 		next, last := change{Change: one.Change, LosesGuard: one.LosesGuard, ChangesBackend: one.ChangesBackend}, &d.Objects[len(d.Objects)-1]
 		if one.Example != nil {
-			next.Example = one.Example.String()
+			next.Example = r.asSent(*one.Example).String()
 		}
 		last.Changes = append(last.Changes, next)
 	}
 	return d
+}
+
+// asSent gives a request to one of Kong's own ports the port at which a client reaches that.
+func (r *result) asSent(request model.Request) model.Request {
+	i := slices.IndexFunc(r.snapshot.Listeners, func(l *konglet.Listener) bool { return int64(l.TargetPort) == request.Port })
+	if i < 0 {
+		return request
+	}
+	request.Port = int64(r.snapshot.Listeners[i].Port)
+	if usual, isHTTP := map[string]int64{"http": 80, "https": 443}[request.Scheme]; isHTTP && request.Port != usual {
+		request.Host += fmt.Sprint(":", request.Port)
+	}
+	return request
 }
 
 func (d *diffReport) print(p *printer) {

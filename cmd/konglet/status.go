@@ -60,7 +60,7 @@ func status(ctx context.Context, p process) error {
 		return usageError{err}
 	}
 	for _, found := range router.Shadows() {
-		next := shadow{object(found.Route.Owner()), object(found.By.Owner()), found.Example.String()}
+		next := shadow{object(found.Route.Owner()), object(found.By.Owner()), r.asSent(found.Example).String()}
 		if next.Object.Kind != "Entity" && !slices.ContainsFunc(s.Shadowed, func(has shadow) bool { return has.Object == next.Object && has.By == next.By }) {
 			s.Shadowed = append(s.Shadowed, next)
 		}

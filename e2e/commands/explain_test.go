@@ -48,7 +48,7 @@ func TestExplainAndDiffAgreeWithKong(t *testing.T) {
 					checkExplanations(t, proxy, m)
 					checkDiffs(t, proxy, m)
 					if t.Failed() {
-						t.Log(strings.Join(m.documents, "\n---\n"))
+						t.Logf("%s\nKong's log:\n%s", strings.Join(m.documents, "\n---\n"), proxy.Kong.Log())
 					}
 				})
 			}

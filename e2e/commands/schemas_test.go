@@ -129,6 +129,9 @@ func TestSchemasAreKongs(t *testing.T) {
 		get(t, proxy, "/schemas/plugins/"+name, &plugin)
 		whole := plugin.digest()
 		config := whole.Fields["config"]
+		if name == "session" {
+			config.Fields["secret"] = field{Type: "string"} // Kong makes up its default at each start.
+		}
 		schemas[name] = field{
 			Priority: about.Priority, Protocols: whole.Fields["protocols"].Default, Fields: config.Fields,
 			SomeOf: append(config.SomeOf, plugin.someOf("config.")...),

@@ -145,3 +145,10 @@
 - name: a route that is set aside is left out
   aside: [{kind: HTTPRoute, name: r}]
   routes: [{}]
+
+- name: with four kinds of matcher and no exact host, every path is a regex
+  kongs: [traditional_compatible]
+  routes:
+  - bindings: [{protocol: HTTP, port: 80, hostnames: [a.example, "*.b.example"]}]
+    options: {headers: {x-zone: [north]}, methods: [GET]}
+    rules: [{matches: [{path: /}, {path: /a}, {path: /b.c, pathType: StringPrefix}]}]

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/konglet/konglet/kong"
 	"k8s.io/utils/ptr"
 )
 
@@ -62,18 +61,14 @@ func (a Attachment) IsOwn() bool {
 // Route returns what becomes of a request.
 func (r *Router) Route(request Request) Outcome {
 	v := r.viewOf(request)
-	met := r.matches(request, v)
+	met, rivals := r.matches(request, v)
 	if len(met) == 0 {
 		return Outcome{Status: http.StatusNotFound}
 	}
 	winner, route := met[0], met[0].route
 	o := Outcome{Route: route}
-	for _, e := range met[1:] {
-		tied := e.priority == winner.priority && e.id == winner.id
-		if r.flavor == kong.Traditional {
-			tied = slices.Equal(e.traditionalRank(), winner.traditionalRank())
-		}
-		if tied && e.route != route && !slices.Contains(o.Tied, e.route) {
+	for _, e := range rivals {
+		if e.route != route && !slices.Contains(o.Tied, e.route) {
 			o.Tied = append(o.Tied, e.route)
 		}
 	}

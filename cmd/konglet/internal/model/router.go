@@ -168,18 +168,35 @@ func nextWildcard(name string) string {
 	return ""
 }
 
-// matches returns the entries that a request meets, in Kong's order. The winner is the first.
-func (r *Router) matches(request Request, v view) (met []*entry) {
+// matches returns the entries that a request meets, in Kong's order. The winner is the first, and
+// rivals are those that may win in its place by chance.
+func (r *Router) matches(request Request, v view) (met, rivals []*entry) {
 	for _, i := range slices.Sorted(slices.Values(slices.Concat(r.byHost[strings.ToLower(v.first(fieldHost))], r.onAnyHost))) {
 		if e := r.entries[i]; e.route.isStream() == request.isStream() && e.condition.holds(v) {
 			met = append(met, e)
 		}
 	}
 	if r.flavor == kong.Traditional && len(met) > 1 {
-		winner := r.shortcut(met, v)
-		met = append([]*entry{winner}, slices.DeleteFunc(met, func(e *entry) bool { return e == winner })...)
+		rivals = r.shortcuts(met, v)
+		met = append(rivals[:1:1], slices.DeleteFunc(met, func(e *entry) bool { return e == rivals[0] })...)
 	}
-	return met
+	winners := rivals
+	if winners == nil {
+		winners = met[:min(len(met), 1)]
+	}
+	for _, e := range met {
+		if slices.ContainsFunc(winners, func(winner *entry) bool { return r.ties(winner, e) }) {
+			rivals = append(rivals, e)
+		}
+	}
+	return met, rivals
+}
+
+func (r *Router) ties(a, b *entry) bool {
+	if r.flavor == kong.Traditional {
+		return slices.Equal(a.traditionalRank(), b.traditionalRank())
+	}
+	return (a.priority == b.priority && a.id == b.id) || (a.route.overflows() && b.route.overflows())
 }
 
 // A Miss is a route that did not get a request.
@@ -194,7 +211,8 @@ type Miss struct {
 // Misses returns the routes that match a request and lose, and then those that miss by one aspect, nearest first.
 func (r *Router) Misses(request Request) (misses []Miss) {
 	v := r.viewOf(request)
-	met, listed := r.matches(request, v), map[*Route]bool{}
+	met, _ := r.matches(request, v)
+	listed := map[*Route]bool{}
 	for i, e := range met {
 		if i > 0 && !listed[e.route] {
 			misses = append(misses, Miss{Route: e.route})

@@ -47,7 +47,8 @@ func (r *Router) shadowOf(e *entry, in ingredients, path string) (shadow Shadow,
 			if (!request.isStream() && !strings.HasPrefix(request.Path, path)) || !e.condition.holds(v) {
 				continue
 			}
-			winner := r.matches(request, v)[0].route
+			met, _ := r.matches(request, v)
+			winner := met[0].route
 			if winner.Owner() == e.route.Owner() {
 				return Shadow{}, false
 			}

@@ -89,7 +89,7 @@ func (r *Route) category() (category uint) {
 }
 
 // compatiblePriority is the one that traditional_compatible works out. Kong means to shift
-// the counts within 64 bits, and does so within 32, so they overlap and can set the sign.
+// the counts within 64 bits, and does so within 32, so they overlap. See [Route.overflows].
 func compatiblePriority(r *Route, paths []string) uint64 {
 	if r.isStream() {
 		return uint64(min(len(r.SNIs), 1))<<61 | uint64(min(len(r.Destinations), 1))<<2
@@ -103,13 +103,17 @@ func compatiblePriority(r *Route, paths []string) uint64 {
 	if r.hasPlainHostsOnly() {
 		high |= 1 << 60
 	}
-	if high == 0 && low < 0 {
-		return 0
+	if r.overflows() {
+		high, low = high|1<<63, low&(1<<29-1)
 	}
-	return high | uint64(int64(low))
+	return high | uint64(low)
 }
 
-// compareTraditional is the traditional router's order, but for [Router.shortcut].
+// overflows reports a route with so many kinds of test that their count sets the sign of its
+// priority. It outranks the others, but its rank among its like depends on what LuaJIT has compiled.
+func (r *Route) overflows() bool { return r.Expression == "" && bits.OnesCount(r.category()) >= 4 }
+
+// compareTraditional is the traditional router's order, but for [Router.shortcuts].
 func compareTraditional(a, b *entry) int {
 	return cmp.Or(slices.Compare(b.traditionalRank(), a.traditionalRank()), cmp.Compare(a.route.Name, b.route.Name))
 }
@@ -127,67 +131,4 @@ func (e *entry) traditionalRank() []int64 {
 		length = int64(len(e.paths[0]))
 	}
 	return []int64{int64(bits.OnesCount(r.category())), int64(r.category()), plain, regex, int64(len(r.Headers)), priority, length, -int64(r.CreatedAt)}
-}
-
-// shortcut returns the entry that the traditional router picks of some that match. In the best
-// category, it first tries the fewest routes that share the request's host, path or method.
-func (r *Router) shortcut(met []*entry, v view) *entry {
-	category, host, path := met[0].route.category(), r.hostHit(v), r.pathHit(v)
-	var fewest []*entry
-	for _, shares := range []func(*entry) bool{
-		func(e *entry) bool { return slices.Contains(e.route.Hosts, host) },
-		func(e *entry) bool { return slices.Contains(e.paths, path) },
-		func(e *entry) bool { return slices.Contains(e.route.Methods, v.first(fieldMethod)) },
-		func(e *entry) bool { return slices.Contains(e.route.SNIs, v.first(fieldSNI)) },
-	} {
-		var sharing []*entry
-		for _, e := range r.entries {
-			if shares(e) && e.route.category() == category {
-				sharing = append(sharing, e)
-			}
-		}
-		if len(sharing) > 0 && (fewest == nil || len(sharing) < len(fewest)) {
-			fewest = sharing
-		}
-	}
-	return met[max(slices.IndexFunc(met, func(e *entry) bool { return slices.Contains(fewest, e) }), 0)]
-}
-
-// hostHit returns the host if any route has it, or else the first wildcard that covers it.
-func (r *Router) hostHit(v view) string {
-	var wildcard *entry
-	hit := v.first(fieldHost)
-	for _, e := range r.entries {
-		for _, host := range e.route.Hosts {
-			if host == v.first(fieldHost) {
-				return host
-			}
-			if strings.Contains(host, "*") && nameTerm(fieldHost, host).holds(v) && e.precedes(wildcard) {
-				wildcard, hit = e, host
-			}
-		}
-	}
-	return hit
-}
-
-// pathHit returns the first regex of any route that the path meets, or else its longest prefix.
-func (r *Router) pathHit(v view) (hit string) {
-	var regex *entry
-	for _, e := range r.entries {
-		// The second part of a traditional entry's condition is its path.
-		if len(e.paths) == 0 || !e.condition.parts[1].holds(v) {
-			continue
-		}
-		if isRegex(e.paths[0]) && e.precedes(regex) {
-			regex, hit = e, e.paths[0]
-		} else if regex == nil && len(e.paths[0]) > len(hit) {
-			hit = e.paths[0]
-		}
-	}
-	return hit
-}
-
-// precedes compares two entries whatever their categories. It is true if other is nil.
-func (e *entry) precedes(other *entry) bool {
-	return other == nil || slices.Compare(e.traditionalRank()[2:], other.traditionalRank()[2:]) > 0
 }
