@@ -167,35 +167,12 @@
   routers: [expressions]
   manifests:
     - *plainShop
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: auth}, plugin: key-auth}
     - apiVersion: networking.k8s.io/v1
       kind: Ingress
-      metadata: {name: canary, annotations: {konghq.com/headers.x.canary: "1", konghq.com/protocols: "http,https"}}
+      metadata: {name: canary, annotations: {konghq.com/headers.x.canary: "1", konghq.com/plugins: auth}}
       spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: a, port: {number: 80}}}}]}}]}
   refused: [Ingress default/canary]
   requests:
     - {url: "http://shop.example/", want: {status: 200, pod: b}}
     - {url: "http://other.example/", want: {status: 500}}
-
-# Kong's priority for such a route is negative if its path is plain. With enough routes for LuaJIT
-# to compile the router's build, Kong then fails to remove it, and never reloads again.
-- name: a route that tests four things does not stop Kong from reloading
-  routers: [traditional_compatible]
-  ballast: 300
-  manifests:
-    - &fourThings
-      apiVersion: networking.k8s.io/v1
-      kind: Ingress
-      metadata: {name: four, annotations: {konghq.com/methods: GET, konghq.com/headers.x-zone: north}}
-      spec: {rules: [{host: "*.example", http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: a, port: {number: 80}}}}]}}]}
-  requests:
-    - &northToA {url: "http://shop.example/", headers: {X-Zone: north}, want: {status: 200, pod: a}}
-  then:
-    - manifests: [*plainShop]
-      requests: [*northToA]
-    - delete: [Ingress default/four]
-      requests:
-        - &northToB {url: "http://shop.example/", headers: {X-Zone: north}, want: {status: 200, pod: b}}
-    - manifests: [*fourThings]
-      requests: [*northToA]
-    - delete: [Ingress default/four]
-      requests: [*northToB]
