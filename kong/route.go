@@ -178,6 +178,9 @@ func (b partBuilder) spread(r *konglet.Route, hosts []virtualHost, m draftMatch,
 		if key.ties == 0 && b.profile.flavor == Traditional && ranksAsIngress(r) && m.matcher.path.kind == konglet.PathExact {
 			key.ties = exactTies
 		}
+		if b.profile.flavor == TraditionalCompatible && key.priority > 1 && m.matcher.path.kind == konglet.PathStringPrefix && m.matcher.ties == 0 {
+			key.ties |= uint64(len(m.matcher.path.text)) << 16 // As regexes, /api and /api-admin have one priority.
+		}
 		if byKey[key] == nil || !b.merges(r) {
 			byKey[key] = &draft{key: key, matcher: m.matcher, matches: []draftMatch{m}}
 			groups = append(groups, byKey[key])
@@ -297,6 +300,10 @@ func (b partBuilder) unnamedRoute(r *konglet.Route, d *draft) routeEntity {
 		route.Expression, route.Priority = b.expression(d, protocols), d.key.priority
 	} else {
 		b.profile.setTraditional(&route, d)
+	}
+	if b.profile.overflows(&route) && mayTurnAway(a.rule) {
+		b.warn(r.Source.ObjectRef, "A guarded match tests four of host, path, method, headers and server name. "+
+			"On this router, any other such match can outrank it by chance; "+useExpressions)
 	}
 	return route
 }

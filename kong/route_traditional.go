@@ -58,9 +58,13 @@ func (p profile) besidesPath(m *matcher) string {
 // works out is negative. LuaJIT converts that in one way when it interprets and in another
 // when it compiles, so Kong can fail to remove the route, and then never reloads again.
 func (p profile) needsRegexPaths(route *routeEntity) bool {
+	return p.overflows(route) && (len(route.Hosts) == 0 || widestWildcard(route.Hosts) != "")
+}
+
+// overflows reports a route with more kinds of matcher than traditional_compatible's priority has room for.
+func (p profile) overflows(route *routeEntity) bool {
 	kinds := 1 + min(len(route.Hosts), 1) + min(len(route.Methods), 1) + min(len(route.Headers), 1) + min(len(route.SNIs), 1)
-	exact := len(route.Hosts) > 0 && widestWildcard(route.Hosts) == ""
-	return p.flavor == TraditionalCompatible && kinds >= 4 && !exact
+	return p.flavor == TraditionalCompatible && kinds >= 4
 }
 
 // prefixPriority is the regex_priority of a prefix that must be sent as a regex, or 0.

@@ -49,6 +49,7 @@ func TestDiffFindsEachChange(t *testing.T) {
 		Name, Router, From, To string
 		Manifests              []json.RawMessage
 		Want                   []string
+		Exit                   int
 	}
 	text, err := os.ReadFile("testdata/commands/diffs.yaml")
 	must(t, err)
@@ -63,12 +64,12 @@ func TestDiffFindsEachChange(t *testing.T) {
 				must(t, os.WriteFile(path, []byte(all), 0o600))
 				return path
 			}
-			for to, want := range map[string]int{row.From: 0, row.To: 1} {
+			for to, want := range map[string]int{row.From: 0, row.To: cmp.Or(row.Exit, 1)} {
 				p, stdout, stderr := newProcess(t, nil, "diff", "-f", fileWith(to), "--against", fileWith(row.From),
 					"--kong-router-flavor", cmp.Or(row.Router, "traditional_compatible"))
 				code, out := run(t.Context(), p), stdout.String()
 				lacksSome := slices.ContainsFunc(row.Want, func(text string) bool { return !strings.Contains(out, text) })
-				if code != want || (code == 1 && lacksSome) || strings.Contains(out, "hunter2") {
+				if code != want || (code != 0 && lacksSome) || strings.Contains(out, "hunter2") {
 					t.Errorf("to %q: exit %d, want %d\n%s%s", to, code, want, out, stderr)
 				}
 			}

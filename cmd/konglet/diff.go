@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -55,7 +57,7 @@ func (in *input) diff(ctx context.Context, against []string) (*diffReport, error
 	if slices.Contains(against, "-") && slices.Contains(in.paths, "-") {
 		return nil, errors.New("only one of -f and --against can read standard input")
 	}
-	before, err := in.readOther(ctx, against)
+	before, other, err := in.readOther(ctx, against)
 	if err != nil {
 		return nil, fmt.Errorf("--against: %w", err)
 	}
@@ -75,29 +77,57 @@ func (in *input) diff(ctx context.Context, against []string) (*diffReport, error
 	if err != nil {
 		return nil, err
 	}
-	return newDiffReport(model.Compare(before, after), r, slices.Concat(m.doubts(), before.Doubts, after.Doubts)), nil
+	c := model.Compare(before, after)
+	if other != nil {
+		c.Unknown = append(c.Unknown, changedAndUnserved(other, r)...)
+	} else if r.madeUpSecrets {
+		c.Differences = slices.DeleteFunc(c.Differences, func(d model.Difference) bool { return d.OfSecret })
+		c.Unknown = append(c.Unknown, "some Secrets are made up, so credentials and certificates are not compared, and settings from them seem to change")
+	}
+	return newDiffReport(c, r, slices.Concat(m.doubts(), before.Doubts, after.Doubts)), nil
 }
 
-// readOther also makes the flags describe a running Kong, but for those that were given.
-func (in *input) readOther(ctx context.Context, against []string) (*model.Router, error) {
+// changedAndUnserved names the routes whose change no request shows, as when their Gateway is in another repository.
+func changedAndUnserved(before, after *result) (doubts []string) {
+	for _, now := range after.Findings {
+		then := before.finding(now.Object)
+		isRoute := strings.HasSuffix(now.Object.Kind, "Route") || strings.HasSuffix(now.Object.Kind, "Ingress")
+		if !isRoute || !then.Refused || !now.Refused {
+			continue
+		}
+		was, is := before.objects[then.Index], after.objects[now.Index]
+		if !reflect.DeepEqual(was.Object["spec"], is.Object["spec"]) || !maps.Equal(was.GetAnnotations(), is.GetAnnotations()) {
+			doubts = append(doubts, fmt.Sprintf("%s changes, and neither side serves it as written: %s", now.Object, now.Message))
+		}
+	}
+	return doubts
+}
+
+// readOther has a result only for manifests. It also makes the flags describe a running Kong,
+// but for those that were given.
+func (in *input) readOther(ctx context.Context, against []string) (router *model.Router, r *result, err error) {
 	if first := against[0]; len(against) == 1 && (strings.HasPrefix(first, "http://") || strings.HasPrefix(first, "https://")) {
-		return in.readKong(ctx, first)
+		router, err = in.readKong(ctx, first)
+		return router, nil, err
 	}
 	files, err := readFiles(against, in.process.stdin)
-	if err != nil {
-		return nil, err
+	if err != nil && strings.Contains(against[0], ":") {
+		return nil, nil, fmt.Errorf("%w; an Admin URL starts with http:// or https://", err)
+	} else if err != nil {
+		return nil, nil, err
 	}
 	m, err := parseManifests(files)
 	if err != nil && len(files) == 1 && bytes.Contains(bytes.ReplaceAll(files[0].data, []byte{0}, nil), []byte("_format_version")) {
-		return in.readConfig(files[0])
-	} else if err != nil {
-		return nil, err
+		router, err = in.readConfig(files[0])
+		return router, nil, err
 	}
-	r, err := in.resolve(ctx, m, addPlaceholders)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		r, err = in.resolve(ctx, m, addPlaceholders)
 	}
-	return r.router(in.options.kong.flavor)
+	if err == nil {
+		router, err = r.router(in.options.kong.flavor)
+	}
+	return router, r, err
 }
 
 func (in *input) readConfig(f file) (*model.Router, error) {

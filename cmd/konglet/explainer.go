@@ -58,6 +58,9 @@ func (x explainer) explain(request model.Request) *explanation {
 		e.Backends = x.backendsOf(rule)
 	}
 	x.sumUp(e, outcome, route, rule)
+	if _, cause, hasStatus := strings.Cut(e.Summary, ": "); hasStatus && request.Scheme != "http" && request.Scheme != "https" {
+		e.Summary = "The connection is closed: " + cause
+	}
 	return e
 }
 

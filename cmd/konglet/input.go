@@ -70,6 +70,8 @@ type result struct {
 	// snapshot and config are nil if Err says that nothing would be pushed.
 	snapshot *konglet.Snapshot
 	config   []byte
+	// madeUpSecrets says that some were missing, and are assumed.
+	madeUpSecrets bool
 }
 
 // translate lets edit, unless it is nil, change a copy of the Snapshot before it is encoded.
@@ -83,13 +85,14 @@ func (in *input) translate(ctx context.Context, m *manifests, edit func(*konglet
 			object.SetNamespace(in.namespace) // Translate drops it from a cluster-scoped kind.
 		}
 	}
+	given := len(m.objects)
 	if in.assumeSecrets || m.forbids("secrets") {
 		plane.unchecked = assumeSecrets(m)
 	}
 	config := in.controller
 	plane.edit, config.DataPlane = edit, plane
 	t, err := konglet.Translate(ctx, config, m.objects)
-	return &result{t, m, plane.snapshot, plane.config}, err
+	return &result{t, m, plane.snapshot, plane.config, len(m.objects) > given}, err
 }
 
 // resolve reads and translates the objects, for a command that needs a config to go on.

@@ -19,7 +19,7 @@ const schemasFile = "../../cmd/konglet/internal/model/schemas.json"
 // A definition is a field as Kong's /schemas describes it.
 type definition struct {
 	Type             string
-	Required         bool
+	Required, Auto   bool
 	Default          any
 	OneOf            []any `json:"one_of"`
 	Between          []float64
@@ -51,7 +51,7 @@ type field struct {
 	Protocols any              `json:"protocols,omitempty"`
 	Type      string           `json:"type,omitempty"`
 	Required  bool             `json:"required,omitempty"`
-	Shorthand bool             `json:"shorthand,omitempty"`
+	Generated bool             `json:"generated,omitempty"`
 	Default   any              `json:"default,omitempty"`
 	OneOf     []any            `json:"oneOf,omitempty"`
 	Least     *float64         `json:"least,omitempty"`
@@ -63,7 +63,8 @@ type field struct {
 }
 
 func (d definition) digest() field {
-	f := field{Type: d.Type, Required: d.Required && d.Default == nil, Default: d.Default, OneOf: d.OneOf, Above: d.Gt, Fields: map[string]field{}}
+	f := field{Type: d.Type, Default: d.Default, OneOf: d.OneOf, Above: d.Gt, Fields: map[string]field{}}
+	f.Required, f.Generated = d.Required && d.Default == nil && !d.Auto, d.Auto
 	if len(d.Between) == 2 {
 		f.Least, f.Most = &d.Between[0], &d.Between[1]
 	}
@@ -72,11 +73,9 @@ func (d definition) digest() field {
 			f.Items = new(items.digest())
 		}
 	}
-	for i, entry := range slices.Concat(d.Fields, d.Shorthands) {
+	for _, entry := range slices.Concat(d.Fields, d.Shorthands) {
 		for name, inner := range entry {
-			digest := inner.digest()
-			digest.Shorthand = i >= len(d.Fields)
-			f.Fields[name] = digest
+			f.Fields[name] = inner.digest()
 		}
 	}
 	f.SomeOf = d.someOf("")
@@ -130,7 +129,7 @@ func TestSchemasAreKongs(t *testing.T) {
 		whole := plugin.digest()
 		config := whole.Fields["config"]
 		if name == "session" {
-			config.Fields["secret"] = field{Type: "string"} // Kong makes up its default at each start.
+			config.Fields["secret"] = field{Type: "string", Generated: true} // Kong makes up its default at each start.
 		}
 		schemas[name] = field{
 			Priority: about.Priority, Protocols: whole.Fields["protocols"].Default, Fields: config.Fields,

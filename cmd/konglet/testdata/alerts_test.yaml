@@ -2,6 +2,7 @@
 rule_files: [../../../deploy/monitoring/alerts.yaml]
 tests:
   - name: a kind that is forbidden and unused fires nothing
+    interval: 1m
     input_series:
       - {series: 'konglet_kind_state{kind="ListenerSet",state="forbidden"}', values: 1x30}
       - {series: 'konglet_kind_state{kind="ListenerSet",state="unreachable"}', values: 0x30}
@@ -13,6 +14,7 @@ tests:
       - {expr: ALERTS, eval_time: 4m, exp_samples: []}
       - {expr: ALERTS, eval_time: 30m, exp_samples: []}
   - name: each fault fires its own alert
+    interval: 1m
     input_series:
       - {series: 'konglet_kong_up{dataplane="dead"}', values: 0x30}
       - {series: 'konglet_kong_in_sync{dataplane="dead"}', values: 0x30}

@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/konglet/konglet"
@@ -96,16 +98,18 @@ type Route struct {
 type service struct {
 	entity
 	Protocol, Host, Path string
-	Port                 int
-	Retries              *int
-	ConnectTimeout       int       `json:"connect_timeout"`
-	ReadTimeout          int       `json:"read_timeout"`
-	WriteTimeout         int       `json:"write_timeout"`
-	TLSVerify            bool      `json:"tls_verify"`
-	TLSVerifyDepth       *int      `json:"tls_verify_depth"`
-	ClientCertificate    reference `json:"client_certificate"`
-	Routes               []*Route
-	Plugins              []*Plugin
+	// URL is another way to give those and the port.
+	URL               string
+	Port              int
+	Retries           *int
+	ConnectTimeout    int       `json:"connect_timeout"`
+	ReadTimeout       int       `json:"read_timeout"`
+	WriteTimeout      int       `json:"write_timeout"`
+	TLSVerify         bool      `json:"tls_verify"`
+	TLSVerifyDepth    *int      `json:"tls_verify_depth"`
+	ClientCertificate reference `json:"client_certificate"`
+	Routes            []*Route
+	Plugins           []*Plugin
 
 	upstream *upstream
 }
@@ -284,6 +288,10 @@ func (d *declared) linkRoutes(c *Config) {
 	}
 	c.Routes = d.Routes
 	for _, s := range d.Services {
+		if u, err := url.Parse(s.URL); s.URL != "" && err == nil {
+			s.Protocol, s.Host, s.Path = u.Scheme, u.Hostname(), u.Path
+			s.Port, _ = strconv.Atoi(cmp.Or(u.Port(), map[string]string{"https": "443"}[u.Scheme]))
+		}
 		s.upstream = upstreams[reference(s.Host)]
 		for _, r := range s.Routes {
 			r.service, c.Routes = s, append(c.Routes, r)

@@ -21,6 +21,8 @@ type Difference struct {
 	Change string
 	// LosesGuard is set if a request that could be turned away, or was secured, no longer is.
 	LosesGuard, ChangesBackend bool
+	// OfSecret marks a change to a credential or a certificate.
+	OfSecret bool
 	// Example is nil if the change is not to requests of one sort.
 	Example *Request
 }
@@ -48,7 +50,11 @@ func Compare(before, after *Router) Comparison {
 	c.example = nil
 	c.opaqueRoutes(before, after)
 	c.consumers(before.config.consumers, after.config.consumers)
+	others := len(c.Differences)
 	compareOwned(&c, "the certificate for", before.config.certificates, after.config.certificates, func(a, b string) bool { return a == b })
+	for i := others; i < len(c.Differences); i++ {
+		c.Differences[i].OfSecret = true
+	}
 	compareOwned(&c, "the vault", before.config.vaults, after.config.vaults, func(a, b fields) bool {
 		return sameJSON(withoutDefaults(a, nil), withoutDefaults(b, nil))
 	})
@@ -106,9 +112,12 @@ func (r *Router) describeOpaque() map[konglet.ObjectRef][]string {
 	return described
 }
 
-func (o Outcome) answer() string {
-	if o.Status == 0 {
+func (o Outcome) answer(isStream bool) string {
+	switch {
+	case o.Status == 0:
 		return "reaches " + o.Route.service.describe()
+	case isStream:
+		return "gets closed"
 	}
 	return fmt.Sprintf("gets %d", o.Status)
 }
@@ -132,7 +141,7 @@ func (c *comparer) request(request Request, before, after Outcome) {
 			c.plugins(d, before, after, taken, true)
 		}
 		d.LosesGuard, d.ChangesBackend = turnedAway && after.Status == 0, before.Status == 0 || after.Status == 0
-		c.add(d, "a request that %s now %s%s", strings.NewReplacer("reaches", "reached", "gets", "got").Replace(before.answer()), after.answer(), taken)
+		c.add(d, "a request that %s now %s%s", strings.NewReplacer("reaches", "reached", "gets", "got").Replace(before.answer(request.isStream())), after.answer(request.isStream()), taken)
 	case before.Status == 0:
 		c.plugins(d, before, after, taken, false)
 		c.backends(d, before, after, taken)
@@ -182,7 +191,7 @@ func (c *comparer) plugins(d Difference, before, after Outcome, taken string, on
 		case !existed:
 			c.add(d, "%s now runs%s", is.label(), why)
 		default:
-			if names := differingFields(was.settings(), is.settings(), ""); len(names) > 0 {
+			if names := differingSettings(was.Plugin, is.Plugin); len(names) > 0 {
 				c.add(d, "%s changes in %s%s", is.label(), strings.Join(names, ", "), why)
 			}
 		}
@@ -251,7 +260,8 @@ func (c *comparer) credentials(d Difference, before, after *consumer) {
 	for _, kind := range slices.Sorted(maps.Keys(before.byType())) {
 		was, is := inOrder(before.byType()[kind]), inOrder(after.byType()[kind])
 		if !slices.EqualFunc(was, is, sameCredential) {
-			c.add(d, "its %s credentials change: it had %d, and has %d", kind, len(was), len(is))
+			d.OfSecret = true
+			c.add(d, "its %s credentials change", kind)
 		}
 	}
 }

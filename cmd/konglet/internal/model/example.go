@@ -8,7 +8,7 @@ import (
 )
 
 // maxExamples bounds those of one regex.
-const maxExamples = 16
+const maxExamples = 32
 
 // examples returns some values for which a comparison holds, and at least one.
 func (t *term) examples() []string {
@@ -31,7 +31,7 @@ func (t *term) examples() []string {
 	return examples
 }
 
-// examplesOf takes each alternative once, and each optional part both with and without.
+// examplesOf takes each alternative, the ends of each range, and each part as often as it may come, up to twice.
 func examplesOf(re *syntax.Regexp) (all []string) {
 	switch re.Op {
 	case syntax.OpLiteral:
@@ -42,11 +42,22 @@ func examplesOf(re *syntax.Regexp) (all []string) {
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		return []string{"x"}
 	case syntax.OpCharClass:
-		return []string{memberOf(re.Rune)}
-	case syntax.OpCapture, syntax.OpPlus:
+		all = []string{memberOf(re.Rune)}
+		for _, end := range re.Rune {
+			if end < unicode.MaxASCII && (unicode.IsLetter(end) || unicode.IsDigit(end)) && !slices.Contains(all, string(end)) {
+				all = append(all, string(end))
+			}
+		}
+	case syntax.OpCapture:
 		return examplesOf(re.Sub[0])
-	case syntax.OpStar, syntax.OpQuest:
-		all = append(examplesOf(re.Sub[0]), "")
+	case syntax.OpStar, syntax.OpQuest, syntax.OpPlus:
+		all = examplesOf(re.Sub[0])
+		if re.Op != syntax.OpQuest {
+			all = append(all, all[0]+all[0])
+		}
+		if re.Op != syntax.OpPlus {
+			all = append(all, "")
+		}
 	case syntax.OpRepeat:
 		for _, once := range examplesOf(re.Sub[0]) {
 			all = append(all, strings.Repeat(once, max(re.Min, min(re.Max, 1))))

@@ -2,10 +2,8 @@ package model
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,90 +29,6 @@ func isGuard(name string) bool {
 func isPlumbing(code string) bool {
 	return slices.ContainsFunc([]string{`"Keep-Alive", "port="`, "conf.trust }", `conf[name:gsub("_", "-")]`, "ngx.var.upstream_uri:match("},
 		func(mark string) bool { return strings.Contains(code, mark) })
-}
-
-// settings returns a plugin's config, less its defaults and what other facts cover.
-func (p *Plugin) settings() fields {
-	config := withoutDefaults(withNewNames(p.Config, schemas()[p.Name].Fields), schemas()[p.Name].Fields)
-	if strings.HasSuffix(p.Name, "-function") {
-		for phase, functions := range config {
-			own := slices.DeleteFunc(texts(functions), func(code string) bool {
-				return isPlumbing(code) || strings.HasPrefix(code, "local conf = {remove={},set={},add={},path=")
-			})
-			config[phase] = own
-			if len(own) == 0 {
-				delete(config, phase)
-			}
-		}
-	}
-	if replace, ok := config["replace"].(fields); ok && p.pathTemplate() != "" {
-		delete(replace, "uri")
-		if len(replace) == 0 {
-			delete(config, "replace")
-		}
-	}
-	return config
-}
-
-// withNewNames moves the old redis_ fields into the record that Kong keeps them in.
-func withNewNames(config fields, schema map[string]field) fields {
-	old, _ := config["redis"].(fields)
-	renamed, redis := fields{}, fields{}
-	maps.Copy(redis, old)
-	for name, value := range config {
-		if short, isOld := strings.CutPrefix(name, "redis_"); isOld && schema[name].Shorthand {
-			if value != nil {
-				redis[short] = value
-			}
-		} else {
-			renamed[name] = value
-		}
-	}
-	if len(redis) > 0 {
-		renamed["redis"] = redis
-	}
-	return renamed
-}
-
-// withoutDefaults returns a copy that has no null, nothing empty and no default.
-func withoutDefaults(config fields, schema map[string]field) fields {
-	kept := fields{}
-	for name, value := range config {
-		about := schema[name]
-		if record, ok := value.(fields); ok {
-			value = withoutDefaults(record, about.Fields)
-		}
-		isEmpty := value == nil || slices.Contains([]string{"[]", "map[]"}, fmt.Sprint(value))
-		if !reflect.DeepEqual(value, about.Default) && (!isEmpty || (value != nil && !isBlank(about.Default))) {
-			kept[name] = value
-		}
-	}
-	return kept
-}
-
-func isBlank(value any) bool {
-	_, isRecord := value.(fields)
-	return value == nil || isRecord || fmt.Sprint(value) == "[]"
-}
-
-// differingFields names the settings in which two configs differ, and never a value.
-func differingFields(a, b fields, prefix string) (names []string) {
-	for _, name := range sorted(slices.Concat(slices.Collect(maps.Keys(a)), slices.Collect(maps.Keys(b)))) {
-		x, bothRecords := a[name].(fields)
-		y, isRecord := b[name].(fields)
-		if bothRecords && isRecord {
-			names = append(names, differingFields(x, y, prefix+name+".")...)
-		} else if !sameJSON(a[name], b[name]) {
-			names = append(names, prefix+name)
-		}
-	}
-	return names
-}
-
-func sameJSON(a, b any) bool {
-	x, _ := json.Marshal(a) // Both were decoded from JSON.
-	y, _ := json.Marshal(b)
-	return string(x) == string(y)
 }
 
 // A fact is one thing about the way to a backend.

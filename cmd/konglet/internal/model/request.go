@@ -39,7 +39,7 @@ func (r Request) hostAndPort() (string, int64) {
 	return host, cmp.Or(port, r.Port)
 }
 
-var sensitiveName = regexp.MustCompile(`(?i)auth|cookie|key|pass|secret|token`)
+var sensitiveName = regexp.MustCompile(`(?i)auth|cookie|credential|jwt|key|pass|secret|session|sig|token`)
 
 // masked hides the values of the headers or parameters whose names suggest a secret.
 func masked[M ~map[string][]string](values M) M {

@@ -28,8 +28,8 @@ type schema struct {
 
 type field struct {
 	Type string
-	// Required is set only if there is no default. A Shorthand is an old name for another field.
-	Required, Shorthand bool
+	// Required is set only if there is no default. Kong makes up a value for one that is Generated.
+	Required, Generated bool
 	Default             any
 	OneOf               []any
 	Least, Most, Above  *float64
@@ -73,7 +73,7 @@ func check(name, prefix string, config json.RawMessage) []string {
 	}
 	record := fields{}
 	_ = json.Unmarshal(config, &record) // It is an object, or empty.
-	return s.checkRecord(prefix, record)
+	return s.checkRecord(prefix, withNewNames(name, record))
 }
 
 func (f field) checkRecord(prefix string, record fields) (faults []string) {

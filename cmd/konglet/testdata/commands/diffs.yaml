@@ -1,6 +1,6 @@
 # Each row's manifests have @@ in one place, which is first one text and then the other.
 - name: a regex loses an alternative
-  manifests:
+  manifests: &regex
     - &open {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: open},
              spec: {ingressClassName: kong, rules: [{host: a.example, http: {paths: [&root {path: /, pathType: Prefix, backend: &a {service: {name: a, port: {number: 80}}}}]}}]}}
     - &service {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 80}]}}
@@ -10,6 +10,17 @@
   from: admin|billing
   to: admin
   want: ["LOSES A GUARD", "http://a.example/billing"]
+
+- {name: or one end of a range, manifests: *regex, from: v1|v2, to: v1, want: ["LOSES A GUARD", "http://a.example/v2"]}
+- {name: or a repetition, manifests: *regex, from: "[0-9]+$", to: "[0-9]$", want: ["LOSES A GUARD", "http://a.example/11"]}
+
+- name: a route changes whose Gateway is elsewhere
+  manifests:
+    - {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: a, annotations: {"@@": auth}}, spec: {parentRefs: [{name: edge}]}}
+  from: konghq.com/plugins
+  to: example.com/note
+  exit: 2
+  want: [neither side serves it]
 
 - name: one route's header takes another's method past its guard
   router: expressions
