@@ -227,12 +227,12 @@ func (s *serverNameOrText) UnmarshalJSON(text []byte) error {
 func Load(text []byte) (*Config, error) {
 	var d declared
 	err := json.Unmarshal(text, &d)
+	if d.Version == "" {
+		return nil, errors.New("it is not a Kong config in JSON or YAML, with a _format_version in quotes")
+	}
 	// Lua writes an empty list as {} and the reverse, and the decoder passes over those.
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Value != "object" && wrong.Value != "array" {
 		return nil, fmt.Errorf("the field %s has the wrong type", wrong.Field)
-	}
-	if d.Version == "" {
-		return nil, errors.New("it is not a Kong config: it has no _format_version")
 	}
 	if d.hasNull() {
 		return nil, errors.New("one of its entities is null")
