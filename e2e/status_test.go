@@ -157,7 +157,8 @@ func TestAddressesFollowThePublishService(t *testing.T) {
 
 	s.patch(service, "status: {loadBalancer: {ingress: null}}", "status")
 	s.await("the Gateway says that the address is lost", s.status(edgeGateway, "Programmed=False/AddressNotAssigned"))
-	s.await("the last address stays", s.addressed(edgeGateway, "lb.example.com"), s.addressed(shopIngress, "lb.example.com"), p.servesExample())
+	s.await("the last address stays", s.addressed(edgeGateway, "lb.example.com"), s.addressed(shopIngress, "lb.example.com"),
+		p.kong.sends(cartRoute, "192.0.2.11:8080", "192.0.2.12:8080"))
 
 	s.patch(service, "spec: {type: ClusterIP}")
 	p.terminate()
