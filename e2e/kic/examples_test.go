@@ -99,7 +99,8 @@ func describeConfig(kong *kongtest.Server) (lines []string) {
 				case "consumer", "consumer_group":
 					line += fmt.Sprintf(" %s=%v", field, names[value])
 				default:
-					line += fmt.Sprintf(" %s=%v", field, value)
+					firstLine, _, _ := strings.Cut(fmt.Sprint(value), "\n") // A snippet has its settings there.
+					line += fmt.Sprintf(" %s=%s", field, firstLine)
 				}
 			}
 			lines = append(lines, line)

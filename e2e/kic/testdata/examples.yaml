@@ -28,14 +28,14 @@ cross-namespace-plugin-grant:
   - KongConsumer pwuh/admin Programmed
   - KongPlugin pwuh/test Programmed
 
+# Sticky sessions are newer than Kong 3.9, so the cookie is hashed.
 drain_support:
-  unchecked: true # Sticky sessions are newer than Kong 3.9.
   config:
   - routes name=default.echo-ingress.echo-service..80 paths=[~/echo$ /echo/] service=default.echo-service.80
   - routes name=default.session-demo-ingress.session-demo-service..80 paths=[~/demo$ /demo/] service=default.session-demo-service.80 strip_path=false
   - services host=echo-service.default.80.svc name=default.echo-service.80
   - services host=session-demo-service.default.80.svc name=default.session-demo-service.80
-  - upstreams algorithm=sticky-sessions hash_on=none name=echo-service.default.80.svc slots=100 sticky_sessions_cookie=session-id sticky_sessions_cookie_path=/
+  - upstreams algorithm=consistent-hashing hash_on=cookie hash_on_cookie=session-id hash_on_cookie_path=/ name=echo-service.default.80.svc slots=100
   - upstreams name=session-demo-service.default.80.svc
   statuses:
   - Ingress echo-ingress 192.0.2.1
@@ -111,7 +111,7 @@ gateway-httproute-broken-plugin-fallback:
 
 gateway-httproute-rewrite-path:
   config:
-  - plugins config=map[replace:map[uri:/echo?msg=hello]] name=request-transformer route=httproute.default.rewrite-path-full.0.0
+  - plugins config=map[access:[local conf = {remove={},set={},add={},path={"/echo?msg=hello"}} name=post-function route=httproute.default.rewrite-path-full.0.0
   - routes name=httproute.default.rewrite-path-full.0.0 paths=[~/full-path-prefix$ /full-path-prefix/] protocols=[https] service=httproute.default.rewrite-path-full.0 strip_path=false
   - routes name=httproute.default.rewrite-path-prefix.0.0 paths=[~/old-prefix$ /old-prefix/] protocols=[https] service=httproute.default.rewrite-path-prefix.0
   - services host=echo.default.80.svc name=httproute.default.rewrite-path-full.0
@@ -210,22 +210,22 @@ kong-service-facade:
 kong-upstream-policy-httproute:
   refused: true # Its cookiePath lacks the leading slash that Kong requires.
   config:
-  - plugins config=map[status_code:500] name=request-termination route=httproute.default.httpbin.0.0
-  - plugins config=map[status_code:500] name=request-termination route=httproute.default.httpbin.1.0
-  - routes name=httproute.default.httpbin.0.0 paths=[~/httpbin-with-test$ /httpbin-with-test/] protocols=[http]
-  - routes name=httproute.default.httpbin.1.0 paths=[~/httpbin-prod-only$ /httpbin-prod-only/] protocols=[http]
+  - routes name=httproute.default.httpbin.0.0 paths=[~/httpbin-with-test$ /httpbin-with-test/] protocols=[http] service=httproute.default.httpbin.0
+  - routes name=httproute.default.httpbin.1.0 paths=[~/httpbin-prod-only$ /httpbin-prod-only/] protocols=[http] service=httproute.default.httpbin.1
+  - services host=backends-77c582dd640b34c5.svc name=httproute.default.httpbin.0
+  - services host=httpbin-prod.default.80.svc name=httproute.default.httpbin.1
+  - upstreams name=backends-77c582dd640b34c5.svc
+  - upstreams name=httpbin-prod.default.80.svc
   statuses:
   - Gateway kong Accepted Programmed 192.0.2.1
   - GatewayClass kong Accepted SupportedVersion
-  - HTTPRoute httpbin Accepted ResolvedRefs Programmed=False(TranslationError)
+  - HTTPRoute httpbin Accepted ResolvedRefs Programmed
   - KongUpstreamPolicy httpbin-httproute Accepted Programmed=False(Invalid) Accepted Programmed=False(Invalid)
 
-# It has no Service, so the stream goes to the empty upstream.
+# It has no Service, so the stream is closed.
 tcpingress:
   config:
-  - routes destinations=[map[port:9000]] name=default.tcpingress-sample.0 protocols=[tcp tls] service=default.tcp-echo.2701
-  - services host=kong name=default.tcp-echo.2701 protocol=tcp
-  - upstreams name=kong
+  - routes destinations=[map[port:9000]] name=default.tcpingress-sample.0 protocols=[tcp tls]
   statuses:
   - TCPIngress tcpingress-sample 192.0.2.1
 
