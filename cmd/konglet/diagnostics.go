@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"net"
 	"net/http"
-	"net/http/pprof"
+	"runtime/pprof"
 	"strconv"
+	"time"
 
 	"github.com/konglet/konglet/kong"
 	"github.com/spf13/pflag"
@@ -32,11 +34,36 @@ func (d *diagnosticOptions) serve(plane *kong.DataPlane) (stop func(), _ error) 
 	if d.dump {
 		mux.Handle("/debug/config/", plane.DebugHandler(d.sensitive))
 	}
-	if d.profiling { // The command line is left out, since it may have the Admin API's token.
-		mux.HandleFunc("/debug/pprof/", pprof.Index)
-		mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
-		mux.HandleFunc("/debug/pprof/symbol", pprof.Symbol)
-		mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	if d.profiling {
+		mux.HandleFunc("GET /debug/pprof/{name...}", serveProfile)
 	}
 	return serve("diagnostic-server-port", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(d.port))), mux, "/debug/")
+}
+
+// serveProfile has the pages that go tool pprof reads. Package net/http/pprof would take the
+// binary past its limit, and shows the command line, which may have the Admin API's token.
+func serveProfile(w http.ResponseWriter, r *http.Request) {
+	number := func(name string) int {
+		n, _ := strconv.Atoi(r.FormValue(name)) // What is no number asks for the default.
+		return n
+	}
+	name := r.PathValue("name")
+	if profile := pprof.Lookup(name); profile != nil {
+		_ = profile.WriteTo(w, number("debug")) // Fails only if the reader has hung up.
+		return
+	}
+	if name != "profile" {
+		http.Error(w, "The profiles are allocs, goroutine, heap, threadcreate, and profile for the CPU.", http.StatusNotFound)
+		return
+	}
+	if err := pprof.StartCPUProfile(w); err != nil {
+		http.Error(w, err.Error(), http.StatusConflict)
+		return
+	}
+	defer pprof.StopCPUProfile()
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // A profile outlasts the server's limit.
+	select {
+	case <-time.After(time.Duration(cmp.Or(number("seconds"), 30)) * time.Second):
+	case <-r.Context().Done():
+	}
 }

@@ -52,12 +52,15 @@ func TestPromtoolTakesTheAlerts(t *testing.T) {
 }
 
 func TestDiagnosticPagesAreServedOnlyWhenAskedFor(t *testing.T) {
+	const gzipStart = "\x1f\x8b"
 	for _, test := range []struct {
 		flag  string
 		pages map[string]string
 	}{
 		{"--dump-config", map[string]string{"config/successful": `"name":"stored"`, "config/fallback": "not-triggered", "pprof/": "404"}},
-		{"--profiling", map[string]string{"pprof/goroutine?debug=1": "goroutine profile", "pprof/cmdline": "Unknown profile", "config/successful": "404"}},
+		{"--profiling", map[string]string{
+			"pprof/goroutine?debug=1": "goroutine profile", "pprof/profile?seconds=1": gzipStart, "pprof/cmdline": "The profiles are", "config/successful": "404",
+		}},
 	} {
 		address, k := reservePort(t), kongtest.New(t, kongtest.Options{})
 		_, port, _ := net.SplitHostPort(address)

@@ -61,7 +61,11 @@ func (b *bench) build(program binary) {
 		source = b.t.TempDir()
 		b.command(source, "tar", "-xf", archive)
 	}
-	b.command(filepath.Join(source, program.module), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.path(program), program.pkg)
+	command := []string{"go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.path(program), program.pkg}
+	if program == sidecar { // It is built as a release is.
+		command = append([]string{"scripts/with-modules.sh", "patched"}, command...)
+	}
+	b.command(filepath.Join(source, program.module), command[0], command[1:]...)
 }
 
 func (b *bench) command(dir, name string, args ...string) {
