@@ -63,6 +63,8 @@ type field struct {
 }
 
 func (d definition) digest() field {
+	// Kong lists some choices in another order at each start.
+	slices.SortFunc(d.OneOf, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
 	f := field{Type: d.Type, Default: d.Default, OneOf: d.OneOf, Above: d.Gt, Fields: map[string]field{}}
 	f.Required, f.Generated = d.Required && d.Default == nil && !d.Auto, d.Auto
 	if len(d.Between) == 2 {
