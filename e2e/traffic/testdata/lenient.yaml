@@ -86,6 +86,7 @@
 
 - name: a new path's query comes before the request's own
   routers: *all
+  needsKong: the model lacks the variable for a query
   manifests:
     - kind: HTTPRoute
       metadata: {name: shop}
