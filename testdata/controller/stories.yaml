@@ -115,3 +115,25 @@
   - admit: {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {namespace: default, name: p}, plugin: unknown}
     want: {denied: "KongPlugin default/p: no such plugin"}
   - admit: {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {namespace: default, name: p}, plugin: key-auth}
+
+- name: ListenerSets that cannot be listed are a fault only of a Gateway that allows them
+  steps:
+  - forbid: [ListenerSet]
+    apply:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: listenersets.gateway.networking.k8s.io}
+      spec:
+        group: gateway.networking.k8s.io
+        names: {kind: ListenerSet, plural: listenersets}
+        versions: [{name: v1, served: true, subresources: {status: {}}}]
+    want: {kinds: {ListenerSet: forbidden}, events: []}
+  - apply:
+    - apiVersion: gateway.networking.k8s.io/v1
+      kind: Gateway
+      metadata: {name: edge}
+      spec:
+        gatewayClassName: kong
+        allowedListeners: {namespaces: {from: Same}}
+        listeners: [{name: http, protocol: HTTP, port: 80}]
+    want: {events: [Gateway edge KongConfigurationTranslationFailed]}

@@ -20,3 +20,4 @@
 - {name: And are assumed, args: [translate, -f, enterprise.yaml, --assume-secrets]}
 - {name: On Enterprise, args: [translate, -f, enterprise.yaml, --assume-secrets, --kong-edition=enterprise, --kong-version=3.11.0.2, --strict]}
 - {name: A Kong that is too old, args: [translate, -f, shop.yaml, --kong-version=2.8]}
+- {name: What a sidecar has written, args: [status, -f, written.yaml]}
