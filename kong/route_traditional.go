@@ -63,14 +63,17 @@ func (p profile) needsRegexPaths(route *routeEntity) bool {
 
 // overflows reports a route with more kinds of matcher than traditional_compatible's priority has room for.
 func (p profile) overflows(route *routeEntity) bool {
-	kinds := 1 + min(len(route.Hosts), 1) + min(len(route.Methods), 1) + min(len(route.Headers), 1) + min(len(route.SNIs), 1)
-	return p.flavor == TraditionalCompatible && kinds >= 4
+	return p.overflowsWith(len(route.Hosts), len(route.Methods), len(route.Headers), len(route.SNIs))
+}
+
+// overflowsWith takes the number of each matcher but the path, which every route has.
+func (p profile) overflowsWith(hosts, methods, headers, snis int) bool {
+	return p.flavor == TraditionalCompatible && 1+min(hosts, 1)+min(methods, 1)+min(headers, 1)+min(snis, 1) >= 4
 }
 
 // prefixPriority is the regex_priority of a prefix that must be sent as a regex, or 0.
 func (p profile) prefixPriority(host string, m *matcher) int64 {
-	kinds := 1 + min(len(host), 1) + min(len(m.methods), 1) + min(len(m.headers), 1) + min(len(m.snis), 1)
-	if p.flavor != TraditionalCompatible || kinds < 4 || m.path.kind == konglet.PathExact || m.path.kind == konglet.PathRegex {
+	if !p.overflowsWith(len(host), len(m.methods), len(m.headers), len(m.snis)) || m.path.kind == konglet.PathExact || m.path.kind == konglet.PathRegex {
 		return 0
 	}
 	return int64(min(strings.Count(strings.TrimSuffix(m.path.text, "/"), "/"), 14)) << 6 // clear of the headers' bits, and below an exact path

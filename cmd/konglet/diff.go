@@ -91,8 +91,7 @@ func (in *input) diff(ctx context.Context, against []string) (*diffReport, error
 func changedAndUnserved(before, after *result) (doubts []string) {
 	for _, now := range after.Findings {
 		then := before.finding(now.Object)
-		isRoute := strings.HasSuffix(now.Object.Kind, "Route") || strings.HasSuffix(now.Object.Kind, "Ingress")
-		if !isRoute || !then.Refused || !now.Refused {
+		if !model.IsRouteKind(now.Object.Kind) || !then.Refused || !now.Refused {
 			continue
 		}
 		was, is := before.objects[then.Index], after.objects[now.Index]

@@ -35,7 +35,10 @@ func (x explainer) explain(request model.Request) *explanation {
 	outcome := x.router.Route(request)
 	e.Status, e.Path = outcome.Status, outcome.ShownPath()
 	for _, miss := range x.router.Misses(request) {
-		if view, route, _ := x.ruleOf(miss.Route, request, miss.Aspect); route != nil && len(e.Misses) < maxMisses {
+		if len(e.Misses) == maxMisses {
+			break
+		}
+		if view, route, _ := x.ruleOf(miss.Route, request, miss.Aspect); route != nil {
 			e.Misses = append(e.Misses, missView{view, whyLost(miss)})
 		}
 	}
@@ -58,7 +61,7 @@ func (x explainer) explain(request model.Request) *explanation {
 		e.Backends = x.backendsOf(rule)
 	}
 	x.sumUp(e, outcome, route, rule)
-	if _, cause, hasStatus := strings.Cut(e.Summary, ": "); hasStatus && request.Scheme != "http" && request.Scheme != "https" {
+	if _, cause, hasStatus := strings.Cut(e.Summary, ": "); hasStatus && request.IsStream() {
 		e.Summary = "The connection is closed: " + cause
 	}
 	return e
@@ -117,23 +120,23 @@ func (x explainer) ruleOf(kongRoute *model.Route, request model.Request, missed 
 	if kongRoute == nil {
 		return view, nil, nil
 	}
-	view = ruleView{Object: object(kongRoute.Owner()), KongRoute: kongRoute.Name}
+	owner, routes := kongRoute.Owner(), x.snapshot.Routes
+	view = ruleView{Object: object(owner), KongRoute: kongRoute.Name}
 	best := -1
 	for _, name := range kongRoute.Tagged("k8s-named-route-rule") {
 		var i, j uint
 		_, err := fmt.Sscanf(name, "%d.%d", &i, &j)
-		routes := x.snapshot.Routes
-		if err != nil || i >= uint(len(routes)) || j >= uint(len(routes[i].Rules)) || routes[i].Source.ObjectRef != kongRoute.Owner() {
+		if err != nil || i >= uint(len(routes)) || j >= uint(len(routes[i].Rules)) || routes[i].Source.ObjectRef != owner {
 			continue // The author's own tag looks like one.
 		}
-		candidate := &x.snapshot.Routes[i].Rules[j]
+		candidate := &routes[i].Rules[j]
 		if match, fit := bestMatch(candidate, request, missed); fit > best {
-			best, route, rule = fit, x.snapshot.Routes[i], candidate
+			best, route, rule = fit, routes[i], candidate
 			view.Index, view.Name, view.Match = rule.Index, rule.Name, match
 		}
 	}
-	if i := slices.IndexFunc(x.snapshot.Routes, func(r *konglet.Route) bool { return r.Source.ObjectRef == kongRoute.Owner() }); route == nil && i >= 0 {
-		route, rule = x.snapshot.Routes[i], &konglet.Rule{} // The object is closed as a whole.
+	if i := slices.IndexFunc(routes, func(r *konglet.Route) bool { return r.Source.ObjectRef == owner }); route == nil && i >= 0 {
+		route, rule = routes[i], &konglet.Rule{} // The object is closed as a whole.
 	}
 	if route != nil && route.Default {
 		view.Match = "the default backend"
@@ -340,11 +343,11 @@ func mentioned(message string) (pairs []string) {
 // explainNoRoute points to the objects that might have taken the request, and are not served.
 func (x explainer) explainNoRoute(e *explanation, request model.Request) {
 	e.Status, e.Summary = http.StatusNotFound, "404: no route matches the request."
-	if request.Scheme != "http" && request.Scheme != "https" {
+	if request.IsStream() {
 		e.Summary = "The connection is closed: no route matches it."
 	}
 	for _, f := range x.Findings {
-		routes := strings.HasSuffix(f.Object.Kind, "Route") || strings.HasSuffix(f.Object.Kind, "Ingress") || strings.HasPrefix(f.Object.Kind, "Gateway")
+		routes := model.IsRouteKind(f.Object.Kind) || strings.HasPrefix(f.Object.Kind, "Gateway")
 		if f.Refused && routes && x.mayTake(f.Index, hostOf(request)) && len(e.Mend) < maxMisses {
 			e.Mend = append(e.Mend, x.problem(f))
 		}

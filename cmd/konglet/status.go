@@ -95,16 +95,19 @@ func (s *statusReport) addProblems(r *result, controllerName string) {
 			s.Warnings = append(s.Warnings, r.problem(f))
 		}
 	}
-	ours := map[[2]string]konglet.ObjectRef{}
+	ours := map[konglet.ObjectRef]bool{}
 	for _, o := range r.Statuses {
-		ours[[2]string{o.GetKind(), o.GetNamespace() + "/" + o.GetName()}] = konglet.ObjectRef{Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}
+		ours[konglet.ObjectRef{Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}] = true
 	}
 	for i, o := range r.objects {
-		ref, isOurs := ours[[2]string{o.GetKind(), o.GetNamespace() + "/" + o.GetName()}]
-		if !isOurs {
-			ref, isOurs = ours[[2]string{o.GetKind(), "/" + o.GetName()}]
+		ref := konglet.ObjectRef{Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}
+		if !ours[ref] {
+			ref.Namespace = "" // Its kind may have none.
 		}
-		if reason := unprogrammed(o, controllerName); isOurs && !refused[ref] && reason != "" {
+		if !ours[ref] || refused[ref] {
+			continue
+		}
+		if reason := unprogrammed(o, controllerName); reason != "" {
 			s.NotServed = append(s.NotServed, r.problem(konglet.Finding{Object: ref, Index: i, Message: "its status says: " + reason}))
 		}
 	}

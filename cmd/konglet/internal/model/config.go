@@ -49,6 +49,11 @@ func (e *entity) Owner() konglet.ObjectRef {
 	return ref
 }
 
+// IsRouteKind reports a kind of route or of Ingress.
+func IsRouteKind(kind string) bool {
+	return strings.HasSuffix(kind, "Route") || strings.HasSuffix(kind, "Ingress")
+}
+
 // Tagged returns the values of the tags with a key.
 func (e *entity) Tagged(key string) (values []string) {
 	for _, tag := range e.Tags {

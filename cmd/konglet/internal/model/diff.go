@@ -141,7 +141,7 @@ func (c *comparer) request(request Request, before, after Outcome) {
 			c.plugins(d, before, after, taken, true)
 		}
 		d.LosesGuard, d.ChangesBackend = turnedAway && after.Status == 0, before.Status == 0 || after.Status == 0
-		c.add(d, "a request that %s now %s%s", strings.NewReplacer("reaches", "reached", "gets", "got").Replace(before.answer(request.isStream())), after.answer(request.isStream()), taken)
+		c.add(d, "a request that %s now %s%s", strings.NewReplacer("reaches", "reached", "gets", "got").Replace(before.answer(request.IsStream())), after.answer(request.IsStream()), taken)
 	case before.Status == 0:
 		c.plugins(d, before, after, taken, false)
 		c.backends(d, before, after, taken)

@@ -54,8 +54,7 @@ func (a Attachment) Consumer() string { return a.holder }
 
 // IsOwn reports whether it is a plugin that its author wrote, and not one that stands for a filter.
 func (a Attachment) IsOwn() bool {
-	kind := a.Owner().Kind
-	return !strings.HasSuffix(kind, "Route") && !strings.HasSuffix(kind, "Ingress") && (len(a.Tags) > 0 || len(a.snippets(isPlumbing)) == 0)
+	return !IsRouteKind(a.Owner().Kind) && (len(a.Tags) > 0 || len(a.snippets(isPlumbing)) == 0)
 }
 
 // Route returns what becomes of a request.
@@ -78,7 +77,7 @@ func (r *Router) Route(request Request) Outcome {
 	}
 	o.Plugins = r.config.pluginsOf(route)
 	o.Status = ownAnswer(route, o.Plugins)
-	if o.Status == 0 && !request.isStream() {
+	if o.Status == 0 && !request.IsStream() {
 		o.Path = winner.upstreamPath(v.first(fieldPath), o.Plugins)
 	}
 	return o

@@ -27,7 +27,8 @@ type Request struct {
 	Header       http.Header
 }
 
-func (r Request) isStream() bool { return r.Scheme != "http" && r.Scheme != "https" }
+// IsStream is false for HTTP.
+func (r Request) IsStream() bool { return r.Scheme != "http" && r.Scheme != "https" }
 
 // hostAndPort splits the Host. The router prefers a port there to the real one.
 func (r Request) hostAndPort() (string, int64) {
@@ -56,7 +57,7 @@ func masked[M ~map[string][]string](values M) M {
 func (r Request) String() string {
 	r.Header, r.Query = masked(r.Header), masked(r.Query)
 	address := url.URL{Scheme: r.Scheme, Host: r.Host, RawQuery: r.Query.Encode()}
-	if r.isStream() {
+	if r.IsStream() {
 		address.Host = net.JoinHostPort(r.Host, strconv.FormatInt(r.Port, 10))
 		return address.String()
 	}
@@ -107,14 +108,14 @@ type view map[string][]string
 
 func viewOf(r Request) view {
 	host, port := r.hostAndPort()
-	if r.isStream() {
+	if r.IsStream() {
 		port = r.Port
 	}
 	v := view{fieldProtocol: {r.Scheme}, fieldPort: {strconv.FormatInt(port, 10)}}
 	if r.ServerName != "" {
 		v[fieldSNI] = []string{r.ServerName}
 	}
-	if r.isStream() {
+	if r.IsStream() {
 		return v
 	}
 	v[fieldHost], v[fieldPath], v[fieldMethod], v[fieldHeader+"host"] = []string{host}, []string{normalPath(r.Path)}, []string{r.Method}, []string{r.Host}

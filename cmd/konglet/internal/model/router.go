@@ -145,7 +145,7 @@ func texts(list any) (all []string) {
 // viewOf does to a request what Konglet's snippet does: of each site, the most specific hostname counts.
 func (r *Router) viewOf(request Request) view {
 	v := viewOf(request)
-	if r.marks == nil || request.isStream() {
+	if r.marks == nil || request.IsStream() {
 		return v
 	}
 	marks, seen := fmt.Sprintf("port=%d ", request.Port), map[string]bool{}
@@ -172,7 +172,7 @@ func nextWildcard(name string) string {
 // rivals are those that may win in its place by chance.
 func (r *Router) matches(request Request, v view) (met, rivals []*entry) {
 	for _, i := range slices.Sorted(slices.Values(slices.Concat(r.byHost[strings.ToLower(v.first(fieldHost))], r.onAnyHost))) {
-		if e := r.entries[i]; e.route.isStream() == request.isStream() && e.condition.holds(v) {
+		if e := r.entries[i]; e.route.isStream() == request.IsStream() && e.condition.holds(v) {
 			met = append(met, e)
 		}
 	}
@@ -222,7 +222,7 @@ func (r *Router) Misses(request Request) (misses []Miss) {
 	for _, aspect := range aspects() {
 		var near []Miss
 		for _, e := range r.entries {
-			if !listed[e.route] && e.route.isStream() == request.isStream() && e.condition.could(true, v, aspect) {
+			if !listed[e.route] && e.route.isStream() == request.IsStream() && e.condition.could(true, v, aspect) {
 				listed[e.route], near = true, append(near, Miss{e.route, aspect, e.wants(aspect)})
 			}
 		}

@@ -44,7 +44,7 @@ func (r *Router) shadowOf(e *entry, in ingredients, path string) (shadow Shadow,
 		}
 		for request := range requests {
 			v := r.viewOf(request)
-			if (!request.isStream() && !strings.HasPrefix(request.Path, path)) || !e.condition.holds(v) {
+			if (!request.IsStream() && !strings.HasPrefix(request.Path, path)) || !e.condition.holds(v) {
 				continue
 			}
 			met, _ := r.matches(request, v)
