@@ -2,6 +2,7 @@ package konglet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -42,5 +43,52 @@ func TestRuleThatNeedsManySecretsIsRunAgainOnlyAfterTheLast(t *testing.T) {
 	}
 	if fetches != 50 || r.runs-runs > 2 || len(r.stalled) > 0 {
 		t.Errorf("%d fetches ran %d rules, and left %d stalled", fetches, r.runs-runs, len(r.stalled))
+	}
+}
+
+// Kong refuses a whole config in which two consumers share a name or a key.
+func TestConsumerThatWaitsForASecretYieldsWhatAnOlderOneTakes(t *testing.T) {
+	type consumer struct {
+		Username    string
+		Credentials []string
+	}
+	for _, c := range readCases[struct {
+		Name           string
+		Older, Younger consumer
+		Want           []string
+	}](t, "testdata/stalls/consumers.yaml") {
+		t.Run(c.Name, func(t *testing.T) {
+			s := newScenario()
+			for _, name := range []string{"blue", "late"} {
+				s.add(t, kindSecret, fmt.Appendf(nil, `{"metadata": {"name": %q, "labels": {%q: "key-auth"}}, "stringData": {"key": %[1]q}}`, name, labelCredential))
+			}
+			add := func(generation int, older, younger consumer) []*manifest {
+				for i, spec := range []consumer{older, younger} {
+					s.add(t, kindKongConsumer, fmt.Appendf(nil, `{"metadata": {"name": %q, "creationTimestamp": "202%d-01-01T00:00:00Z",
+						"annotations": {"kubernetes.io/ingress.class": "kong"}}, "username": %q, "credentials": %s}`,
+						[]string{"older", "younger"}[i], i, spec.Username, toJSON(spec.Credentials)))
+					s.objects[len(s.objects)-1].object.SetGeneration(int64(generation))
+				}
+				return s.objects[len(s.objects)-2:]
+			}
+			add(1, consumer{Username: "alice"}, consumer{"bob", []string{"blue"}})
+			r := s.resolve(t, s.objects)
+			for _, m := range add(2, c.Older, c.Younger) {
+				r.set(m.ref, m.object)
+			}
+			r.recompute()
+
+			var got []string
+			for _, served := range r.snapshot().Consumers {
+				var keys []string
+				for _, key := range served.Credentials {
+					keys = append(keys, key.Source.Name)
+				}
+				got = append(got, fmt.Sprint(served.Source.Name, " ", served.Username, " ", keys))
+			}
+			if !slices.Equal(got, c.Want) || len(r.stalled) == 0 {
+				t.Errorf("with %d stalled, got %q, want %q", len(r.stalled), got, c.Want)
+			}
+		})
 	}
 }

@@ -194,7 +194,8 @@ func (r *resolver) run(c *cell, rule rule) (res *result, missed shortfall) {
 	v := &r.scratch
 	v.reads, v.shortfall = v.reads[:0], shortfall{}
 	subject := v.read(tableObjects, c.ObjectRef).object
-	if earlier := r.outdatedBefore(c, subject); earlier != nil {
+	earlier := r.outdatedBefore(c, subject)
+	if earlier != nil && !rule.settlesDraft {
 		r.setReads(c, distinct(slices.Concat(c.reads, v.reads, []*cell{earlier})))
 		return c.result, missed
 	}
@@ -210,7 +211,9 @@ func (r *resolver) run(c *cell, rule rule) (res *result, missed shortfall) {
 	r.setReads(c, v.reads)
 	if res != nil {
 		res.ref, res.stage, res.unread, res.warnings = c.ObjectRef, c.table, v.unread, slices.Concat(res.warnings, v.outdated)
-		if subject != nil {
+		if earlier != nil {
+			res.uid, res.generation, res.created = earlier.result.uid, earlier.result.generation, earlier.result.created
+		} else if subject != nil {
 			res.uid, res.generation, res.created = subject.GetUID(), subject.GetGeneration(), subject.GetCreationTimestamp().Unix()
 		}
 	}

@@ -135,6 +135,10 @@ type rule struct {
 	// takesUndecodable runs the rule even for a subject that does not decode. For
 	// other rules, the decoder's error becomes the result.
 	takesUndecodable bool
+	// settlesDraft is for a rule that takes all of its subject's spec from an earlier result, and
+	// settles what that competes for. It runs even while that result waits for a fetch, or else it
+	// would keep a name that another object has won since.
+	settlesDraft bool
 }
 
 // A result is what one rule makes of one subject. Config and status come from

@@ -31,6 +31,7 @@ type consumerDraft struct {
 	names       []ObjectRef
 	plugins     []*Plugin
 	credentials []claimedCredential
+	groups      []string
 	// blockers keep it from being served. Other faults cost only a credential.
 	blockers, faults []string
 	// doubts are the faults of Secrets that may have been acl groups.
@@ -95,6 +96,16 @@ func consumerSpec(v *view, ref ObjectRef) *kongConsumer {
 	return spec
 }
 
+// name returns the draft's name of one sort, or "" if it has none.
+func (d *consumerDraft) name(group string) string {
+	for _, name := range d.names {
+		if name.Kind == group {
+			return name.Name
+		}
+	}
+	return ""
+}
+
 // obstacles returns all that keeps the draft of an object from being served.
 func (d *consumerDraft) obstacles(v *view, self ObjectRef) []string {
 	blockers := slices.Clone(d.blockers)
@@ -112,6 +123,7 @@ func draftConsumer(v *view, ref ObjectRef) *result {
 		return nil
 	}
 	spec, d := consumerSpec(v, ref), detailsOf[*consumerDraft](res)
+	d.groups = distinct(spec.ConsumerGroups)
 	for _, name := range distinct(spec.Credentials) {
 		c, err := v.credential(ObjectRef{kindSecret, ref.Namespace, name})
 		if err != nil {
@@ -127,8 +139,8 @@ func draftConsumer(v *view, ref ObjectRef) *result {
 }
 
 func resolveConsumer(v *view, ref ObjectRef) *result {
-	spec, d := consumerSpec(v, ref), *detailsOf[*consumerDraft](v.result(stageDrafts, ref))
-	consumer := &Consumer{Source: v.source(ref.Kind, spec), Username: spec.Username, CustomID: spec.CustomID, Plugins: d.plugins}
+	d := *detailsOf[*consumerDraft](v.result(stageDrafts, ref))
+	consumer := &Consumer{Source: v.source(ref.Kind, get[Object](v, ref)), Username: d.name(groupUsernames), CustomID: d.name(groupCustomIDs), Plugins: d.plugins}
 	d.blockers, d.faults = d.obstacles(v, ref), slices.Clone(d.faults) // The draft itself must not change.
 	d.weighDoubts(v)
 
@@ -140,7 +152,7 @@ func resolveConsumer(v *view, ref ObjectRef) *result {
 			consumer.Credentials = append(consumer.Credentials, c.Credential)
 		}
 	}
-	for _, name := range distinct(spec.ConsumerGroups) {
+	for _, name := range d.groups {
 		group := ObjectRef{kindKongConsumerGroup, ref.Namespace, name}
 		if problem := groupProblem(v, group); problem != "" {
 			d.loseGroup(v, problem)

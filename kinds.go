@@ -207,7 +207,7 @@ func kongKinds() []kindRow {
 			newStore: storeOf[*kongConsumer], usesIngressClass: true, writesStatus: true,
 			rules: rules{
 				stageDrafts: {takesUndecodable: true, resolve: draftConsumer},
-				stageFinals: {whenUsed: true, takesUndecodable: true, resolve: resolveConsumer},
+				stageFinals: {whenUsed: true, takesUndecodable: true, settlesDraft: true, resolve: resolveConsumer},
 			},
 		},
 		{
@@ -215,7 +215,7 @@ func kongKinds() []kindRow {
 			newStore: storeOf[*kongConsumerGroup], usesIngressClass: true, writesStatus: true,
 			rules: rules{
 				stageDrafts:  {takesUndecodable: true, resolve: draftConsumerOrGroup},
-				stageWinners: {whenUsed: true, takesUndecodable: true, resolve: resolveConsumerGroup},
+				stageWinners: {whenUsed: true, takesUndecodable: true, settlesDraft: true, resolve: resolveConsumerGroup},
 			},
 		},
 		{
