@@ -58,6 +58,9 @@ type Config struct {
 	// RewriteURIs allows the konghq.com/rewrite annotation, and KongServiceFacade
 	// the kind of that name. An Ingress that needs a gate that is off answers 500.
 	GatewayAlpha, RewriteURIs, KongServiceFacade bool
+	// GatewayPlugins has the plugins that a Gateway names in konghq.com/plugins apply to all
+	// of its routes. Without it that annotation is ignored there, as it is by KIC.
+	GatewayPlugins bool
 
 	// Lease names the Lease through which replicas elect the one that writes
 	// status and Events. An instance that is bound to a Gateway appends that
@@ -116,7 +119,7 @@ func (c *Config) settings() *settings {
 	return &settings{
 		ControllerName: c.ControllerName, IngressClass: c.IngressClass, Namespaces: c.Namespaces, Gateway: c.Gateway,
 		Publish: c.Publish, PublishUDP: c.PublishUDP, RewriteURIs: c.RewriteURIs, KongServiceFacade: c.KongServiceFacade,
-		ClusterDomain: strings.Trim(c.ClusterDomain, "."), LeaseName: c.Lease.Name,
+		ClusterDomain: strings.Trim(c.ClusterDomain, "."), LeaseName: c.Lease.Name, GatewayPlugins: c.GatewayPlugins,
 	}
 }
 

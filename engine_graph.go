@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -296,7 +297,10 @@ func (v *view) capabilities() *Capabilities {
 // yet to say is taken to have them all. Where there is no data plane, none is claimed.
 func (v *view) claims(feature gatewayv1.FeatureName) bool {
 	known := get[*fact[*Capabilities]](v, ObjectRef{Kind: factCapabilities})
-	return known != nil && (known.value == nil || slices.Contains(known.value.Features, feature))
+	named := func(claimed gatewayv1.FeatureName) bool {
+		return claimed == feature || strings.TrimPrefix(string(claimed), ownFeatures) == string(feature)
+	}
+	return known != nil && (known.value == nil || slices.ContainsFunc(known.value.Features, named))
 }
 
 // knowsCapabilities is false until the data plane has said what it can do.

@@ -227,6 +227,7 @@ type settings struct {
 	Gateway                        Key
 	Publish, PublishUDP            Publish
 	RewriteURIs, KongServiceFacade bool
+	GatewayPlugins                 bool
 }
 
 func (s *settings) watches(namespace string) bool {

@@ -17,11 +17,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// These kinds are named only in the table.
-const (
-	kindHTTPRoute     = "HTTPRoute"
-	kindEndpointSlice = "EndpointSlice"
-)
+// This kind is named only in the table.
+const kindEndpointSlice = "EndpointSlice"
 
 // A handlerTransport answers without a socket, so that tests can run on
 // synctest's clock with the real timings.

@@ -83,12 +83,12 @@ func gatewayAPIKinds() []kindRow {
 			newStore: storeOf[*gatewayv1.ReferenceGrant], index: indexReferenceGrant,
 		},
 		routeRow(
-			gatewayAPI("HTTPRoute", "httproutes", "v1beta1"), nil, "gwapi-httproute",
+			gatewayAPI(kindHTTPRoute, "httproutes", "v1beta1"), nil, "gwapi-httproute",
 			httpRouteSpec, func(r *gatewayv1.HTTPRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
 			gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType,
 		),
 		routeRow(
-			gatewayAPI("GRPCRoute", "grpcroutes"), []string{"v1alpha2"}, "gwapi-grpcroute",
+			gatewayAPI(kindGRPCRoute, "grpcroutes"), []string{"v1alpha2"}, "gwapi-grpcroute",
 			grpcRouteSpec, func(r *gatewayv1.GRPCRoute) *gatewayv1.RouteStatus { return &r.Status.RouteStatus },
 			gatewayv1.HTTPProtocolType, gatewayv1.HTTPSProtocolType,
 		),
@@ -130,7 +130,7 @@ func routeRow[T Object](
 	return kindRow{
 		Kind: kind, alpha: alpha, switches: []string{switchName}, hasFeatures: true,
 		newStore: trimmedStoreOf(func(route T) { trimRouteStatus(status(route)) }),
-		guards:   guardsOwnRequests, needs: []string{kindGatewayClass, kindGateway},
+		guards:   guardsOwnRequests, index: indexRouteHosts, needs: []string{kindGatewayClass, kindGateway},
 		protocols:    append([]gatewayv1.ProtocolType{protocol}, moreProtocols...),
 		writesStatus: true, routeStatus: func(route Object) *gatewayv1.RouteStatus { return status(route.(T)) },
 		rules: rules{stageDrafts: {takesUndecodable: true, resolve: resolve}},

@@ -114,11 +114,11 @@ func (b *routeBuilder) applyTLSPolicy(options *BackendOptions, service *corev1.S
 	b.use(policies.all...)
 	// Where no Gateway can be seen, or none can be ours, Gateway API is not in use here, and Ingresses are served.
 	if b.hidden(kindBackendTLSPolicy) && !b.hidden(kindGatewayClass) && b.hasUsers(ObjectRef{Kind: groupGateways}) {
-		b.res.report(fmt.Sprintf("Requests to %s fail, because BackendTLSPolicies cannot be listed", to))
+		b.unresolved(reasonInvalidPolicy, fmt.Sprintf("Requests to %s fail, because BackendTLSPolicies cannot be listed", to))
 		return false
 	}
 	if policies.err != nil {
-		b.res.report(fmt.Sprintf("Requests to %s fail: %v", to, policies.err))
+		b.unresolved(reasonInvalidPolicy, fmt.Sprintf("Requests to %s fail: %v", to, policies.err))
 		return false
 	}
 	winner := cmp.Or(policies.winners[portName], policies.winners[""])
@@ -127,7 +127,7 @@ func (b *routeBuilder) applyTLSPolicy(options *BackendOptions, service *corev1.S
 	}
 	policy := b.tlsPolicy(winner)
 	if policy.tls == nil {
-		b.res.report(fmt.Sprintf("%s is not accepted, so requests to %s fail: %s", winner, to, policy.accepted.Message))
+		b.unresolved(reasonInvalidPolicy, fmt.Sprintf("%s is not accepted, so requests to %s fail: %s", winner, to, policy.accepted.Message))
 		return false
 	}
 	// The policy says whom to trust. What it leaves unsaid is up to annotations.

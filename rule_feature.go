@@ -20,6 +20,7 @@ const (
 	featureClientCertificate = "GatewayBackendClientCertificate"
 	featureClientValidation  = "GatewayFrontendClientCertificateValidation"
 	featureInsecureFallback  = "GatewayFrontendClientCertificateValidationInsecureFallback"
+	featureMixedTLS          = "TLSRouteModeMixed"
 	featureSANs              = "BackendTLSPolicySANValidation"
 )
 

@@ -154,11 +154,11 @@ type rival struct {
 	owner ObjectRef
 }
 
-func (l *listener) asRival() rival { return rival{l.Listener, l.owner} }
+func (l *listener) asRival() rival { return rival{l.stake, l.owner} }
 
 // markConflict refuses a listener if it cannot be served beside a rival, and reports whether that is so.
 func (l *listener) markConflict(r rival) bool {
-	reason := conflictBetween(l.Listener, r.Listener)
+	reason := conflictBetween(l.stake, r.Listener)
 	if reason != "" {
 		message := fmt.Sprintf("It cannot be told apart from listener %q of %s on port %d", r.Name, r.owner, l.Port)
 		l.conflicted = withReason(conditionTrue(conditionConflicted), reason, message)

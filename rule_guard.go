@@ -31,6 +31,7 @@ import (
 //	A credential                            It goes, or its consumer does    loseCredential
 //	A consumer's group                      The consumer is left out         loseGroup
 //	A policy of the host's                  Its targets' rules are closed    inherit
+//	A Gateway's plugin                      Its routes' rules are closed     inherit
 //	The host's function over the Snapshot   New routes wait                  standIn
 //	A global plugin                         New routes wait                  loseGlobalPlugin
 //

@@ -120,7 +120,8 @@ func (m pluginMaker) pluginsOf(v *view, ref ObjectRef) (plugins []*Plugin, _ err
 		if slices.ContainsFunc(plugins, func(p *Plugin) bool { return p.Name == plugin.Name }) {
 			return nil, fmt.Errorf("it gives two plugins named %.100q", plugin.Name)
 		}
-		plugin.Source, plugin.NamedIn, plugin.Default = source, "", v.row(ref.Kind).role == hostPolicy
+		plugin.Source, plugin.NamedIn = source, ""
+		plugin.Default, plugin.Required = v.row(ref.Kind).role == hostPolicy, false
 		plugins = append(plugins, plugin)
 	}
 	return plugins, nil

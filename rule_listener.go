@@ -18,6 +18,9 @@ import (
 type listener struct {
 	attachPoint
 	source Source
+	// stake is the listener as it competes with others for its port. It lacks the TLS mode if the
+	// proxy can have both on one port.
+	stake Listener
 
 	accepted, resolved, conflicted metav1.Condition
 	// needsCertificate listeners end TLS, and are not served without one.
@@ -96,7 +99,7 @@ func placeListener(v *view, gateway Key, owner Source, spec gatewayv1.Listener) 
 		l.accepted = conditionFalse(conditionAccepted, gatewayv1.ListenerReasonUnsupportedProtocol,
 			fmt.Sprintf("The protocol %q is none of HTTP, HTTPS, TLS, TCP and UDP", spec.Protocol))
 		l.readAllowedNamespaces(spec.AllowedRoutes)
-		l.place = guessPlace(v, l.Listener, spec.TLS != nil)
+		l.stake, l.place = l.Listener, guessPlace(v, l.Listener, spec.TLS != nil)
 		return l
 	}
 	l.readAllowedNamespaces(spec.AllowedRoutes)
@@ -107,6 +110,8 @@ func placeListener(v *view, gateway Key, owner Source, spec gatewayv1.Listener) 
 	}
 	var mapped bool
 	l.TargetPort, mapped = v.targetPort(spec.Protocol, spec.Port)
+	l.stake = l.Listener
+	l.stake.Passthrough = l.Passthrough && !v.claims(featureMixedTLS)
 	if problem := portProblem(v.capabilities().Ports, l.Listener, mapped); problem != "" {
 		l.accepted = conditionFalse(conditionAccepted, gatewayv1.ListenerReasonPortUnavailable, problem)
 	} else {

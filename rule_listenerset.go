@@ -135,10 +135,10 @@ func bidForPlaces(v *view, ref ObjectRef) *result {
 	bids := takenPlaces{}
 	for _, l := range d.listeners {
 		twin := func(other *listener) bool {
-			return other != l && conflictBetween(l.Listener, other.Listener) == gatewayv1.ListenerReasonHostnameConflict
+			return other != l && conflictBetween(l.stake, other.stake) == gatewayv1.ListenerReasonHostnameConflict
 		}
 		if isTrue(l.accepted) && !slices.ContainsFunc(d.listeners, twin) {
-			bids[l.hostPlace()] = l.asRival()
+			bids[l.stake.hostPlace()] = l.asRival()
 		}
 	}
 	markOwnConflicts(d.listeners)
@@ -163,7 +163,7 @@ func resolveListenerSet(v *view, ref ObjectRef) *result {
 	for i, l := range d.listeners {
 		l.secure(v, d.specs[i].TLS, d.frontend, d.refusal)
 		loses := func(h *holder) bool { return h != nil && h.precedes(self) && l.markConflict(h.rival) }
-		l.displaced = loses(otherProtocolOn(v, l.Listener)) || loses(hostHolder(v, l.Listener))
+		l.displaced = loses(otherProtocolOn(v, l.stake)) || loses(hostHolder(v, l.stake))
 	}
 	if d.refusal == nil {
 		markOwnConflicts(d.listeners)
@@ -202,7 +202,7 @@ func placesTakenBy(listeners []*listener) takenPlaces {
 	taken := takenPlaces{}
 	for _, l := range slices.Backward(listeners) {
 		if isTrue(l.accepted) {
-			taken[l.portPlace()], taken[l.hostPlace()] = l.asRival(), l.asRival()
+			taken[l.stake.portPlace()], taken[l.stake.hostPlace()] = l.asRival(), l.asRival()
 		}
 	}
 	return taken

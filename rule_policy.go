@@ -173,18 +173,22 @@ func (s policySet) at(section string) inherited {
 	return own
 }
 
-// inherited is what some requests get from policies.
+// inherited is what some requests get from policies, and from their Gateway's plugins.
 type inherited struct {
 	plugins []*Plugin
-	// fault says which policy is broken. The requests must then fail.
-	fault string
-	uses  []ObjectRef
+	// fault says which policy is broken. The requests must then fail. reason is for their
+	// route's ResolvedRefs, if it is not reasonInvalidPolicy.
+	fault  string
+	reason gatewayv1.RouteConditionReason
+	uses   []ObjectRef
 }
 
 // add takes in policies that rank lower. Of their plugins, it leaves out those with a name that is taken.
 func (h *inherited) add(lower inherited) {
-	h.fault, h.uses = cmp.Or(h.fault, lower.fault), append(h.uses, lower.uses...)
-	h.plugins = withDefaults(h.plugins, lower.plugins)
+	if h.fault == "" {
+		h.fault, h.reason = lower.fault, lower.reason
+	}
+	h.plugins, h.uses = withDefaults(h.plugins, lower.plugins), append(h.uses, lower.uses...)
 }
 
 // withDefaults adds policies' plugins to a list, unless a policy that ranks higher has put one
@@ -193,7 +197,9 @@ func (h *inherited) add(lower inherited) {
 func withDefaults(plugins, defaults []*Plugin) []*Plugin {
 	plugins = slices.Clip(plugins)
 	for _, p := range defaults {
-		if !slices.ContainsFunc(plugins, func(has *Plugin) bool { return has == p || (has.Default && overrides(has, p)) }) {
+		if p.Required {
+			plugins = withRequired(plugins, p)
+		} else if !slices.ContainsFunc(plugins, func(has *Plugin) bool { return has == p || (has.Default && overrides(has, p)) }) {
 			plugins = append(plugins, p)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 )
 
 // This file puts the plugins of the host's policies on a route's rules and backends. For
-// each name of a plugin the policy nearest to the backend wins, and then the oldest.
+// each name of a plugin the policy nearest to the backend wins, and then the oldest. The plugins
+// that a Gateway names go the same way, and come before them all.
 
 // reasonInvalidPolicy is for a route's ResolvedRefs.
 const reasonInvalidPolicy = "InvalidPolicy"
@@ -25,7 +26,7 @@ type routePolicies struct {
 
 // findPolicies is called before any rule is added.
 func (b *routeBuilder) findPolicies(attachments []attachment) {
-	if !b.kinds().hasPolicies {
+	if !b.kinds().hasPolicies && !b.GatewayPlugins {
 		return
 	}
 	p := &b.policies
@@ -36,7 +37,9 @@ func (b *routeBuilder) findPolicies(attachments []attachment) {
 		if a.parent != a.gateway {
 			owners = append(owners, b.policiesOn(a.gateway, hasListener(b.view, a.gateway)))
 		}
-		if !slices.ContainsFunc(owners, func(set policySet) bool { return len(set.policies) > 0 }) {
+		required := b.gatewayPlugins(a.gateway)
+		requires := len(required.plugins) > 0 || required.fault != ""
+		if !requires && !slices.ContainsFunc(owners, func(set policySet) bool { return len(set.policies) > 0 }) {
 			continue
 		}
 		p.some = true
@@ -45,6 +48,7 @@ func (b *routeBuilder) findPolicies(attachments []attachment) {
 			for _, gateway := range owners[1:] {
 				given.add(gateway.at("")) // A Gateway's sections are its own listeners.
 			}
+			given.add(required)
 			p.byListener[binding.Listener] = given
 		}
 	}
@@ -97,7 +101,7 @@ func (b *routeBuilder) inherit(route *Route, rule *Rule, given inherited) {
 		}
 	}
 	if given.fault != "" {
-		b.failRule(rule, reasonInvalidPolicy, given.fault)
+		b.failRule(rule, cmp.Or(given.reason, reasonInvalidPolicy), given.fault)
 	}
 }
 
@@ -106,7 +110,8 @@ func (b *routeBuilder) inherit(route *Route, rule *Rule, given inherited) {
 // could pass a guard by coming in through the other.
 func (b *routeBuilder) inheritedAt(binding Binding) inherited {
 	own := b.policies.byListener[binding.Listener]
-	given := inherited{own.plugins, own.fault, slices.Clone(own.uses)}
+	given := own
+	given.uses = slices.Clone(own.uses)
 	for _, other := range b.route.Bindings {
 		theirs, has := b.policies.byListener[other.Listener]
 		if !has || theirs.sameAs(own) || b.toldApart(binding, other) {
@@ -115,7 +120,7 @@ func (b *routeBuilder) inheritedAt(binding Binding) inherited {
 		before := given
 		given.add(theirs)
 		if !given.sameAs(before) {
-			b.res.warn(fmt.Sprintf("The policies of listener %q of %s apply on listener %q of %s too, since the proxy cannot tell their requests apart",
+			b.res.warn(fmt.Sprintf("The policies and plugins of listener %q of %s apply on listener %q of %s too, since the proxy cannot tell their requests apart",
 				other.Name, other.Gateway, binding.Name, binding.Gateway))
 		}
 	}

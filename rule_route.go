@@ -368,12 +368,18 @@ func (v *view) servedElsewhere(gateway ObjectRef) bool {
 // gives the reason of the listener that came nearest to taking it.
 func attach(v *view, route ObjectRef, hostnames []gatewayv1.Hostname, ref gatewayv1.ParentReference, found *selection) attachment {
 	a, allowed := attachment{ref: ref, parent: found.parent, gateway: found.gateway}, false
+	var winner ObjectRef
 	for _, l := range found.listeners {
 		answer := l.admits(v, route)
 		allowed = allowed || answer == yes
 		shared, ok := intersectHostnames(l.Hostname, hostnames)
 		if !ok || answer == no {
 			continue
+		}
+		if answer == yes && len(hostnames) > 0 && isHTTP(l.Protocol) {
+			if older := v.hostWinner(route, l); older != (ObjectRef{}) {
+				winner, answer = older, maybe // The older route could pass its requests on without its guards.
+			}
 		}
 		if answer == yes {
 			a.listeners = append(a.listeners, l)
@@ -387,6 +393,9 @@ func attach(v *view, route ObjectRef, hostnames []gatewayv1.Hostname, ref gatewa
 	switch {
 	case len(a.listeners) > 0:
 		a.accepted = conditionTrue(conditionAccepted)
+	case winner != ObjectRef{}:
+		a.accepted = conditionFalse(conditionAccepted, reasonHostnameConflict,
+			fmt.Sprintf("The older %s has one of its hostnames on the same listener, and an HTTPRoute and a GRPCRoute cannot share one", winner))
 	case allowed:
 		a.accepted = conditionFalse(conditionAccepted, gatewayv1.RouteReasonNoMatchingListenerHostname,
 			fmt.Sprintf("No listener of %s has a hostname in common with the route", a.parent))

@@ -141,7 +141,7 @@ type Binding struct {
 // each; Ingress, which gives one for each host and one for its default backend;
 // or TCPIngress or UDPIngress, which give one for each rule. Further Routes with
 // the same Source may follow, in which every rule has a Fault. A route whose listeners
-// differ in the host's policies gives a Route for each set of those.
+// differ in the host's policies or their Gateways' plugins gives a Route for each set of those.
 type Route struct {
 	Source   Source
 	Bindings []Binding
@@ -433,6 +433,10 @@ type Plugin struct {
 	// its Name that comes earlier in its list or, if it is a rule's, that the backend has.
 	// It still applies to the consumers that such a plugin does not.
 	Default bool
+	// Required marks a plugin that a Gateway names, which comes first among a rule's. It applies
+	// to all the rule's requests, even if consumers have it too, and never gives way to
+	// another of the rule's or a backend's.
+	Required bool
 }
 
 // A Consumer is a KongConsumer.

@@ -47,6 +47,7 @@ type Capabilities struct {
 	// Features become the supportedFeatures of our GatewayClasses. Some fields of a
 	// Snapshot are set only for a proxy that claims their feature, and their comments
 	// name it. For any other proxy, an object that needs such a field is refused.
+	// A name with "konglet/" before it counts for that, and is left out of supportedFeatures.
 	Features []gatewayv1.FeatureName
 	// Remedies say what users can do instead of using a feature that is not claimed. Each
 	// goes into status after "... is not supported; ".

@@ -27,7 +27,10 @@ func annotationPlaces() []annotationPlace {
 	isBackend, isConsumer := isOneOf(kindService, kindKongServiceFacade), isOneOf(kindKongConsumer, kindKongConsumerGroup)
 	return []annotationPlace{
 		{"tags", "", func(*kindRow) bool { return true }},
-		{"plugins", "a route, an Ingress, a Service or a consumer", func(row *kindRow) bool { return isRoute(row) || isBackend(row) || isConsumer(row) }},
+		{"plugins", "a route, an Ingress, a Service or a consumer", func(row *kindRow) bool {
+			// A Gateway's own rule warns if its feature gate is off.
+			return isRoute(row) || isBackend(row) || isConsumer(row) || row.Name == kindGateway
+		}},
 		{"protocols methods host-aliases snis headers. headers-separator strip-path preserve-host request-buffering response-buffering " +
 			"https-redirect-status-code regex-priority path-handling rewrite", "a route or an Ingress", isRoute},
 		{"regex-prefix", "an Ingress", isOneOf(kindIngress)},

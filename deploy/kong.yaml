@@ -44,6 +44,9 @@ spec:
             - {name: KONG_ROUTER_FLAVOR, value: expressions}
             - {name: KONG_PLUGINS, value: "bundled,konglet"}
             - {name: KONG_LUA_PACKAGE_PATH, value: "/opt/konglet/?.lua;;"}
+            # These two are for retries, BackendTLSPolicy and clients' certificates.
+            - {name: KONG_NGINX_PROXY_INCLUDE, value: /opt/konglet/kong/plugins/konglet/locations.conf}
+            - {name: KONG_UNTRUSTED_LUA_SANDBOX_REQUIRES, value: ngx.ssl}
             - {name: KONG_PREFIX, value: /kong_prefix}
             - {name: KONG_NGINX_WORKER_PROCESSES, value: "2"}
             - {name: KONG_PROXY_LISTEN, value: "0.0.0.0:8000, 0.0.0.0:8443 http2 ssl"}

@@ -225,6 +225,10 @@ func (s *soak) verify() {
 			return err
 		}
 		wanted, err := cluster.Decode(string(s.translate(live, "--status")))
+		if s.absent["Gateway"] {
+			// Without that CRD routes are not watched, so one may keep its last status.
+			live = slices.DeleteFunc(live, func(o unstructured.Unstructured) bool { return o.GetKind() == "HTTPRoute" })
+		}
 		return cmp.Or(err, sameStatuses(live, wanted))
 	})
 }

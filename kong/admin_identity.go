@@ -34,6 +34,9 @@ type description struct {
 		Database     string
 		RouterFlavor RouterFlavor               `json:"router_flavor"`
 		UntrustedLua string                     `json:"untrusted_lua"`
+		Requires     luaList[string]            `json:"untrusted_lua_sandbox_requires"`
+		Directives   luaList[directive]         `json:"nginx_proxy_directives"`
+		ClientSSL    bool                       `json:"client_ssl"`
 		PortMaps     luaList[string]            `json:"port_maps"`
 		Headers      map[string]bool            `json:"enabled_headers"`
 		Vaults       map[string]json.RawMessage `json:"loaded_vaults"`
@@ -43,8 +46,19 @@ type description struct {
 }
 
 type listen struct {
-	Port     int32
-	SSL, UDP bool
+	Port            int32
+	SSL, UDP, HTTP2 bool
+}
+
+// A directive is a line that one of Kong's settings adds to nginx.conf. Its value may be a number.
+type directive struct {
+	Name  string
+	Value json.RawMessage
+}
+
+func (d directive) includesLocations() bool {
+	var path string
+	return d.Name == "include" && json.Unmarshal(d.Value, &path) == nil && strings.HasSuffix(path, locationsFile)
 }
 
 // identity fails for a Kong that Konglet cannot configure.
@@ -82,8 +96,12 @@ func (d *description) identity() (identity, error) {
 		latePlugins: latePlugins,
 		vaults:      slices.Sorted(maps.Keys(settings.Vaults)),
 		noLua:       settings.UntrustedLua == "off",
-		ports:       proxyPorts(settings.Proxy, settings.Stream),
-		portMaps:    map[int32]int32{},
+		allowsSSL:   settings.UntrustedLua == "on" || slices.Contains(settings.Requires, "ngx.ssl"),
+		// The locations lean on what the plugin does, and lack the certificate of client_ssl.
+		hasLocations: slices.ContainsFunc(settings.Directives, directive.includesLocations) && id.takesDeltas() && !settings.ClientSSL,
+		noHTTP2:      !slices.ContainsFunc(settings.Proxy, func(l listen) bool { return l.HTTP2 }),
+		ports:        proxyPorts(settings.Proxy, settings.Stream),
+		portMaps:     map[int32]int32{},
 	}
 	slices.Sort(id.profile.plugins)
 	for _, name := range slices.Sorted(maps.Keys(settings.Headers)) {

@@ -12,6 +12,7 @@ import (
 // do is show an old route the requests of a listener that has come or gone.
 
 // splitMarks returns a global plugin's config without that snippet, and the snippet if it has it.
+// It also takes out lua/misdirected.lua, which changes with the listeners and only has a client connect again.
 func splitMarks(config json.RawMessage) (rest json.RawMessage, snippet string) {
 	fields, err := fieldsOf(config)
 	if err != nil {
@@ -21,6 +22,10 @@ func splitMarks(config json.RawMessage) (rest json.RawMessage, snippet string) {
 	_ = json.Unmarshal(fields["rewrite"], &functions) // Anything but a list has no snippet.
 	if last := len(functions) - 1; last >= 0 && strings.HasSuffix(functions[last], compactLua(listenerLua)) {
 		snippet, functions = functions[last], functions[:last]
+		delete(fields, "rewrite")
+	}
+	if last := len(functions) - 1; last >= 0 && strings.HasSuffix(functions[last], compactLua(misdirectedLua)) {
+		functions = functions[:last]
 		delete(fields, "rewrite")
 	}
 	if len(functions) > 0 {

@@ -146,7 +146,7 @@ func outlineOf(d *document, routes []entity, services names) *outline {
 		config := p.Config
 		if at == (pluginScope{}) && (p.Name == preFunction || p.Name == postFunction) {
 			config, p.marks = splitMarks(config)
-			p.onlyMarks, o.marks = p.marks != "" && string(config) == "{}", cmp.Or(p.marks, o.marks)
+			p.onlyMarks, o.marks = string(config) == "{}" && len(p.Config) > len(config), cmp.Or(p.marks, o.marks)
 		}
 		p.effect = digest(string(config), string(p.Ordering), fmt.Sprint(p.Protocols, p.Enabled == nil))
 		if o.plugins[at] == nil {

@@ -19,9 +19,14 @@ func capabilities(p profile) *konglet.Capabilities {
 		Features: p.features(),
 		Entities: true,
 		Remedies: map[gatewayv1.FeatureName]string{
-			"HTTPRouteRetry": "annotate the Service with konghq.com/retries",
-			features.SupportGatewayBackendClientCertificate: "annotate the Service with konghq.com/client-cert",
-			konglet.FeatureSessionPersistence:               "use a KongUpstreamPolicy that hashes on a cookie",
+			"HTTPRouteRetry":                                             locationsRemedy,
+			"HTTPRouteRequestMirror":                                     mirrorRemedy,
+			"HTTPRouteRequestMultipleMirrors":                            mirrorRemedy,
+			"HTTPRouteRequestPercentageMirror":                           mirrorRemedy,
+			"HTTPRouteBackendRequestHeaderModification":                  enableLua,
+			konglet.FeatureBackendFilters:                                enableLua,
+			"GatewayFrontendClientCertificateValidation":                 clientsRemedy,
+			"GatewayFrontendClientCertificateValidationInsecureFallback": clientsRemedy,
 		},
 		PluginKind: schema.GroupKind{Group: "configuration.konghq.com", Kind: "KongPlugin"},
 		Ports:      ports,
@@ -36,43 +41,70 @@ func capabilities(p profile) *konglet.Capabilities {
 	}
 }
 
-// features returns Gateway API's names for what the node does exactly, sorted.
-func (p profile) features() []gatewayv1.FeatureName {
-	var names []gatewayv1.FeatureName
-	when := func(ok bool, more ...features.FeatureName) {
-		if ok {
-			for _, name := range more {
-				names = append(names, gatewayv1.FeatureName(name))
-			}
+// A featureList gathers the names for [konglet.Capabilities].
+type featureList []gatewayv1.FeatureName
+
+// claim adds features that the node serves exactly, if it does.
+func (l *featureList) claim(ok bool, names ...features.FeatureName) { l.serve(ok, true, names...) }
+
+// serve adds features whose fields the node can act on. It claims them only if it passes their tests too.
+func (l *featureList) serve(ok, passes bool, names ...features.FeatureName) {
+	for _, name := range names {
+		if ok && passes {
+			*l = append(*l, gatewayv1.FeatureName(name))
+		} else if ok {
+			*l = append(*l, gatewayv1.FeatureName("konglet/"+name))
 		}
 	}
-	when(true, features.SupportGateway, features.SupportGatewayAddressEmpty, features.SupportGatewayPort8080, features.SupportReferenceGrant)
-	when(p.serves(gatewayv1.TCPProtocolType), features.SupportTCPRoute)
-	when(p.serves(gatewayv1.UDPProtocolType), features.SupportUDPRoute)
+}
+
+// features returns Gateway API's names for what the node does, sorted.
+func (p profile) features() []gatewayv1.FeatureName {
+	l := featureList{konglet.FeatureSessionPersistence}
+	l.claim(true, features.SupportGateway, features.SupportGatewayAddressEmpty, features.SupportGatewayPort8080, features.SupportReferenceGrant)
+	l.claim(p.serves(gatewayv1.TCPProtocolType), features.SupportTCPRoute)
+	l.claim(p.serves(gatewayv1.UDPProtocolType), features.SupportUDPRoute)
 	// TLSRoute's core has both passthrough and wildcard names. Without one, the rest is
 	// served and not claimed.
-	when(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough() && p.matchesWildcardSNI(), features.SupportTLSRoute, features.SupportTLSRouteModeTerminate)
-	if p.flavor == Traditional {
-		// HTTPRoutes and GRPCRoutes are served and not claimed. Of two rules that match
-		// on different headers, this router prefers one by the order of a hash table,
-		// which changes with each start. So their core tests pass only by chance.
-		return slices.Sorted(slices.Values(names))
-	}
+	l.claim(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough() && p.matchesWildcardSNI(),
+		features.SupportTLSRoute, features.SupportTLSRouteModeTerminate, features.SupportTLSRouteModeMixed)
 
+	// On the traditional router, HTTPRoutes and GRPCRoutes are served and not claimed. Of two
+	// rules that match on different headers, it prefers one by the order of a hash table,
+	// which changes with each start. So their core tests pass only by chance.
+	routes, lua := p.flavor != Traditional, p.runsLua(postFunction)
+	l.serve(p.sendsCopies(), routes,
+		features.SupportHTTPRouteRequestMirror, features.SupportHTTPRouteRequestMultipleMirrors, features.SupportHTTPRouteRequestPercentageMirror)
+	l.serve(lua, routes, features.SupportHTTPRouteBackendRequestHeaderModification)
+	l.serve(lua, false, "BackendFilters")
+	l.serve(p.usesLocations(), routes, features.SupportHTTPRouteRetry)
+	l.serve(true, routes, features.SupportGatewayBackendClientCertificate)
+	if routes {
+		p.claimForRoutes(&l)
+	}
+	return slices.Sorted(slices.Values(l))
+}
+
+// claimForRoutes adds the features of HTTPRoute and GRPCRoute that no field of a Snapshot waits for.
+func (p profile) claimForRoutes(l *featureList) {
 	lua := p.runsLua(postFunction)
-	when(true, features.SupportHTTPRoute, features.SupportHTTPRouteBackendProtocolWebSocket,
+	l.claim(true, features.SupportHTTPRoute, features.SupportHTTPRouteBackendProtocolWebSocket,
 		features.SupportHTTPRouteBackendTimeout, features.SupportHTTPRouteNamedRouteRule)
-	when(p.hasPlugin("request-termination"), features.SupportGRPCRoute, features.SupportGRPCRouteNamedRouteRule) // See unmatchedGRPC.
+	// See unmatchedGRPC for the plugin.
+	l.claim(p.hasPlugin("request-termination") && !p.noHTTP2, features.SupportGRPCRoute, features.SupportGRPCRouteNamedRouteRule)
 	// These rest on Gateway API's precedence, or on keeping listeners apart.
-	when(p.flavor == Expressions, features.SupportGatewayHTTPListenerIsolation, features.SupportListenerSet, features.SupportHTTPRouteMethodMatching)
-	when(p.matchesQueries(), features.SupportHTTPRouteQueryParamMatching)
-	when(p.matchesHTTPPorts(), features.SupportHTTPRouteParentRefPort, features.SupportHTTPRouteDestinationPortMatching)
-	// BackendTLSPolicy is served and not claimed: Kong has one value for the server
-	// name and the Host header, so the policy's hostname replaces the client's.
-	when(lua || p.hasPlugin("request-transformer"), features.SupportHTTPRouteHostRewrite, features.SupportHTTPRoutePathRewrite)
-	when(lua || p.hasPlugin("response-transformer"), features.SupportHTTPRouteResponseHeaderModification)
-	when(lua, features.SupportHTTPRoutePathRedirect, features.SupportHTTPRoutePortRedirect, features.SupportHTTPRouteSchemeRedirect)
-	when(lua, features.SupportHTTPRoute303RedirectStatusCode, features.SupportHTTPRoute307RedirectStatusCode, features.SupportHTTPRoute308RedirectStatusCode)
-	when(p.runsLua(preFunction), features.SupportHTTPRouteCORS)
-	return slices.Sorted(slices.Values(names))
+	l.claim(p.flavor == Expressions, features.SupportGatewayHTTPListenerIsolation, features.SupportListenerSet, features.SupportHTTPRouteMethodMatching)
+	l.claim(p.matchesQueries(), features.SupportHTTPRouteQueryParamMatching)
+	l.claim(p.matchesHTTPPorts(), features.SupportHTTPRouteParentRefPort, features.SupportHTTPRouteDestinationPortMatching)
+	l.claim(p.markingPlugin(nil) != "", features.SupportGatewayHTTPSListenerDetectMisdirectedRequests)
+	l.claim(p.checksClients(),
+		features.SupportGatewayFrontendClientCertificateValidation, features.SupportGatewayFrontendClientCertificateValidationInsecureFallback)
+	// Without the locations, BackendTLSPolicy is served and not claimed: its hostname replaces the client's Host header.
+	l.claim(p.usesLocations(), features.SupportBackendTLSPolicy)
+	l.claim(lua || p.hasPlugin("request-transformer"), features.SupportHTTPRouteHostRewrite, features.SupportHTTPRoutePathRewrite)
+	l.claim(lua || p.hasPlugin("response-transformer"), features.SupportHTTPRouteResponseHeaderModification)
+	l.claim(lua, features.SupportHTTPRoutePathRedirect, features.SupportHTTPRoutePortRedirect, features.SupportHTTPRouteSchemeRedirect)
+	l.claim(lua, features.SupportHTTPRoute303RedirectStatusCode, features.SupportHTTPRoute307RedirectStatusCode, features.SupportHTTPRoute308RedirectStatusCode)
+	l.claim(lua, features.SupportHTTPRouteRequestTimeout, features.SupportHTTPRouteBackendProtocolH2C)
+	l.claim(p.runsLua(preFunction), features.SupportHTTPRouteCORS)
 }

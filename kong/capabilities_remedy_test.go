@@ -32,11 +32,10 @@ func TestOnlyKongsUsersAreToldKongsRemedies(t *testing.T) {
 	}
 	kongs, others := said(plane), said(nil)
 	remedies := []string{
-		`the filter "RequestMirror" is not supported; remove it, or use a KongPlugin`,
+		`the filter "ExternalAuth" is not supported; remove it, or use a KongPlugin`,
 		"an ExtensionRef filter must name a KongPlugin in the group configuration.konghq.com",
-		"retry is not supported; annotate the Service with konghq.com/retries",
-		"sessionPersistence is not supported; use a KongUpstreamPolicy that hashes on a cookie",
-		"tls.backend.clientCertificateRef is not supported; annotate the Service with konghq.com/client-cert",
+		"retry is not supported; give Kong the konglet plugin, and set nginx_proxy_include",
+		"is not served without it; set untrusted_lua_sandbox_requires to ngx.ssl",
 	}
 	if slices.ContainsFunc(remedies, func(remedy string) bool { return !strings.Contains(kongs, remedy) }) {
 		t.Errorf("Kong's users are told:\n%s", kongs)

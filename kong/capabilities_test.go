@@ -51,16 +51,21 @@ func TestFeaturesFollowTheKong(t *testing.T) {
 		extended int
 		lacks    []gatewayv1.FeatureName
 	}{
-		{"expressions", 21, []gatewayv1.FeatureName{"HTTPRouteRequestTimeout", "BackendTLSPolicy"}},
-		{"expressions 3.5", 19, []gatewayv1.FeatureName{"HTTPRouteParentRefPort"}},
-		{"expressions 3.4", 18, []gatewayv1.FeatureName{"HTTPRouteQueryParamMatching", "TLSRoute"}},
-		{"expressions nolua", 14, []gatewayv1.FeatureName{"HTTPRouteCORS", "HTTPRoutePathRedirect"}},
-		{"expressions -request-termination", 21, []gatewayv1.FeatureName{"GRPCRoute"}},
-		{"traditional_compatible", 15, []gatewayv1.FeatureName{"GatewayHTTPListenerIsolation", "HTTPRouteMethodMatching"}},
-		{"traditional", 2, []gatewayv1.FeatureName{"HTTPRoute", "GRPCRoute", "TLSRoute"}},
-		{"traditional_compatible 3.6", 15, []gatewayv1.FeatureName{"TLSRoute"}},
+		{"expressions", 29, []gatewayv1.FeatureName{"HTTPRouteRetry", "BackendTLSPolicy", "GatewayFrontendClientCertificateValidation"}},
+		{"expressions deploy", 33, []gatewayv1.FeatureName{"BackendTLSPolicySANValidation"}},
+		{"expressions deploy nolua", 15, []gatewayv1.FeatureName{"HTTPRouteRetry", "BackendTLSPolicy", "GatewayFrontendClientCertificateValidation"}},
+		{"expressions 3.10", 26, []gatewayv1.FeatureName{"HTTPRouteRequestMirror"}},
+		{"expressions 3.5", 26, []gatewayv1.FeatureName{"HTTPRouteParentRefPort", "GatewayHTTPSListenerDetectMisdirectedRequests"}},
+		{"expressions 3.4", 25, []gatewayv1.FeatureName{"HTTPRouteQueryParamMatching", "TLSRoute"}},
+		{"expressions nolua", 15, []gatewayv1.FeatureName{"HTTPRouteCORS", "HTTPRoutePathRedirect", "HTTPRouteRequestTimeout"}},
+		{"expressions -request-termination", 29, []gatewayv1.FeatureName{"GRPCRoute"}},
+		{"expressions nohttp2", 29, []gatewayv1.FeatureName{"GRPCRoute"}},
+		{"traditional_compatible", 22, []gatewayv1.FeatureName{"GatewayHTTPListenerIsolation", "HTTPRouteMethodMatching"}},
+		{"traditional_compatible deploy", 24, []gatewayv1.FeatureName{"GatewayFrontendClientCertificateValidation"}},
+		{"traditional deploy", 2, []gatewayv1.FeatureName{"HTTPRoute", "GRPCRoute", "TLSRoute", "HTTPRouteRetry"}},
+		{"traditional_compatible 3.6", 22, []gatewayv1.FeatureName{"TLSRoute"}},
 	} {
-		names := capabilities(profileOf(c.kong)).Features
+		names := slices.DeleteFunc(capabilities(profileOf(c.kong)).Features, func(n gatewayv1.FeatureName) bool { return strings.HasPrefix(string(n), "konglet/") })
 		if !slices.IsSorted(names) || slices.ContainsFunc(names, func(n gatewayv1.FeatureName) bool { return !known.Has(features.FeatureName(n)) }) {
 			t.Errorf("%s: %v are not Gateway API's features in order", c.kong, names)
 		}

@@ -87,11 +87,12 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 		aside: maps.Collect(maps.All(aside)), pieces: maps.Collect(maps.All(e.pieces)),
 		listeners: e.profile.indexListeners(s), globals: s.Plugins, markingPlugin: e.profile.markingPlugin(s.Plugins),
 		keyedByService: e.options.combinedServices && anyKeysByService(s.Plugins),
+		tls:            indexTLS(s.Gateways), idle: e.endpoints.idle,
 	}
 	e.setAsideImpostors(s.Consumers)
 	e.setAsideLarge(s.Consumers)
 	e.shared.vaults = common.vaultsAndLicenses(s.Entities)
-	err := common.globalPlugins(s.Plugins)
+	err := common.globalPlugins(s)
 	e.shared.authorities = common.authorities(s.CACertificates)
 	common.pair(s, previous)
 	e.shared.groups = common.groups(s.ConsumerGroups)

@@ -26,8 +26,8 @@ const (
 	// A plugin or a policy is copied for each object that names it, so one large one could fill
 	// a config. The objects of a namespace that have such a thing share maxObjectBytes.
 	largeConfig = 16 << 10
-	// A host's policy is copied for every route that it reaches, in any namespace. The routes
-	// of one that gives more than this share maxObjectBytes.
+	// A host's policy or a Gateway's plugin is copied for every route that it reaches, in any
+	// namespace. The routes of one that gives more than this share maxObjectBytes.
 	largePolicy = 1 << 10
 	// worthCompacting is the saving for which an object gives up KIC's routes and names.
 	worthCompacting = 128 << 10
@@ -43,7 +43,7 @@ const (
 	tooManyCopies = "with it, the objects of its namespace that have a plugin or a policy of over 16 KiB would expand to more than " +
 		"the 4 MiB of config allowed; make that smaller, or name it in fewer places"
 	tooWidePolicy = "with it, the routes that get the plugins of %s would expand to more than the 4 MiB of config allowed " +
-		"where those are over 1 KiB; make them smaller, or give that policy a narrower target"
+		"where those are over 1 KiB; make them smaller, or apply them to fewer routes"
 	tooMuchRegex = "its regular expressions would cost Kong more than the 500,000 points that one object may have; " +
 		`use fewer, or ASCII classes in place of \w and \p`
 )
@@ -105,14 +105,14 @@ func (t copyTally) admit(namespace string, size int64) bool {
 }
 
 func isLarge(p *konglet.Plugin) bool {
-	return !p.Default && len(p.Config)+len(p.Ordering) > largeConfig
+	return !p.Default && !p.Required && len(p.Config)+len(p.Ordering) > largeConfig
 }
 
-// largePolicyIn returns the first of a host's policies that gives a list more than largePolicy.
+// largePolicyIn returns the first of a host's policies, or of a Gateway's plugins, that gives a list more than largePolicy.
 func largePolicyIn(plugins []*konglet.Plugin) *konglet.ObjectRef {
 	sizes := map[konglet.ObjectRef]int{}
 	for _, p := range plugins {
-		if !p.Default {
+		if !p.Default && !p.Required {
 			continue
 		}
 		sizes[p.Source.ObjectRef] += len(p.Config) + len(p.Ordering)

@@ -276,7 +276,7 @@ func TestAPolicyThatReachesManyNamespacesHasOneBudget(t *testing.T) {
 			source.Namespace = fmt.Sprint("n", i)
 			return &konglet.Route{Source: source, Rules: []konglet.Rule{{Matches: pathsUnder(fmt.Sprint("/", i, "/"), 1), Plugins: []*konglet.Plugin{plugin}}}}
 		})}))
-		if strings.Contains(fmt.Sprint(d.refused), "give that policy a narrower target") != refusals || len(d.text()) > maxObjectBytes+1_000_000 {
+		if strings.Contains(fmt.Sprint(d.refused), "apply them to fewer routes") != refusals || len(d.text()) > maxObjectBytes+1_000_000 {
 			t.Errorf("at %d bytes, %d objects are refused and the config has %d bytes", size, len(d.refused), len(d.text()))
 		}
 	}

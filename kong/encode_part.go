@@ -54,6 +54,8 @@ type partNotes struct {
 	// pluginNames are those that it has looked for among the global plugins and the consumers'.
 	pluginNames    []string
 	hasAuthorities bool
+	// services are those of which it has asked whether they have a pod.
+	services []konglet.ServicePort
 }
 
 func newPart(item any) *part {

@@ -259,8 +259,13 @@ func (e *encoder) priceAction(p *price, r *konglet.Route, rule *konglet.Rule) in
 
 // filterBytes allows for a snippet for each filter, with a copy of the user's functions that it joins.
 func (e *encoder) filterBytes(r *konglet.Route, rule *konglet.Rule, o konglet.BackendOptions) int64 {
-	var size int
-	for _, filter := range []*gatewayv1.HTTPHeaderFilter{rule.RequestHeaders, rule.ResponseHeaders} {
+	size, filters := e.stepBytes(rule, o), []*gatewayv1.HTTPHeaderFilter{rule.RequestHeaders, rule.ResponseHeaders}
+	for i := range rule.Backends {
+		if own := rule.Backends[i].Filters; own != nil {
+			filters = append(filters, own.RequestHeaders, own.ResponseHeaders)
+		}
+	}
+	for _, filter := range filters {
 		if filter == nil {
 			continue
 		}
@@ -286,6 +291,20 @@ func (e *encoder) filterBytes(r *konglet.Route, rule *konglet.Rule, o konglet.Ba
 		}
 	}
 	return int64(size)
+}
+
+// stepBytes is for the snippets that pick, copy, time or check a request. A split is taken to
+// need none, since the price must not change with its pods.
+func (e *encoder) stepBytes(rule *konglet.Rule, o konglet.BackendOptions) (size int) {
+	if len(rule.Mirrors) > 0 {
+		size += len(mirrorLua) + len(rule.Mirrors)*3*entityBytes
+	}
+	for _, needed := range []bool{rule.RequestTimeout != nil, rule.Retry != nil, strings.EqualFold(o.AppProtocol, h2c), len(e.shared.tls.required) > 0} {
+		if needed {
+			size += snippetBytes / 2
+		}
+	}
+	return size
 }
 
 // matchPrice has the bytes of a match's own tests in plain.

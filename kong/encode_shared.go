@@ -34,6 +34,16 @@ type sharedInputs struct {
 	vaults []string
 	// authorities maps the digests of labelled CA certificates to their IDs.
 	authorities map[uint64]string
+	tls         tlsIndex
+	// idle is for items' parts to read through [partBuilder.isIdle].
+	idle map[konglet.ServicePort]bool
+}
+
+// isIdle reports whether a Service has no ready pod, to a part that is built again when that changes.
+func (b partBuilder) isIdle(service konglet.ServicePort) bool {
+	notes := b.part.note()
+	notes.services = append(notes.services, service)
+	return b.shared.idle[service]
 }
 
 // globalsFor returns the global plugins, to a part that depends only on those of one name.
@@ -47,6 +57,7 @@ func (b partBuilder) globalsFor(name string) []*konglet.Plugin {
 // The rest seldom change, and when they do every part is built again.
 func (s sharedInputs) untraced() sharedInputs {
 	s.globals, s.consumerWide, s.pairing, s.authorities, s.listeners.beneath = nil, nil, nil, nil, nil
+	s.idle = nil
 	marked := map[listenerSite]map[int64][]string{}
 	for at := range s.listeners.marked {
 		marked[at] = nil
@@ -71,6 +82,11 @@ func (e *encoder) forgetStale(previous sharedInputs) {
 	}
 	if keys := changedKeys(previous.pairing, now.pairing, slices.Equal); len(keys) > 0 {
 		e.forget(func(p *part) bool { return hasPluginOf(p.item, keys) })
+	}
+	if changed := changedKeys(previous.idle, now.idle, sameKey); len(changed) > 0 {
+		e.forget(func(p *part) bool {
+			return p.notes != nil && slices.ContainsFunc(p.notes.services, func(s konglet.ServicePort) bool { return changed[s] })
+		})
 	}
 	if !maps.Equal(previous.authorities, now.authorities) {
 		e.forget(func(p *part) bool { return p.notes != nil && p.notes.hasAuthorities })

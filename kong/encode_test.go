@@ -63,7 +63,8 @@ func profileOf(description string) profile {
 		} else if word[0] == '3' {
 			_, _ = fmt.Sscanf(word, "3.%d.%d", &p.minor, &p.patch)
 		}
-		p.noLua = p.noLua || word == "nolua"
+		p.noLua, p.noHTTP2 = p.noLua || word == "nolua", p.noHTTP2 || word == "nohttp2"
+		p.allowsSSL, p.hasLocations = p.allowsSSL || word == "deploy", p.hasLocations || word == "deploy"
 		p.plugins = slices.DeleteFunc(p.plugins, func(name string) bool { return "-"+name == word })
 	}
 	return p
@@ -253,7 +254,9 @@ func describeDocument(w io.Writer, d *document, showTags bool) {
 	var snippets []string
 	for name, source := range map[string]string{
 		"request": requestLua, "response": responseLua, "redirect": redirectLua, "preflight": preflightLua, "cors": corsLua,
-		"trust": trustLua, "hold": holdLua, "listener": listenerLua,
+		"trust": trustLua, "hold": holdLua, "listener": listenerLua, "share": shareLua, "mirror": mirrorLua, "deadline": deadlineLua,
+		"h2c": h2cLua, "location": locationLua, "servername": servernameLua, "lookup": lookupLua, "misdirected": misdirectedLua,
+		"handshake": handshakeLua, "verdict": verdictLua, "client": clientLua,
 	} {
 		code := newEncoder(profile{}).marshal(compactLua(source))
 		snippets = append(snippets, string(code[1:len(code)-1]), "<"+name+".lua>")

@@ -196,11 +196,11 @@ func (b partBuilder) heldPlugins(s *konglet.Snapshot) map[pairKey]heldPlugin {
 	return held
 }
 
-// pairKeysOf yields one for each plugin of a route's rules and of their backends.
+// pairKeysOf yields one for each plugin of a route's rules and of their backends. A Gateway's are never paired.
 func pairKeysOf(r *konglet.Route) iter.Seq[pairKey] {
 	return func(yield func(pairKey) bool) {
 		all := func(plugins []*konglet.Plugin, namespace string) bool {
-			return !slices.ContainsFunc(plugins, func(p *konglet.Plugin) bool { return !yield(pairKeyOf(p, namespace)) })
+			return !slices.ContainsFunc(plugins, func(p *konglet.Plugin) bool { return !p.Required && !yield(pairKeyOf(p, namespace)) })
 		}
 		for i := range r.Rules {
 			if !all(r.Rules[i].Plugins, r.Source.Namespace) {
@@ -234,7 +234,14 @@ func (p pairing) consumersOf(plugin *konglet.Plugin, namespaces ...string) (cons
 // applies to everybody, as it would if they were deleted. It does not if it was personal,
 // or if it could override another plugin of its name that is there for everybody.
 func (b partBuilder) attachments(r *konglet.Route, rule *konglet.Rule, plugins []*konglet.Plugin, on holder, namespaces ...string) ([]attachment, error) {
+	plugins, err := b.besideRequired(r, rule, plugins)
+	if err != nil {
+		return nil, err
+	}
 	return b.instances(plugins, on, func(p *konglet.Plugin) []consumerRef {
+		if p.Required {
+			return everybody(p)
+		}
 		consumers, limited := b.shared.pairing.consumersOf(p, namespaces...)
 		if !limited || p.Disabled {
 			return consumers
@@ -249,4 +256,27 @@ func (b partBuilder) attachments(r *konglet.Route, rule *konglet.Rule, plugins [
 			"to apply it to all, give them another plugin", p.Source.ObjectRef))
 		return consumers
 	})
+}
+
+// besideRequired returns a rule's or a backend's plugins, less those that have the name of one
+// that the Gateway requires. Kong would run only one of the two, so if they are guards it fails.
+func (b partBuilder) besideRequired(r *konglet.Route, rule *konglet.Rule, plugins []*konglet.Plugin) (_ []*konglet.Plugin, err error) {
+	if len(rule.Plugins) == 0 || !rule.Plugins[0].Required {
+		return plugins, nil
+	}
+	plugins = slices.DeleteFunc(slices.Clone(plugins), func(p *konglet.Plugin) bool {
+		i := slices.IndexFunc(rule.Plugins, func(other *konglet.Plugin) bool { return other.Required && !other.Disabled && other.Name == p.Name })
+		if i < 0 || rule.Plugins[i] == p {
+			return false
+		}
+		switch required := rule.Plugins[i]; {
+		case p.Disabled, p.Default, p.Source.ObjectRef == required.Source.ObjectRef:
+		case isGuard(p):
+			err = fmt.Errorf("its Gateway requires a plugin, but %w", &pluginClash{required, p})
+		default:
+			b.warn(r.Source.ObjectRef, fmt.Sprintf("%s does not run here, since the Gateway requires %s", p.Source.ObjectRef, required.Source.ObjectRef))
+		}
+		return true
+	})
+	return plugins, err
 }

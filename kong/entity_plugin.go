@@ -174,15 +174,15 @@ func (c *pluginClash) Error() string {
 		c[0].Source.ObjectRef, c[1].Source.ObjectRef, c[0].Name)
 }
 
-func (b partBuilder) globalPlugins(plugins []*konglet.Plugin) error {
-	all, err := b.instances(plugins, everything, everybody)
+func (b partBuilder) globalPlugins(s *konglet.Snapshot) error {
+	all, err := b.instances(s.Plugins, everything, everybody)
 	if clash, ok := errors.AsType[*pluginClash](err); ok {
 		b.refuse(clash[0].Source.ObjectRef, err)
 		b.refuse(clash[1].Source.ObjectRef, err)
 	}
-	if s, needed := b.listenerScript(); needed && err == nil {
+	if own := b.globalScript(s); len(own.phases) > 0 && err == nil {
 		var merged attachment
-		merged, err = b.mergeScript(&konglet.Route{}, s, effective(s.plugin, plugins))
+		merged, err = b.mergeScript(&konglet.Route{}, own, effective(own.plugin, s.Plugins))
 		merged.piece = 0
 		if err == nil {
 			all = displace(all, merged)
@@ -190,6 +190,25 @@ func (b partBuilder) globalPlugins(plugins []*konglet.Plugin) error {
 	}
 	b.attach(all, scope{})
 	return err
+}
+
+// globalScript has the snippets that run before a request has a route. bridge_mark.go relies on their order.
+func (e *encoder) globalScript(s *konglet.Snapshot) script {
+	own := script{plugin: e.shared.markingPlugin, phases: map[string][]string{}}
+	if own.plugin == "" {
+		return own
+	}
+	add := func(phase, code string) {
+		if code != "" {
+			own.phases[phase] = append(own.phases[phase], code)
+		}
+	}
+	handshake, verdict := e.clientCode(s.Gateways)
+	add("certificate", handshake)
+	add("rewrite", verdict)
+	add("rewrite", e.misdirectedCode(s.Listeners))
+	add("rewrite", e.markingCode())
+	return own
 }
 
 // A handle has both ways to refer to an entity. A config goes by the name, for its readers' sake.

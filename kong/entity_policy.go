@@ -18,12 +18,9 @@ func (b partBuilder) policyFields(policy *konglet.UpstreamPolicy) map[string]jso
 		_ = json.Unmarshal(fields[name], &value) // Kong will refuse one of another type.
 		return value
 	}
-	if b.profile.since(8) {
-		// Kong reads the header from nginx's variable, in whose name a hyphen is an underscore.
-		for _, name := range []string{"hash_on_header", "hash_fallback_header"} {
-			if header := text(name); header != "" {
-				fields[name] = b.marshal(strings.ReplaceAll(header, "-", "_"))
-			}
+	for _, name := range []string{"hash_on_header", "hash_fallback_header"} {
+		if header := text(name); header != "" {
+			fields[name] = b.marshal(b.profile.hashedHeader(header))
 		}
 	}
 	if b.profile.hasStickySessions() {
@@ -40,4 +37,13 @@ func (b partBuilder) policyFields(policy *konglet.UpstreamPolicy) map[string]jso
 	delete(fields, "sticky_sessions_cookie")
 	delete(fields, "sticky_sessions_cookie_path")
 	return fields
+}
+
+// hashedHeader returns the name by which an upstream hashes a header. From 3.8 on, Kong reads
+// it from nginx's variable, in whose name a hyphen is an underscore.
+func (p profile) hashedHeader(name string) string {
+	if p.since(8) {
+		return strings.ReplaceAll(name, "-", "_")
+	}
+	return name
 }

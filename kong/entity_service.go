@@ -40,6 +40,12 @@ type servicePlan struct {
 	tls     konglet.BackendTLS
 	// serverName is the one that a BackendTLSPolicy has Kong send and verify.
 	serverName string
+	// keepsHost says that the Host header stays apart from that name: see filter_location.go.
+	keepsHost bool
+	// h2c says that an HTTPRoute's backends take HTTP/2 without TLS, which Kong sends only to a grpc service.
+	h2c     bool
+	session session
+	dead    deadShares
 	// shares are the backends with some weight, or none if none of them resolved.
 	shares []*konglet.Backend
 	// warnings are about what protects nothing, and is served without.
@@ -77,7 +83,7 @@ func (p profile) planService(r *konglet.Route, rule *konglet.Rule) (*servicePlan
 	if rule.Redirect != nil {
 		return nil, nil
 	}
-	s := &servicePlan{}
+	s := &servicePlan{dead: p.deadSharesOf(r)}
 	if err := p.shareOut(s, r, rule); err != nil {
 		return nil, err
 	}
@@ -104,20 +110,17 @@ func (p profile) planService(r *konglet.Route, rule *konglet.Rule) (*servicePlan
 	if s.serverName != "" && !isHostPort(s.serverName) {
 		return nil, fmt.Errorf("the BackendTLSPolicy's hostname %q is not a host name", s.serverName)
 	}
-	s.Retries = o.Retries
-	if o.Retries == nil && ptr.Deref(rule.BackendTimeout, 0)+ptr.Deref(rule.RequestTimeout, 0) > 0 {
-		s.Retries = new(int32(0)) // Kong's five would repeat a slow request, and each would get the whole time.
-	}
-	if slices.ContainsFunc(s.shares, func(b *konglet.Backend) bool { return !resolved(b) }) {
-		s.Retries = new(int32(0)) // a retry would save the requests that must fail
-	}
+	s.Retries = retriesOf(rule, o.Retries)
+	s.keepsHost = s.serverName != "" && !isStream(r) && p.canMove(r, s)
+	s.setSession(rule.SessionPersistence)
 	return s, nil
 }
 
 // shareOut finds the backends that get traffic, and their options. They all sit
 // behind one service, so they must agree on those.
 func (p profile) shareOut(s *servicePlan, r *konglet.Route, rule *konglet.Rule) error {
-	var first *konglet.Backend
+	var first, asksForH2C *konglet.Backend
+	allH2C := p.runsLua(postFunction)
 	for i := range rule.Backends {
 		b := &rule.Backends[i]
 		if b.Weight <= 0 {
@@ -129,9 +132,10 @@ func (p profile) shareOut(s *servicePlan, r *konglet.Route, rule *konglet.Rule) 
 		}
 		written := ptr.Deref(b.Options, konglet.BackendOptions{})
 		o := p.backendOptions(r, written)
-		if r.Source.Kind == "HTTPRoute" && written.Protocol == "" && strings.EqualFold(written.AppProtocol, h2c) {
-			s.warn(fmt.Sprintf("%s is reached by HTTP/1.1, although its port's appProtocol is %s; set konghq.com/protocol on it to http or grpc",
-				b.Source.ObjectRef, h2c))
+		if r.Source.Kind == "HTTPRoute" && written.Protocol == "" && o.Protocol == "http" && strings.EqualFold(written.AppProtocol, h2c) {
+			asksForH2C = b
+		} else {
+			allH2C = false
 		}
 		switch {
 		case first == nil:
@@ -141,8 +145,14 @@ func (p profile) shareOut(s *servicePlan, r *konglet.Route, rule *konglet.Rule) 
 				"and Kong has one set for a rule; make them the same", first.Source.ObjectRef, b.Source.ObjectRef)
 		}
 	}
-	if first == nil {
+	switch {
+	case first == nil:
 		s.shares, s.options = nil, p.backendOptions(r, konglet.BackendOptions{})
+	case allH2C:
+		s.options.Protocol, s.h2c = "grpc", true
+	case asksForH2C != nil:
+		s.warn(fmt.Sprintf("%s is reached by HTTP/1.1, since %s needs Lua and must be the appProtocol of all the rule's backends",
+			asksForH2C.Source.ObjectRef, h2c))
 	}
 	return nil
 }
@@ -189,7 +199,7 @@ func passesThrough(r *konglet.Route) bool {
 }
 
 func (s *servicePlan) takesPath() bool {
-	return slices.Contains([]string{"http", "https", "ws", "wss"}, s.options.Protocol)
+	return s.h2c || slices.Contains([]string{"http", "https", "ws", "wss"}, s.options.Protocol)
 }
 
 func (s *servicePlan) setTLS(r *konglet.Route) error {
@@ -214,9 +224,6 @@ func (s *servicePlan) setTLS(r *konglet.Route) error {
 
 func (s *servicePlan) setTimeouts(rule *konglet.Rule) {
 	whole := cmp.Or(ptr.Deref(rule.RequestTimeout, 0), maxTimeout)
-	if whole != maxTimeout {
-		s.warn("timeouts.request bounds each wait for the backend, and not the whole request, for which Kong has no deadline")
-	}
 	millis := func(d time.Duration) int64 {
 		if rule.BackendTimeout != nil {
 			d = cmp.Or(*rule.BackendTimeout, maxTimeout)

@@ -17,7 +17,7 @@ const (
 	// emptyUpstream has no targets. It is the host of the services without a
 	// backend, and the one entity of a config that would otherwise have none.
 	emptyUpstream = "kong"
-	// deadTarget takes the share of a backend that did not resolve. Nothing
+	// deadTarget takes a share that must fail, where no snippet can see to that. Nothing
 	// listens there, so Kong answers 502 or closes the stream.
 	deadTarget = "127.0.0.1:1"
 
@@ -26,6 +26,33 @@ const (
 	// would be most of their bytes. The upstream still has its own.
 	maxTaggedTargets = 16
 )
+
+// deadShares says which of a rule's backends have their share sent to deadTarget.
+type deadShares uint8
+
+const (
+	// noDeadTarget leaves it to lua/share.lua.
+	noDeadTarget deadShares = iota
+	// deadIfUnresolved is for HTTP without Lua. A backend with no pod leaves its share to the others.
+	deadIfUnresolved
+	// deadIfNoPod is for streams, of which Gateway API wants both shares refused.
+	deadIfNoPod
+)
+
+func (p profile) deadSharesOf(r *konglet.Route) deadShares {
+	switch {
+	case isStream(r):
+		return deadIfNoPod
+	case p.runsLua(postFunction):
+		return noDeadTarget
+	}
+	return deadIfUnresolved
+}
+
+// has is for one of several backends.
+func (d deadShares) has(share *konglet.Backend, idle bool) bool {
+	return (d == deadIfUnresolved && !resolved(share)) || (d == deadIfNoPod && (idle || !resolved(share)))
+}
 
 type targetEntity struct {
 	ID       string   `json:"id"`
@@ -40,6 +67,8 @@ type upstreamPlan struct {
 	shares        []*konglet.Backend
 	policy        *konglet.UpstreamPolicy
 	hostHeader    string
+	session       session
+	dead          deadShares
 	owner, source *konglet.Source
 	// content is equal for the plans that can share an upstream.
 	content uint64
@@ -50,6 +79,7 @@ type upstreamPlan struct {
 type targetSet struct {
 	upstream string
 	shares   []*konglet.Backend
+	dead     deadShares
 	// endpoints has, for each share, what the targets were made from.
 	endpoints []*konglet.Endpoints
 	targets   []entity
@@ -57,11 +87,18 @@ type targetSet struct {
 }
 
 func (b partBuilder) upstreamOf(s *servicePlan, owner, source *konglet.Source) upstreamPlan {
-	u := upstreamPlan{shares: s.shares, policy: s.options.Upstream, owner: owner, source: source}
+	u := upstreamPlan{shares: s.shares, policy: s.options.Upstream, session: s.session, owner: owner, source: source}
 	u.hostHeader = cmp.Or(s.serverName, s.options.HostHeader)
 	identity := []string{u.hostHeader, ""}
 	if u.policy != nil {
 		u.owner, identity[1] = &u.policy.Source, u.policy.Source.String()+string(u.policy.Config)
+	}
+	if u.session != (session{}) {
+		identity = append(identity, "session", u.session.cookie, u.session.header)
+	}
+	if len(u.shares) > 1 && s.dead != noDeadTarget {
+		u.dead = s.dead
+		identity = append(identity, "dead", strconv.Itoa(int(u.dead)))
 	}
 	for _, share := range u.shares {
 		key := share.Service
@@ -116,6 +153,7 @@ func (b partBuilder) upstream(u upstreamPlan, r *konglet.Route) string {
 	if u.policy != nil {
 		fields = b.policyFields(u.policy)
 	}
+	b.hashSession(fields, u.session)
 	fields["name"] = b.marshal(name)
 	if u.hostHeader != "" {
 		fields["host_header"] = b.marshal(u.hostHeader)
@@ -123,7 +161,8 @@ func (b partBuilder) upstream(u upstreamPlan, r *konglet.Route) string {
 	var tags []string
 	if u.source != nil {
 		tags = b.tags(u.source)
-		b.part.targetSets = append(b.part.targetSets, &targetSet{upstream: name, shares: u.shares, endpoints: make([]*konglet.Endpoints, len(u.shares))})
+		set := &targetSet{upstream: name, shares: u.shares, dead: u.dead, endpoints: make([]*konglet.Endpoints, len(u.shares))}
+		b.part.targetSets = append(b.part.targetSets, set)
 	}
 	b.add(upstreamList, u.owner, b.openEntity(entityID(upstreamList.String(), name), fields, tags))
 	return name
@@ -134,7 +173,9 @@ type endpointIndex struct {
 	all     []*konglet.Endpoints
 	current map[*konglet.Endpoints]bool
 	// most is the highest number of targets that any has.
-	most      int
+	most int
+	// idle has those with none.
+	idle      map[konglet.ServicePort]bool
 	byService func() map[konglet.ServicePort]*konglet.Endpoints
 	// searches counts the calls of find.
 	searches int
@@ -157,11 +198,14 @@ func (x *endpointIndex) find(service konglet.ServicePort) *konglet.Endpoints {
 
 func indexEndpoints(all []*konglet.Endpoints) endpointIndex {
 	current := make(map[*konglet.Endpoints]bool, len(all))
-	var most int
+	most, idle := 0, map[konglet.ServicePort]bool{}
 	for _, endpoints := range all {
 		current[endpoints], most = true, max(most, len(endpoints.Targets))
+		if len(endpoints.Targets) == 0 {
+			idle[endpoints.Service] = true
+		}
 	}
-	return endpointIndex{all: all, current: current, most: most, byService: sync.OnceValue(func() map[konglet.ServicePort]*konglet.Endpoints {
+	return endpointIndex{all: all, current: current, most: most, idle: idle, byService: sync.OnceValue(func() map[konglet.ServicePort]*konglet.Endpoints {
 		byService := make(map[konglet.ServicePort]*konglet.Endpoints, len(all))
 		for _, endpoints := range all {
 			byService[endpoints.Service] = endpoints
@@ -186,7 +230,7 @@ func (e *encoder) targetsOf(p *targetSet) []entity {
 }
 
 func (e *encoder) encodeTargets(p *targetSet) {
-	targets := weigh(p.shares, p.endpoints)
+	targets := weigh(p.shares, p.endpoints, p.dead)
 	p.targets, p.size = make([]entity, len(targets)), 0
 	var source *konglet.Source
 	var tags []string
@@ -213,9 +257,8 @@ type weightedTarget struct {
 }
 
 // weigh divides each backend's weight among its ready addresses, in whole
-// numbers. They are exact unless reduce has to round them. A backend that
-// resolved but has no ready address leaves its share to the others.
-func weigh(shares []*konglet.Backend, endpoints []*konglet.Endpoints) []weightedTarget {
+// numbers. They are exact unless reduce has to round them.
+func weigh(shares []*konglet.Backend, endpoints []*konglet.Endpoints, dead deadShares) []weightedTarget {
 	ready, scale := make([]int64, len(shares)), int64(1)
 	for i := range shares {
 		for _, t := range ptr.Deref(endpoints[i], konglet.Endpoints{}).Targets {
@@ -238,7 +281,7 @@ func weigh(shares []*konglet.Backend, endpoints []*konglet.Endpoints) []weighted
 		targets[index[address]].weight += weight
 	}
 	for i, share := range shares {
-		if !resolved(share) {
+		if dead.has(share, ready[i] == 0) {
 			add(deadTarget, int64(share.Weight)*scale, share)
 		}
 		for _, t := range ptr.Deref(endpoints[i], konglet.Endpoints{}).Targets {

@@ -31,7 +31,7 @@ func TestEachBackendGetsItsShareWhateverItsPodCount(t *testing.T) {
 				shares, endpoints, asked = append(shares, b), append(endpoints, e), asked+float64(b.Weight)
 			}
 			got := map[*konglet.Source]float64{}
-			targets := weigh(shares, endpoints)
+			targets := weigh(shares, endpoints, noDeadTarget)
 			for _, target := range targets {
 				if target.weight < 1 || target.weight > maxWeight {
 					t.Fatalf("%s: a ready pod has weight %d", name, target.weight)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,8 +26,11 @@ type filterPlan struct {
 
 	plugins []bundledPlugin
 	scripts []script
-	// stripsPrefix has Kong swap the matched prefix for the service's path.
-	stripsPrefix bool
+	// perShare has the filters of single backends, until [partBuilder.addShares] adds them to scripts.
+	perShare []shareScript
+	// stripsPrefix has Kong swap the matched prefix for the service's path. setsPath says
+	// that a plugin sets the whole path instead.
+	stripsPrefix, setsPath bool
 	// warnings are about what protects nothing, and is served without.
 	warnings []string
 }
@@ -66,7 +68,9 @@ func (p profile) planFilters(r *konglet.Route, rule *konglet.Rule, s *servicePla
 	if rule.Redirect != nil {
 		err = f.redirect(r, rule)
 	} else {
-		err = cmp.Or(f.request(r, rule, s), f.holdHeaders(rule), f.separatePools(s))
+		err = cmp.Or(f.request(r, rule, s), f.holdHeaders(rule), f.backendFilters(s))
+		f.location(r, rule, s)
+		f.deadline(rule)
 	}
 	if err == nil && rule.ResponseHeaders != nil {
 		err = f.response(firstOfEach(*rule.ResponseHeaders))
@@ -75,6 +79,23 @@ func (p profile) planFilters(r *konglet.Route, rule *konglet.Rule, s *servicePla
 		err = f.cors(rule.CORS)
 	}
 	return f, err
+}
+
+// finish adds the snippets that must see a request as all the others have left it.
+func (f *filterPlan) finish(s *servicePlan) {
+	if s.keepsHost {
+		f.add(postFunction, "access", luaCode(servernameLua, "name="+luaString(s.serverName)))
+	}
+	if s.h2c {
+		// A grpc service can have no path, so the snippet puts it before the request's.
+		prefix := s.Path
+		if f.setsPath {
+			prefix = ""
+		}
+		s.Path = ""
+		f.add(postFunction, "access", luaCode(h2cLua, "prefix="+luaString(prefix)))
+	}
+	f.separatePools(s)
 }
 
 // bundled uses a bundled plugin, if that is installed and displaces nothing.
@@ -88,11 +109,12 @@ func (f *filterPlan) bundled(name string, config any) bool {
 
 // request changes the headers, the host and the path on the way to a backend.
 func (f *filterPlan) request(r *konglet.Route, rule *konglet.Rule, s *servicePlan) error {
-	headers, err := f.requestHeaders(rule, s.serverName)
+	headers, err := f.requestHeaders(rule, s)
 	if err != nil {
 		return err
 	}
 	path, err := f.newPath(r, rule, s)
+	f.setsPath = len(path) > 0
 	if err != nil || len(path)+len(headers.Set)+len(headers.Add)+len(headers.Remove) == 0 {
 		return err
 	}
@@ -160,15 +182,11 @@ func (f *filterPlan) holdHeaders(rule *konglet.Rule) error {
 			"or underscores for hyphens; " + enableLua)
 		return nil
 	}
-	var fields []string
-	for _, name := range slices.Sorted(maps.Keys(fates)) {
-		fields = append(fields, "["+luaString(name)+"]="+luaString(fates[name]))
-	}
-	return f.snippet("RequestHeaderModifier", postFunction, "access", holdLua, fields...)
+	return f.snippet("RequestHeaderModifier", postFunction, "access", holdLua, luaEntries(fates)...)
 }
 
 // requestHeaders returns a rule's header filter with the new host, if any, in it.
-func (f *filterPlan) requestHeaders(rule *konglet.Rule, serverName string) (gatewayv1.HTTPHeaderFilter, error) {
+func (f *filterPlan) requestHeaders(rule *konglet.Rule, s *servicePlan) (gatewayv1.HTTPHeaderFilter, error) {
 	headers := firstOfEach(ptr.Deref(rule.RequestHeaders, gatewayv1.HTTPHeaderFilter{}))
 	if err := checkHeaderFilter(headers); err != nil {
 		return headers, fmt.Errorf("RequestHeaderModifier: %w", err)
@@ -190,12 +208,12 @@ func (f *filterPlan) requestHeaders(rule *konglet.Rule, serverName string) (gate
 		}
 	}
 	headers = withoutHeaders(headers, isKongsRequestHeader)
-	if serverName != "" {
-		if host != "" && host != serverName {
+	if s.serverName != "" && !s.keepsHost {
+		if host != "" && host != s.serverName {
 			return headers, fmt.Errorf("the new host %q differs from the BackendTLSPolicy's %q, "+
-				"and Kong has one name for both; make them the same", host, serverName)
+				"and Kong has one name for both; make them the same, or %s", host, s.serverName, locationsRemedy)
 		}
-		host = serverName
+		host = s.serverName
 	}
 	if host != "" {
 		headers.Set = append(headers.Set, gatewayv1.HTTPHeader{Name: "Host", Value: host})

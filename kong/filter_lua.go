@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/konglet/konglet"
@@ -31,6 +33,28 @@ var (
 	holdLua string
 	//go:embed lua/listener.lua
 	listenerLua string
+	//go:embed lua/share.lua
+	shareLua string
+	//go:embed lua/mirror.lua
+	mirrorLua string
+	//go:embed lua/deadline.lua
+	deadlineLua string
+	//go:embed lua/h2c.lua
+	h2cLua string
+	//go:embed lua/location.lua
+	locationLua string
+	//go:embed lua/servername.lua
+	servernameLua string
+	//go:embed lua/lookup.lua
+	lookupLua string
+	//go:embed lua/misdirected.lua
+	misdirectedLua string
+	//go:embed lua/handshake.lua
+	handshakeLua string
+	//go:embed lua/verdict.lua
+	verdictLua string
+	//go:embed lua/client.lua
+	clientLua string
 )
 
 // The plugins that run snippets, before and after all others.
@@ -39,10 +63,15 @@ const (
 	postFunction = "post-function"
 )
 
+// scriptPhases are those of Kong's phases that have snippets, in the order in which they run.
+var scriptPhases = []string{"certificate", "rewrite", "access", "header_filter", "body_filter"}
+
 // A script is the snippets that one of those plugins must run, by phase.
 type script struct {
 	plugin string
 	phases map[string][]string
+	// first run in the access phase, ahead of the user's own functions.
+	first []string
 }
 
 // snippet has a plugin run a snippet. The fields are those of its conf, in Lua.
@@ -50,9 +79,24 @@ func (f *filterPlan) snippet(feature, plugin, phase, source string, fields ...st
 	if !f.profile.runsLua(plugin) {
 		return fmt.Errorf("%s needs Lua; enable Kong's %s plugin and set untrusted_lua to sandbox", feature, plugin)
 	}
-	s := findOrAppend(&f.scripts, script{plugin, map[string][]string{}}, func(s script) bool { return s.plugin == plugin })
-	s.phases[phase] = append(s.phases[phase], luaCode(source, fields...))
+	f.add(plugin, phase, luaCode(source, fields...))
 	return nil
+}
+
+// add is snippet for code that the plugin is known to run.
+func (f *filterPlan) add(plugin, phase, code string) {
+	s := f.scriptOf(plugin)
+	s.phases[phase] = append(s.phases[phase], code)
+}
+
+// addFirst has code run before all that the plugin has so far in the access phase.
+func (f *filterPlan) addFirst(plugin, code string) {
+	s := f.scriptOf(plugin)
+	s.first = slices.Insert(s.first, 0, code)
+}
+
+func (f *filterPlan) scriptOf(plugin string) *script {
+	return findOrAppend(&f.scripts, script{plugin: plugin, phases: map[string][]string{}}, func(s script) bool { return s.plugin == plugin })
 }
 
 func luaCode(source string, fields ...string) string {
@@ -75,7 +119,7 @@ func compactLua(source string) string {
 }
 
 // mergeScript returns the plugin that runs a script. It displaces the user's
-// own plugin of that name, if there is one, so it runs their functions first.
+// own plugin of that name, if there is one, so it runs their functions too.
 func (b partBuilder) mergeScript(r *konglet.Route, s script, theirs *konglet.Plugin) (attachment, error) {
 	merged := konglet.Plugin{Source: r.Source, Name: s.plugin}
 	if theirs != nil {
@@ -85,15 +129,16 @@ func (b partBuilder) mergeScript(r *konglet.Route, s script, theirs *konglet.Plu
 	if err != nil {
 		return attachment{}, b.blame(merged.Source.ObjectRef, err)
 	}
-	for _, phase := range []string{"rewrite", "access", "header_filter"} {
-		if len(s.phases[phase]) == 0 {
+	first := map[string][]string{"access": s.first}
+	for _, phase := range scriptPhases {
+		if len(first[phase])+len(s.phases[phase]) == 0 {
 			continue
 		}
 		var functions []string
 		if raw := config[phase]; raw != nil && json.Unmarshal(raw, &functions) != nil {
 			return attachment{}, b.blame(merged.Source.ObjectRef, fmt.Errorf("config.%s is not a list of strings", phase))
 		}
-		config[phase] = b.marshal(append(functions, s.phases[phase]...))
+		config[phase] = b.marshal(slices.Concat(first[phase], functions, s.phases[phase]))
 	}
 	merged.Config = b.marshal(config)
 	return attachment{plugin: &merged, piece: pluginPiece(&merged, onRoute)}, nil
@@ -113,6 +158,14 @@ func luaString(s string) string {
 }
 
 func luaTable(fields ...string) string { return "{" + strings.Join(fields, ",") + "}" }
+
+// luaEntries returns the fields of a table that has texts for keys, in a fixed order.
+func luaEntries(entries map[string]string) (fields []string) {
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		fields = append(fields, "["+luaString(key)+"]="+luaString(entries[key]))
+	}
+	return fields
+}
 
 // luaHeaders returns the fields remove, set and add.
 func luaHeaders(f gatewayv1.HTTPHeaderFilter) []string {

@@ -27,11 +27,10 @@ func (p profile) canSeparatePools() bool {
 //
 // Kong checks a certificate only when it connects, and up to 3.9 it pools
 // connections by address, server name and client certificate alone.
-func (f *filterPlan) separatePools(s *servicePlan) error {
-	if !s.verifies() || !f.profile.canSeparatePools() {
-		return nil
+func (f *filterPlan) separatePools(s *servicePlan) {
+	if s.verifies() && f.profile.canSeparatePools() {
+		f.add(postFunction, "access", luaCode(trustLua, "trust="+luaString(fmt.Sprintf("trust-%016x", s.trust()))))
 	}
-	return f.snippet("verifying a backend", postFunction, "access", trustLua, "trust="+luaString(fmt.Sprintf("trust-%016x", s.trust())))
 }
 
 func (s *servicePlan) verifies() bool { return s.Protocol == "https" && ptr.Deref(s.TLSVerify, false) }

@@ -22,6 +22,10 @@ type profile struct {
 	latePlugins bool
 	// noLua is untrusted_lua=off, under which snippets and templates fail.
 	noLua bool
+	// allowsSSL says that snippets may require ngx.ssl, and hasLocations that nginx has plugin/locations.conf.
+	allowsSSL, hasLocations bool
+	// noHTTP2 says that no client can use HTTP/2. From 3.6 on, one listener with http2 turns it on for all.
+	noHTTP2 bool
 	// vaults are the backends that are installed, sorted. Nil means those of its edition.
 	vaults []string
 	// hiddenHeaders are those of Kong's own response headers that its headers setting leaves out, in lower case.
@@ -40,6 +44,7 @@ func (c Config) offlineProfile() (profile, error) {
 		return p, fmt.Errorf("%q is not a version of Kong from 3.4 on", c.Version)
 	}
 	p.major, p.minor, p.patch = int(v.Major()), int(v.Minor()), int(v.Patch())
+	p.allowsSSL, p.hasLocations = c.DeploySettings, c.DeploySettings && p.since(9) && !p.since(10) && !p.enterprise
 	return p, checkFlavor(p.flavor)
 }
 

@@ -149,6 +149,7 @@ func (b partBuilder) draftsOf(r *konglet.Route, m draftMatch, a *action, hosts, 
 	b.warnOfBareParameters(r, m)
 	won, exposed := b.contest(r, m, hosts)
 	drafts := append(b.spread(r, won, m, a), b.closed(r, exposed, m, winsTies)...)
+	drafts = append(drafts, b.preflights(r, m, won)...)
 	if b.profile.flavor != Expressions && mayTurnAway(m.rule) {
 		// These routers cannot keep the listener's open routes from such a host.
 		drafts = append(drafts, b.closed(r, taken, m, losesTies)...)

@@ -2,6 +2,7 @@ package kong
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -45,6 +46,9 @@ func (p profile) plan(r *konglet.Route, rule *konglet.Rule, inUse func(name stri
 		}
 	} else if _, err := p.httpProtocols(r); err != nil {
 		return nil, nil, err
+	}
+	if r.Source.Kind == "GRPCRoute" && p.noHTTP2 {
+		return nil, nil, errors.New("gRPC needs HTTP/2; add http2 to Kong's proxy_listen")
 	}
 	service, err := p.planService(r, rule)
 	if err != nil || isStream(r) {
@@ -95,7 +99,15 @@ func (b partBuilder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, e
 			return nil, err
 		}
 	}
-	if err := cmp.Or(b.checkSubsystem(r, a.plugins), b.checkSubsystem(r, a.servicePlugins), b.addFilters(r, a, filters)); err != nil {
+	if err := cmp.Or(b.checkSubsystem(r, a.plugins), b.checkSubsystem(r, a.servicePlugins), b.addClientCheck(r, filters)); err != nil {
+		return nil, err
+	}
+	if service != nil && len(service.shares) > 0 {
+		b.addMirrors(r, rule, service, filters)
+		b.addShares(r, service, filters)
+		filters.finish(service)
+	}
+	if err := b.addFilters(r, a, filters); err != nil {
 		return nil, err
 	}
 	if warnings := slices.Concat(ptr.Deref(service, servicePlan{}).warnings, filters.warnings); len(warnings) > 0 {
@@ -111,6 +123,7 @@ func (b partBuilder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, e
 // addBackends checks an action's service, and finds the plugins of its backends.
 func (b partBuilder) addBackends(r *konglet.Route, a *action) (err error) {
 	s := a.service
+	b.showGatewayCertificate(r, s)
 	if err := b.checkBackends(s); err != nil {
 		return err
 	}
@@ -189,15 +202,19 @@ func (b partBuilder) terminate(r *konglet.Route, plugins []attachment) []attachm
 	if isStream(r) || !b.profile.hasPlugin(name) || slices.ContainsFunc(plugins, own) {
 		return plugins
 	}
-	status := http.StatusInternalServerError
-	if protocols, _ := b.profile.httpProtocols(r); isGRPC(protocols) {
-		status = http.StatusServiceUnavailable // which Kong turns into UNAVAILABLE
-	}
-	termination := b.generated(r, name, map[string]int{"status_code": status})
+	termination := b.generated(r, name, map[string]int{"status_code": b.profile.failureStatus(r)})
 	if b.refusedPiece(termination.piece) != nil {
 		return plugins
 	}
 	return displace(plugins, termination)
+}
+
+// failureStatus is for the requests that a route cannot serve as it is written.
+func (p profile) failureStatus(r *konglet.Route) int {
+	if protocols, _ := p.httpProtocols(r); isGRPC(protocols) {
+		return http.StatusServiceUnavailable // Kong turns this into UNAVAILABLE.
+	}
+	return http.StatusInternalServerError
 }
 
 // generated returns a plugin that stands for something in a route.

@@ -24,7 +24,7 @@ func mayTurnAway(rule *konglet.Rule) bool { return rule.Fault != "" || len(guard
 func isGuarded(r *konglet.Route, rule *konglet.Rule) bool {
 	secured := slices.ContainsFunc(rule.Backends, func(b konglet.Backend) bool {
 		o := ptr.Deref(b.Options, konglet.BackendOptions{})
-		return !resolved(&b) || o.TLS != nil || subset([]string{o.Protocol}, "https", "grpcs", "wss", "tls")
+		return !resolved(&b) || b.Filters != nil || o.TLS != nil || subset([]string{o.Protocol}, "https", "grpcs", "wss", "tls")
 	})
 	filtered := rule.RequestHeaders != nil || rule.ResponseHeaders != nil || rule.CORS != nil
 	return mayTurnAway(rule) || secured || filtered || len(rule.Backends) == 0 || len(optionsOf(r).Protocols) > 0

@@ -185,7 +185,12 @@ func hasRegex(term string) bool { return strings.Contains(term, " ~ ") }
 func (p profile) matcherTerms(m *matcher) (terms []string) {
 	for _, h := range m.headers {
 		field := "http.headers." + strings.ReplaceAll(h.name, "-", "_")
-		terms = append(terms, anyValue(h.values, func(v konglet.ValueMatch) string { return valueTerm(field, v, h.ignoreCase) }))
+		terms = append(terms, anyValue(h.values, func(v konglet.ValueMatch) string {
+			if h.within {
+				return predicate("any(lower("+field+"))", "contains", v.Value)
+			}
+			return valueTerm(field, v, h.ignoreCase)
+		}))
 	}
 	for _, q := range m.query {
 		terms = append(terms, valueTerm("http.queries."+q.Name, q, false))
@@ -264,6 +269,9 @@ func (b partBuilder) priority(host string, match draftMatch) int64 {
 	lowest := rank << ageBits
 	if m.ties == winsTies {
 		return min(lowest+1<<ageBits, 1<<46-1)
+	}
+	if m.ties == losesTies {
+		return lowest
 	}
 	rivals := m.path.text
 	if m.path.kind == konglet.PathRegex {

@@ -2,7 +2,6 @@ package kong
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -97,12 +96,12 @@ func (ls listenerIndex) crowdedSites(routes []*konglet.Route) map[listenerSite]m
 	return crowded
 }
 
-// listenerScript returns the script that marks requests, and reports whether any route needs it.
-func (e *encoder) listenerScript() (script, bool) {
-	ls, plugin := e.shared.listeners, e.shared.markingPlugin
+// markingCode returns the snippet that marks requests, or "" if no route needs it.
+func (e *encoder) markingCode() string {
+	ls := e.shared.listeners
 	manyPorts := ls.count(gatewayv1.HTTPProtocolType) > 1 || ls.count(gatewayv1.HTTPSProtocolType) > 1
-	if plugin == "" || (!manyPorts && len(ls.marked) == 0) {
-		return script{}, false
+	if !manyPorts && len(ls.marked) == 0 {
+		return ""
 	}
 	marks := map[string][]string{}
 	for at, ranks := range ls.marked {
@@ -113,13 +112,12 @@ func (e *encoder) listenerScript() (script, bool) {
 			}
 		}
 	}
-	var fields []string
-	for _, name := range slices.Sorted(maps.Keys(marks)) {
-		slices.Sort(marks[name])
-		fields = append(fields, "["+luaString(name)+"]="+luaString(strings.Join(marks[name], "")))
+	joined := make(map[string]string, len(marks))
+	for name, own := range marks {
+		slices.Sort(own)
+		joined[name] = strings.Join(own, "")
 	}
-	code := "local conf = " + luaTable(fields...) + "\n" + compactLua(listenerLua)
-	return script{plugin, map[string][]string{"rewrite": {code}}}, true
+	return "local conf = " + luaTable(luaEntries(joined)...) + "\n" + compactLua(listenerLua)
 }
 
 // hostsTerms both hold for the requests that reach some hosts, for a route with the given

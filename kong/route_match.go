@@ -43,6 +43,8 @@ type headerTest struct {
 	name       string
 	values     []konglet.ValueMatch
 	ignoreCase bool
+	// within has the test hold if the header has one of the values anywhere in it.
+	within bool
 }
 
 const useExpressions = "set router_flavor to expressions"
@@ -190,7 +192,7 @@ func (p profile) headerTests(matches []konglet.ValueMatch, annotated map[string]
 
 func (p profile) uncheckedHeaderTests(matches []konglet.ValueMatch, annotated map[string][]string) (tests []headerTest) {
 	for _, h := range matches {
-		tests = append(tests, headerTest{strings.ToLower(h.Name), []konglet.ValueMatch{h}, !p.matchesHeaderCase()})
+		tests = append(tests, headerTest{name: strings.ToLower(h.Name), values: []konglet.ValueMatch{h}, ignoreCase: !p.matchesHeaderCase()})
 	}
 	for name, values := range annotated {
 		t := headerTest{name: strings.ToLower(name), ignoreCase: true}

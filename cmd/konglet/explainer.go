@@ -57,6 +57,9 @@ func (x explainer) explain(request model.Request) *explanation {
 	if outcome.Status == 0 || outcome.Status/100 == 3 {
 		e.Filters = filtersOf(route, rule)
 	}
+	if outcome.ChecksClient() && request.Scheme == "https" {
+		e.Listener += ", and only for clients that have a valid certificate"
+	}
 	if outcome.Status == 0 {
 		e.Backends = x.backendsOf(rule)
 	}
@@ -214,6 +217,9 @@ func pluginsOf(o model.Outcome, route *konglet.Route, rule *konglet.Rule) (views
 		if p.Scope == "global" || (!onRule && p.Scope == "route") {
 			view.AttachedTo = "every request"
 		}
+		if slices.ContainsFunc(rule.Plugins, func(own *konglet.Plugin) bool { return own.Required && own.Source.ObjectRef == p.Owner() }) {
+			view.AttachedTo = "the route's Gateway"
+		}
 		for _, b := range rule.Backends {
 			onBackend := b.Options != nil && slices.ContainsFunc(b.Options.Plugins, func(own *konglet.Plugin) bool { return own.Source.ObjectRef == p.Owner() })
 			if onBackend && !onRule && p.Scope != "global" {
@@ -238,6 +244,14 @@ func filtersOf(route *konglet.Route, rule *konglet.Rule) (filters []string) {
 	note("URLRewrite", rule.Rewrite != nil, string(ptr.Deref(rewrite.Hostname, "")), string(ptr.Deref(rewrite.Path, gatewayv1.HTTPPathModifier{}).Type))
 	note("konghq.com/rewrite", o.Rewrite != "", o.Rewrite)
 	note("konghq.com/strip-path", ptr.Deref(o.StripPath, false))
+	for _, mirror := range rule.Mirrors {
+		note("RequestMirror", true, fmt.Sprintf("%.3g%% to %s", 100*float64(mirror.Numerator)/float64(max(mirror.Denominator, 1)), mirror.Backend.Source.ObjectRef))
+	}
+	for _, b := range rule.Backends {
+		own := ptr.Deref(b.Filters, konglet.BackendFilters{})
+		note("RequestHeaderModifier for "+b.Source.String(), own.RequestHeaders != nil, headerEdits(own.RequestHeaders)...)
+		note("ResponseHeaderModifier for "+b.Source.String(), own.ResponseHeaders != nil, headerEdits(own.ResponseHeaders)...)
+	}
 	note("ResponseHeaderModifier", rule.ResponseHeaders != nil, headerEdits(rule.ResponseHeaders)...)
 	return filters
 }
@@ -256,7 +270,6 @@ func headerEdits(filter *gatewayv1.HTTPHeaderFilter) (edits []string) {
 	return edits
 }
 
-// backendsOf gives the share of a backend that has no pods to the others, as Kong does.
 func (x explainer) backendsOf(rule *konglet.Rule) (views []backendView) {
 	var total float64
 	for _, b := range rule.Backends {
@@ -264,7 +277,7 @@ func (x explainer) backendsOf(rule *konglet.Rule) (views []backendView) {
 		if b.Service == (konglet.ServicePort{}) {
 			view.Note = "it does not resolve, so its share fails"
 		} else if len(view.Pods) == 0 {
-			view.Percent, view.Note = 0, "no pod is ready"
+			view.Note = "no pod is ready, so its share fails"
 		}
 		views, total = append(views, view), total+view.Percent
 	}
@@ -289,8 +302,9 @@ func (x explainer) podsOf(service konglet.ServicePort) []string {
 func (x explainer) sumUp(e *explanation, o model.Outcome, route *konglet.Route, rule *konglet.Rule) {
 	terminates := slices.ContainsFunc(e.Plugins, func(p pluginView) bool { return p.Name == "request-termination" && p.Consumer == "" })
 	fails := o.Status >= http.StatusInternalServerError && !terminates
+	unresolved := slices.ContainsFunc(rule.Backends, func(b konglet.Backend) bool { return b.Weight > 0 && b.Service == konglet.ServicePort{} })
 	switch {
-	case o.Status == 0 && !slices.ContainsFunc(e.Backends, func(b backendView) bool { return b.Percent > 0 }):
+	case o.Status == 0 && !unresolved && !slices.ContainsFunc(e.Backends, func(b backendView) bool { return b.Percent > 0 && b.Note == "" }):
 		e.Status, e.Summary = http.StatusServiceUnavailable, "503: no pod of the rule's backends is ready."
 		for _, b := range e.Backends {
 			e.Mend = append(e.Mend, problem{Object: b.Object, Reason: "it has no ready endpoint, or its EndpointSlices are not among the manifests"})
@@ -309,7 +323,7 @@ func (x explainer) sumUp(e *explanation, o model.Outcome, route *konglet.Route, 
 	default:
 		e.Summary = fmt.Sprintf("%d: Kong answers by a filter or a plugin, and no backend gets the request.", o.Status)
 	}
-	if fails || slices.ContainsFunc(e.Backends, func(b backendView) bool { return b.Percent > 0 && b.Note != "" }) {
+	if fails || (unresolved && len(e.Backends) > 0) {
 		e.Mend = x.causesOf(route, rule)
 	}
 }

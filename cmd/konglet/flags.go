@@ -56,7 +56,7 @@ func (o *options) define(f *pflag.FlagSet) {
 	f.DurationVar(&c.CacheSyncTimeout, "cache-sync-timeout", 2*time.Minute, "How long a kind's first list may take before that is logged as an error.")
 	f.Bool("update-status", true, "Write the status of objects.")
 	f.Bool("emit-kubernetes-events", true, "Write Events.")
-	f.StringSlice("feature-gates", nil, "NAME=true or NAME=false, for GatewayAlpha, RewriteURIs and KongServiceFacade. All are off by default.")
+	f.StringSlice("feature-gates", nil, "NAME=true or NAME=false, for GatewayAlpha, GatewayPlugins, RewriteURIs and KongServiceFacade. All are off by default.")
 	for _, s := range konglet.KindSwitches() {
 		f.Bool(switchFlag(s), true, "Watch "+strings.Join(s.Kinds, " and ")+".")
 	}
@@ -70,6 +70,7 @@ func (o *options) define(f *pflag.FlagSet) {
 	f.StringSliceVar(&k.portNames, "kong-admin-svc-port-names", []string{"admin-tls", "kong-admin-tls"}, "Names of that Service's Admin API ports.")
 	f.StringVar(&k.configFile, "kong-config-file", "", "File that keeps the last config that Kong accepted, secrets included.")
 	f.StringVar(&k.flavor, "kong-router-flavor", string(kong.TraditionalCompatible), "Router to write for when there is no Kong to ask: traditional, traditional_compatible or expressions.")
+	f.BoolVar(&k.deploySettings, "kong-deploy-settings", false, `When there is no Kong to ask, take it to have all the settings that "konglet plugin" prints.`)
 	f.BoolVar(&k.combinedServices, "combined-services-from-different-httproutes", false, "Let the HTTPRoutes of a namespace share the Kong service of equal backends.")
 	f.BoolVar(&k.tags, "kong-tags", true, "Tag Kong's entities with the objects that they come from, and with konghq.com/tags.")
 	f.StringSliceVar(&k.headers, "kong-admin-header", nil, "Headers for the Admin API, each as NAME:VALUE.")
@@ -192,6 +193,8 @@ func setFeatureGates(c *konglet.Config, gates []string) (ignored []string, _ err
 		switch name := strings.TrimSpace(name); name {
 		case "GatewayAlpha":
 			c.GatewayAlpha = on
+		case "GatewayPlugins":
+			c.GatewayPlugins = on
 		case "RewriteURIs":
 			c.RewriteURIs = on
 		case "KongServiceFacade":
@@ -199,7 +202,7 @@ func setFeatureGates(c *konglet.Config, gates []string) (ignored []string, _ err
 		case "FillIDs", "FallbackConfiguration", "KongCustomEntity", "SanitizeKonnectConfigDumps":
 			ignored = append(ignored, "--feature-gates="+name)
 		default:
-			return nil, fmt.Errorf("--feature-gates: %q is none of GatewayAlpha, RewriteURIs and KongServiceFacade", name)
+			return nil, fmt.Errorf("--feature-gates: %q is none of GatewayAlpha, GatewayPlugins, RewriteURIs and KongServiceFacade", name)
 		}
 	}
 	return ignored, nil

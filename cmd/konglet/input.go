@@ -36,7 +36,7 @@ func parseInput(p process, usage string, arguments int, define func(*pflag.FlagS
 		in.kong.define(own)
 		define(own)
 		f.AddFlagSet(own)
-		for name := range strings.FieldsSeq(`kong-router-flavor kong-tags combined-services-from-different-httproutes feature-gates
+		for name := range strings.FieldsSeq(`kong-router-flavor kong-deploy-settings kong-tags combined-services-from-different-httproutes feature-gates
 			ingress-class gateway-api-controller-name gateway-to-reconcile publish-service publish-status-address`) {
 			own.AddFlag(f.Lookup(name))
 		}

@@ -21,9 +21,9 @@ type kongOptions struct {
 	service   konglet.Key
 	portNames []string
 
-	configFile, flavor         string
-	gapSeconds, timeoutSeconds float64
-	combinedServices, tags     bool
+	configFile, flavor                     string
+	gapSeconds, timeoutSeconds             float64
+	combinedServices, deploySettings, tags bool
 
 	headers                     []string
 	token, authority, cert, key source
@@ -35,7 +35,7 @@ func (k *kongOptions) discovers() bool { return k.service != konglet.Key{} }
 
 // encoding has the fields that decide what is written for some objects.
 func (k *kongOptions) encoding() kong.Config {
-	return kong.Config{RouterFlavor: kong.RouterFlavor(k.flavor), CombinedServices: k.combinedServices, NoTags: !k.tags}
+	return kong.Config{RouterFlavor: kong.RouterFlavor(k.flavor), DeploySettings: k.deploySettings, CombinedServices: k.combinedServices, NoTags: !k.tags}
 }
 
 func (k *kongOptions) config() (kong.Config, error) {

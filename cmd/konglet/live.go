@@ -20,7 +20,8 @@ func (in *input) readKong(ctx context.Context, address string) (*model.Router, e
 	var about struct {
 		Version, Edition string
 		Configuration    struct {
-			Flavor string `json:"router_flavor"`
+			Flavor  string `json:"router_flavor"`
+			Include string `json:"nginx_proxy_include"`
 		}
 		Plugins struct {
 			Available map[string]json.RawMessage `json:"available_on_server"`
@@ -50,6 +51,9 @@ func (in *input) readKong(ctx context.Context, address string) (*model.Router, e
 	unlessGiven("kong-version", about.Version)
 	if about.Edition == "enterprise" || strings.Count(about.Version, ".") > 2 {
 		unlessGiven("kong-edition", "enterprise")
+	}
+	if strings.HasSuffix(about.Configuration.Include, "konglet/locations.conf") {
+		unlessGiven("kong-deploy-settings", "true")
 	}
 	for name := range about.Plugins.Available {
 		unlessGiven("kong-plugins", name)

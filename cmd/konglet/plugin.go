@@ -13,7 +13,9 @@ import (
 )
 
 const pluginSettings = `plugins = bundled,konglet
-lua_package_path = %s/?.lua;;
+lua_package_path = %[1]s/?.lua;;
+nginx_proxy_include = %[1]s/kong/plugins/konglet/locations.conf
+untrusted_lua_sandbox_requires = ngx.ssl
 `
 
 const pluginUsage = `Usage: konglet plugin DIR
@@ -23,6 +25,11 @@ what has changed instead of whole configs. It prints the settings that load it:
 
   plugins = bundled,konglet
   lua_package_path = DIR/?.lua;;
+
+and two optional ones, which let Kong serve more of Gateway API:
+
+  nginx_proxy_include = DIR/kong/plugins/konglet/locations.conf
+  untrusted_lua_sandbox_requires = ngx.ssl
 `
 
 // writePlugin replaces the files that are there, since an init container may run twice.

@@ -15,7 +15,9 @@ func TestPluginIsWrittenOverWhatIsThere(t *testing.T) {
 	folder := filepath.Join(dir, "kong", "plugins", "konglet")
 	for range 2 {
 		code, stdout, stderr := runCommand(t, nil, "plugin", dir)
-		if code != 0 || stderr != "" || stdout != "plugins = bundled,konglet\nlua_package_path = "+dir+"/?.lua;;\n" {
+		settings := "plugins = bundled,konglet\nlua_package_path = " + dir + "/?.lua;;\n" +
+			"nginx_proxy_include = " + dir + "/kong/plugins/konglet/locations.conf\nuntrusted_lua_sandbox_requires = ngx.ssl\n"
+		if code != 0 || stderr != "" || stdout != settings {
 			t.Fatalf("exit code %d, with %q and %q", code, stdout, stderr)
 		}
 		for _, name := range []string{"handler.lua", "schema.lua", "api.lua"} {

@@ -10,6 +10,8 @@ ingressController:
 env:
   plugins: bundled,konglet
   lua_package_path: /opt/?.lua;/opt/?/init.lua;/konglet/?.lua;;
+  nginx_proxy_include: /konglet/kong/plugins/konglet/locations.conf
+  untrusted_lua_sandbox_requires: ngx.ssl
 deployment:
   userDefinedVolumes:
     - {name: konglet-plugin, emptyDir: {}}

@@ -93,7 +93,7 @@ func (w *world) startInstance(ctx context.Context, gateway konglet.Key, ports []
 	if !w.addresses[gateway].IsValid() {
 		w.addresses[gateway] = edge.NewAddress()
 	}
-	options := edge.ProxyOptions{Address: w.addresses[gateway], Ports: ports, Flavor: w.flavor}
+	options := edge.ProxyOptions{Address: w.addresses[gateway], Ports: ports, Flavor: w.router.flavor, Deploy: w.router.deploy}
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: proxyNamespace, GenerateName: "proxy-"},
 		Spec:       corev1.ServiceSpec{Ports: options.ServicePorts()},

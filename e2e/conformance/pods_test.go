@@ -73,6 +73,8 @@ func (w *world) runPod(ctx context.Context, pod *corev1.Pod, secure *tls.Config)
 		return err
 	}
 	server := &edge.Pod{Namespace: pod.Namespace, Name: pod.Name, Address: netip.AddrFrom4([4]byte{198, 51, 100, byte(len(w.servers) + 1)})}
+	server.KeepsVisits = true
+	w.byName.Store(pod.Name, server)
 	w.servers = append(w.servers, server)
 	if err := runContainer(server, pod.Spec.Containers[0], secure); err != nil {
 		return err
@@ -100,10 +102,14 @@ func runContainer(pod *edge.Pod, container corev1.Container, secure *tls.Config)
 	case env["TCP_ECHO_SERVER"] != "":
 		echo = pod.EchoTCP
 	}
+	err := errors.Join(echo(3000, nil), echo(3001, nil))
 	if secure == nil {
-		return echo(3000, nil)
+		return err
 	}
-	return errors.Join(echo(3000, nil), echo(8443, secure))
+	if env["TLS_CLIENT_CACERTS"] != "" {
+		secure.ClientAuth = tls.RequestClientCert // The test compares the certificate itself.
+	}
+	return errors.Join(err, echo(8443, secure))
 }
 
 // answerDNS finds no record for any name, which is all that the suite asks.

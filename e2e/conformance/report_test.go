@@ -40,7 +40,7 @@ func (r *run) writeReport(t *testing.T) string {
 	slices.SortFunc(report.ProfileReports, func(a, b confv1.ProfileReport) int { return strings.Compare(a.Name, b.Name) })
 	text, err := yaml.Marshal(report)
 	must(t, err)
-	path, err := filepath.Abs(filepath.Join("..", "..", ".tools", "conformance", string(r.flavor)+".yaml"))
+	path, err := filepath.Abs(filepath.Join("..", "..", ".tools", "conformance", r.router.name()+".yaml"))
 	must(t, err)
 	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	must(t, os.WriteFile(path, text, 0o644))
@@ -48,15 +48,22 @@ func (r *run) writeReport(t *testing.T) string {
 }
 
 // A new claim fails this test until real Kong has been seen to pass it.
-func TestCommittedReportBacksTheClaims(t *testing.T) {
-	text, err := os.ReadFile("../../docs/conformance-report.yaml")
+func TestCommittedReportsBackTheClaims(t *testing.T) {
+	for file, deploy := range map[string]bool{"conformance-report.yaml": false, "conformance-report-deploy.yaml": true} {
+		t.Run(file, func(t *testing.T) {
+			checkReport(t, "../../docs/"+file, claimsOf(t, router{flavor: kong.Expressions, deploy: deploy}))
+		})
+	}
+}
+
+func checkReport(t *testing.T, path string, claims suite.FeaturesSet) {
+	text, err := os.ReadFile(path)
 	must(t, err)
 	var report confv1.ConformanceReport
 	must(t, yaml.UnmarshalStrict(text, &report))
 	if report.GatewayAPIVersion != cluster.GatewayRelease || len(report.ProfileReports) != len(profiles()) {
 		t.Fatalf("the report has %d profiles of Gateway API %s", len(report.ProfileReports), report.GatewayAPIVersion)
 	}
-	claims := claimsOf(t, kong.Expressions)
 	for _, profile := range profiles() {
 		got := report.ProfileReports[slices.IndexFunc(report.ProfileReports, func(p confv1.ProfileReport) bool { return p.Name == string(profile.Name) })]
 		if got.Core.Result != confv1.Success || got.Extended.Result != confv1.Success {
@@ -75,14 +82,14 @@ func TestCommittedReportBacksTheClaims(t *testing.T) {
 func TestRoutersClaimAsManyExtendedFeaturesAsDocumented(t *testing.T) {
 	extended := suite.GatewayHTTPConformanceProfile.ExtendedFeatures
 	for _, router := range routers() {
-		if got := len(extended.Intersection(claimsOf(t, router.flavor))); got != router.extended || len(extended) != 38 {
-			t.Errorf("%s claims %d of %d, want %d of 38", router.flavor, got, len(extended), router.extended)
+		if got := len(extended.Intersection(claimsOf(t, router))); got != router.extended || len(extended) != 38 {
+			t.Errorf("%s claims %d of %d, want %d of 38", router.name(), got, len(extended), router.extended)
 		}
 	}
 }
 
-func claimsOf(t *testing.T, flavor kong.RouterFlavor) suite.FeaturesSet {
-	capabilities, err := kong.Capabilities(flavor)
+func claimsOf(t *testing.T, r router) suite.FeaturesSet {
+	capabilities, err := kong.Config{RouterFlavor: r.flavor, DeploySettings: r.deploy}.Capabilities()
 	must(t, err)
 	claims := suite.FeaturesSet{}
 	for _, name := range capabilities.Features {
@@ -94,6 +101,8 @@ func claimsOf(t *testing.T, flavor kong.RouterFlavor) suite.FeaturesSet {
 // A router has the figures that docs/gateway-api.md gives for it.
 type router struct {
 	flavor kong.RouterFlavor
+	// deploy gives Kong the settings of deploy/, and the cluster the experimental CRDs, which alone have retries.
+	deploy bool
 	// claimed counts the tests that its claims select, and unclaimed the others that run.
 	claimed, unclaimed int
 	// extended counts its claims among the HTTP profile's extended features.
@@ -102,10 +111,25 @@ type router struct {
 
 func routers() []router {
 	return []router{
-		{flavor: kong.Expressions, claimed: 106, unclaimed: 4, extended: 21},
-		{flavor: kong.TraditionalCompatible, claimed: 87, unclaimed: 4, extended: 15},
-		{flavor: kong.Traditional, claimed: 28, unclaimed: 60, extended: 2},
+		{flavor: kong.Expressions, claimed: 115, unclaimed: 6, extended: 29},
+		{flavor: kong.Expressions, deploy: true, claimed: 127, unclaimed: 0, extended: 33},
+		{flavor: kong.TraditionalCompatible, claimed: 95, unclaimed: 6, extended: 22},
+		{flavor: kong.Traditional, claimed: 28, unclaimed: 70, extended: 2},
 	}
+}
+
+func (r router) name() string {
+	if r.deploy {
+		return string(r.flavor) + "-deploy"
+	}
+	return string(r.flavor)
+}
+
+func (r router) channel() string {
+	if r.deploy {
+		return cluster.Experimental
+	}
+	return cluster.Standard
 }
 
 func must(t *testing.T, err error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,7 @@ func TestMain(m *testing.M) {
 	edge.Isolate(func(t cluster.T) {
 		cluster.FetchControlPlane(t)
 		cluster.GatewayCRDs(t, cluster.GatewayRelease, cluster.Standard)
+		cluster.GatewayCRDs(t, cluster.GatewayRelease, cluster.Experimental)
 	})
 	log.SetLogger(logr.Discard())
 	m.Run()
@@ -67,14 +69,21 @@ func streamTests() []string {
 		UDPRouteParentRefPortAndSectionName UDPRouteReferenceGrant UDPRouteWeightedRouting`)
 }
 
+// unmodelledTests need timers, HTTP/2 to a backend or from the client, or a phase that the model lacks.
+func unmodelledTests() []string {
+	return strings.Fields(`
+		HTTPRouteRequestMirror HTTPRouteRequestMultipleMirrors HTTPRouteRequestPercentageMirror
+		HTTPRouteBackendProtocolH2C HTTPRouteHTTPSListenerDetectMisdirectedRequests HTTPRouteTimeoutRequest`)
+}
+
 func TestSuite(t *testing.T) {
 	for _, router := range routers() {
-		t.Run(string(router.flavor), func(t *testing.T) {
-			if router.flavor != kong.Expressions && !edge.Isolated() {
-				t.Skip("the model has only the expressions router")
+		t.Run(router.name(), func(t *testing.T) {
+			if (router.flavor != kong.Expressions || router.deploy) && !edge.Isolated() {
+				t.Skip("the model has only the expressions router, with default settings")
 			}
-			r := startRun(t, router.flavor)
-			claimed, unclaimed := selectedBy(r.suite.SupportedFeatures), unclaimedTests(t, router.flavor)
+			r := startRun(t, router)
+			claimed, unclaimed := selectedBy(r.suite.SupportedFeatures), unclaimedTests(t, router)
 			if len(claimed) != router.claimed || len(unclaimed) != router.unclaimed {
 				t.Fatalf("want %d claimed tests and %d others, got %d and %d:\n%v\n%v",
 					router.claimed, router.unclaimed, len(claimed), len(unclaimed), namesOf(claimed), namesOf(unclaimed))
@@ -83,36 +92,36 @@ func TestSuite(t *testing.T) {
 			passed, skipped := r.mustPass(t, "claimed", tests.ConformanceTests, claimed)
 			if !edge.Isolated() {
 				summary += fmt.Sprintf("Suite: no real Kong ran. %d tests passed on the model, with the expressions router.\n"+
-					"%d more, the other two routers and the report needed a real Kong.\n", passed, skipped+len(unclaimed))
+					"%d more, the other routers and settings, and the report needed a real Kong.\n", passed, skipped+len(unclaimed))
 				return
 			}
 			report := r.writeReport(t) // before the tests that it should not count
-			r.suite.SupportedFeatures = servedFeatures(t, router.flavor)
+			r.suite.SupportedFeatures = servedFeatures(t, router)
 			extra, _ := r.mustPass(t, "unclaimed", unclaimed, unclaimed)
 			summary += fmt.Sprintf("Suite: Kong %s with %s passed %d of the %d tests that its claims select, and %d of %d more.\n%s\n",
-				r.kongVersion, router.flavor, passed, len(claimed), extra, len(unclaimed), report)
+				r.kongVersion, router.name(), passed, len(claimed), extra, len(unclaimed), report)
 		})
 	}
 }
 
 // servedFeatures adds to a router's claims what is served and not claimed:
 // BackendTLSPolicy, and HTTPRoute, GRPCRoute and TLSRoute on the traditional router.
-func servedFeatures(t *testing.T, flavor kong.RouterFlavor) suite.FeaturesSet {
-	return claimsOf(t, flavor).Union(claimsOf(t, kong.TraditionalCompatible)).Insert(features.SupportBackendTLSPolicy)
+func servedFeatures(t *testing.T, on router) suite.FeaturesSet {
+	return claimsOf(t, on).Union(claimsOf(t, router{flavor: kong.TraditionalCompatible})).Insert(features.SupportBackendTLSPolicy)
 }
 
 // unclaimedTests returns the tests of those features, less the ones that are the
 // reason for not claiming them.
-func unclaimedTests(t *testing.T, flavor kong.RouterFlavor) []suite.ConformanceTest {
-	// This one needs a server name that differs from Host, which Kong cannot send.
-	leftOut := append(namesOf(selectedBy(claimsOf(t, flavor))), tests.BackendTLSPolicyConflictResolution.ShortName)
-	if flavor == kong.Traditional {
+func unclaimedTests(t *testing.T, on router) []suite.ConformanceTest {
+	// This one needs a server name that differs from Host, which Kong sends only with the settings of deploy/.
+	leftOut := append(namesOf(selectedBy(claimsOf(t, on))), tests.BackendTLSPolicyConflictResolution.ShortName)
+	if on.flavor == kong.Traditional {
 		// These pass or fail by the order of a hash table, which changes with each start.
 		leftOut = append(leftOut, tests.HTTPRouteHeaderMatching.ShortName, tests.GRPCRouteHeaderMatching.ShortName)
 		// This one needs wildcard server names.
 		leftOut = append(leftOut, tests.TLSRouteHostnameIntersection.ShortName)
 	}
-	return slices.DeleteFunc(selectedBy(servedFeatures(t, flavor)), func(test suite.ConformanceTest) bool {
+	return slices.DeleteFunc(selectedBy(servedFeatures(t, on)), func(test suite.ConformanceTest) bool {
 		return slices.Contains(leftOut, test.ShortName)
 	})
 }
@@ -126,16 +135,16 @@ type run struct {
 	passed, skipped sets.Set[string]
 }
 
-func startRun(t *testing.T, flavor kong.RouterFlavor) *run {
+func startRun(t *testing.T, on router) *run {
 	api := cluster.Start(t, cluster.Options{})
-	api.InstallCRDs(t, cluster.GatewayCRDs(t, cluster.GatewayRelease, cluster.Standard)...)
+	api.InstallCRDs(t, cluster.GatewayCRDs(t, cluster.GatewayRelease, on.channel())...)
 	clientOptions := client.Options{Scheme: runtime.NewScheme()}
 	kinds := runtime.NewSchemeBuilder(scheme.AddToScheme, apiextensionsv1.AddToScheme, gatewayv1.Install)
 	must(t, kinds.AddToScheme(clientOptions.Scheme))
 	c, err := client.New(api.Config, clientOptions)
 	must(t, err)
 
-	r := &run{world: startWorld(t, api, c, flavor), passed: sets.New[string](), skipped: sets.New[string]()}
+	r := &run{world: startWorld(t, api, c, on), passed: sets.New[string](), skipped: sets.New[string]()}
 	claims := awaitClass(t, api)
 	options := suite.ConformanceOptions{
 		// With no features given, the suite reads them from the GatewayClass.
@@ -144,11 +153,12 @@ func startRun(t *testing.T, flavor kong.RouterFlavor) *run {
 			// A real Kong takes seconds of CPU to start, and a test's timeout should not have
 			// to cover the Gateways of a dozen others.
 			DisableParallelTests: edge.Isolated(),
-			Mode:                 fmt.Sprintf("kong-%s-%s", r.kongVersion, flavor), Implementation: implementation(t),
+			Mode:                 fmt.Sprintf("kong-%s-%s", r.kongVersion, on.name()), Implementation: implementation(t),
 		},
 		Client: c, ClientOptions: clientOptions, RestConfig: rest.CopyConfig(api.Config),
 		ManifestFS: []fs.FS{&official.Manifests}, Hook: r.record,
 	}
+	options.RestConfig.Wrap(func(next http.RoundTripper) http.RoundTripper { return kubelet{r.world, next} })
 	for _, profile := range profiles() {
 		// The suite would test a profile's core whether or not it is claimed.
 		if claims.IsSuperset(profile.CoreFeatures) {
@@ -157,7 +167,7 @@ func startRun(t *testing.T, flavor kong.RouterFlavor) *run {
 	}
 	if !edge.Isolated() {
 		options.RoundTripper, options.GRPCClient, options.WebSocketDialer = inMemory{}, inMemory{}, inMemory{}
-		options.SkipTests = streamTests()
+		options.SkipTests = append(streamTests(), unmodelledTests()...)
 	}
 	r.suite, err = suite.NewConformanceTestSuite(options)
 	must(t, err)
@@ -219,7 +229,7 @@ func namesOf(list []suite.ConformanceTest) (names []string) {
 }
 
 func TestStreamTestsAreAllListed(t *testing.T) {
-	for _, name := range streamTests() {
+	for _, name := range append(streamTests(), unmodelledTests()...) {
 		if !slices.Contains(namesOf(tests.ConformanceTests), name) {
 			t.Errorf("the suite has no test %s", name)
 		}

@@ -20,7 +20,6 @@ import (
 	"github.com/konglet/konglet"
 	"github.com/konglet/konglet/e2e/cluster"
 	"github.com/konglet/konglet/e2e/edge"
-	"github.com/konglet/konglet/kong"
 )
 
 // A world supplies what a bare API server lacks: Pods, EndpointSlices, and an
@@ -30,9 +29,11 @@ type world struct {
 	api    *cluster.Cluster
 	client client.Client
 	cached client.Reader
-	flavor kong.RouterFlavor
+	router router
 	// kongVersion is empty on the model.
 	kongVersion string
+	// byName has the *edge.Pod of each Pod's name.
+	byName sync.Map
 
 	// Once the world has started, only its loop touches the rest.
 	pods      []*corev1.Pod
@@ -42,11 +43,11 @@ type world struct {
 	addresses map[konglet.Key]netip.Addr
 }
 
-func startWorld(t *testing.T, api *cluster.Cluster, c client.Client, flavor kong.RouterFlavor) *world {
+func startWorld(t *testing.T, api *cluster.Cluster, c client.Client, router router) *world {
 	informers, err := cache.New(api.Config, cache.Options{Scheme: c.Scheme()})
 	must(t, err)
 	w := &world{
-		t: t, api: api, client: c, cached: informers, flavor: flavor,
+		t: t, api: api, client: c, cached: informers, router: router,
 		instances: map[konglet.Key]*instance{}, addresses: map[konglet.Key]netip.Addr{}, slices: map[client.ObjectKey]string{},
 	}
 	changed := make(chan struct{}, 1)

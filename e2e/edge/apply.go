@@ -25,7 +25,7 @@ func (p *Proxy) Config() (_ konglet.Config, publishService *unstructured.Unstruc
 		Spec:       corev1.ServiceSpec{Ports: p.ServicePorts()},
 	})
 	return konglet.Config{
-		RewriteURIs: true, KongServiceFacade: true,
+		GatewayPlugins: true, RewriteURIs: true, KongServiceFacade: true,
 		Publish: konglet.Publish{Service: publish, Addresses: []string{p.Address.String()}},
 	}, &unstructured.Unstructured{Object: service}
 }

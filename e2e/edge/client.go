@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"google.golang.org/grpc"
@@ -34,6 +35,13 @@ type Request struct {
 	Headers map[string]string
 	// Port is the one to dial, if it is not the URL's.
 	Port int32
+	// BodyBytes is the length of an HTTP request's body.
+	BodyBytes int
+	// ServerName is the one for TLS, if it is not the URL's host.
+	ServerName string
+	// Certificate is shown if the server asks for one, and Sessions has those to resume.
+	Certificate *tls.Certificate       `json:"-"`
+	Sessions    tls.ClientSessionCache `json:"-"`
 }
 
 // An Answer is what came of a Request.
@@ -95,7 +103,11 @@ func (c *Client) Send(ctx context.Context, to netip.Addr, r Request) (Answer, er
 	defaultPort := int32(80)
 	if t.scheme == "https" || t.scheme == "grpcs" {
 		// The Answer says which certificate was shown, for the test to judge.
-		defaultPort, t.secure = 443, &tls.Config{ServerName: parts[3], InsecureSkipVerify: true}
+		defaultPort, t.secure = 443, &tls.Config{ServerName: cmp.Or(r.ServerName, parts[3]), InsecureSkipVerify: true, ClientSessionCache: r.Sessions}
+		// Left to itself, Go holds back a certificate whose authority the server does not name.
+		t.secure.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			return cmp.Or(r.Certificate, &tls.Certificate{}), nil
+		}
 	}
 	port, _ := strconv.Atoi(parts[4])
 	t.address = join(to, cmp.Or(r.Port, int32(port), defaultPort))
@@ -112,7 +124,7 @@ func (c *Client) Send(ctx context.Context, to netip.Addr, r Request) (Answer, er
 }
 
 func (c *Client) sendHTTP(ctx context.Context, t target, r Request) (Answer, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, "", nil)
+	request, err := http.NewRequestWithContext(ctx, r.Method, "", strings.NewReader(strings.Repeat("x", r.BodyBytes)))
 	if err != nil {
 		return Answer{}, err
 	}

@@ -36,6 +36,8 @@ type KongOptions struct {
 	Workers int
 	// Plugin has Kong load the konglet plugin, and so take deltas.
 	Plugin bool
+	// Deploy has it load the plugin too, and have the other settings that "konglet plugin" prints.
+	Deploy bool
 	// Settings are any others of kong.conf, by name.
 	Settings map[string]string
 }
@@ -193,7 +195,11 @@ func (k *Kong) settings() map[string]string {
 		"admin_access_log":        "off",
 	}
 	maps.Copy(settings, k.options.Settings)
-	if k.options.Plugin {
+	if k.options.Deploy {
+		settings["nginx_proxy_include"] = filepath.Join(k.luaDir(), "kong", "plugins", "konglet", "locations.conf")
+		settings["untrusted_lua_sandbox_requires"] = "ngx.ssl"
+	}
+	if k.options.Plugin || k.options.Deploy {
 		settings["plugins"] = cmp.Or(settings["plugins"], "bundled") + ",konglet"
 		settings["lua_package_path"] = filepath.Join(k.luaDir(), "?.lua") + ";" + cmp.Or(settings["lua_package_path"], ";")
 	}

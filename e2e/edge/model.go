@@ -32,7 +32,7 @@ type model struct {
 }
 
 func (p *Proxy) startModel(t testing.TB) error {
-	if p.Flavor != kong.Expressions || len(p.Settings) > 0 {
+	if p.Flavor != kong.Expressions || len(p.Settings) > 0 || p.Deploy {
 		return fmt.Errorf("the %s router with settings %v: %w", p.Flavor, p.Settings, proxymodel.ErrNotModelled)
 	}
 	engine, err := Engine()

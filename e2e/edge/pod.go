@@ -2,6 +2,7 @@ package edge
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -31,8 +32,11 @@ type Pod struct {
 	Service string
 	// Address is in 192.0.2.0/24, 198.51.100.0/24 or 203.0.113.0/24.
 	Address netip.Addr
+	// KeepsVisits is for [Pod.Visits].
+	KeepsVisits bool
 
 	sockets []io.Closer
+	log     podLog
 }
 
 // Close closes the Pod's ports and its HTTP connections.
@@ -45,8 +49,9 @@ func (p *Pod) Close() {
 // EchoHTTP answers HTTP/1.1, HTTP/2, WebSocket and gRPC on a port, over TLS unless
 // secure is nil. An answer describes its request, as a CapturedRequest in JSON.
 //
-// The parameter "delay" holds the answer back, and the header X-Echo-Set-Header
-// lists headers for it, as "name:value, name:value".
+// The parameter "delay" holds the answer back, at the Pod that "slowPod" names or else at any.
+// "trickle" spreads its body over some time, and [Pod.failureFor] has more. The header
+// X-Echo-Set-Header lists headers for it, as "name:value, name:value". Port 3001 takes only HTTP/2.
 func (p *Pod) EchoHTTP(port int32, secure *tls.Config) error {
 	e := echo{pod: p, port: port, calls: grpc.NewServer()}
 	pb.RegisterGrpcEchoServer(e.calls, e)
@@ -89,6 +94,8 @@ func serveHTTP(address string, secure *tls.Config, handler http.Handler) (*http.
 	}
 }
 
+const h2cPort = 3001
+
 type echo struct {
 	pb.UnimplementedGrpcEchoServer
 	pod   *Pod
@@ -100,6 +107,8 @@ func (e echo) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.ProtoMajor == 2 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc"):
 		e.calls.ServeHTTP(w, r)
+	case e.port == h2cPort && r.ProtoMajor != 2:
+		http.Error(w, "this port takes only HTTP/2", http.StatusBadRequest)
 	case r.URL.Path == "/ws":
 		websocket.Handler(func(conn *websocket.Conn) { _, _ = io.Copy(conn, conn) }).ServeHTTP(w, r)
 	default:
@@ -108,11 +117,8 @@ func (e echo) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (e echo) describe(w http.ResponseWriter, r *http.Request) {
-	if delay, err := time.ParseDuration(r.FormValue("delay")); err == nil {
-		select {
-		case <-time.After(delay):
-		case <-r.Context().Done():
-		}
+	if _, err := io.Copy(io.Discard, r.Body); err != nil {
+		return
 	}
 	for pair := range strings.SplitSeq(r.Header.Get("X-Echo-Set-Header"), ",") {
 		if name, value, ok := strings.Cut(strings.TrimSpace(pair), ":"); ok {
@@ -129,7 +135,22 @@ func (e echo) describe(w http.ResponseWriter, r *http.Request) {
 			seen.TLS.PeerCertificates = append(seen.TLS.PeerCertificates, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: shown.Raw})))
 		}
 	}
+	e.pod.noteVisit(seen)
+	query := r.URL.Query()
+	if delay, err := time.ParseDuration(query.Get("delay")); err == nil && cmp.Or(query.Get("slowPod"), e.pod.Name) == e.pod.Name {
+		select {
+		case <-time.After(delay):
+		case <-r.Context().Done():
+		}
+	}
 	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(cmp.Or(e.pod.failureFor(r), http.StatusOK))
+	trickle, _ := time.ParseDuration(query.Get("trickle"))
+	for end := time.Now().Add(trickle); time.Now().Before(end) && r.Context().Err() == nil; time.Sleep(20 * time.Millisecond) {
+		// More than nginx's buffer holds, so that it is passed on.
+		_, _ = io.WriteString(w, strings.Repeat(" ", 16<<10))
+		_ = http.NewResponseController(w).Flush()
+	}
 	_ = json.NewEncoder(w).Encode(seen) // The proxy may have stopped waiting.
 }
 

@@ -38,17 +38,16 @@ type ProxyOptions struct {
 	// Address is the load balancer's, from [NewAddress].
 	Address netip.Addr
 	Ports   []Port
-	// Flavor, Workers, Plugin and Settings are as in [KongOptions]. The model has only the
-	// expressions router, with default settings.
-	Flavor   kong.RouterFlavor
-	Workers  int
-	Plugin   bool
-	Settings map[string]string
+	// The rest are as in [KongOptions]. The model has only the expressions router, with default settings.
+	Flavor         kong.RouterFlavor
+	Workers        int
+	Plugin, Deploy bool
+	Settings       map[string]string
 }
 
 // kongOptions has Kong listen behind each Port.
 func (o ProxyOptions) kongOptions() KongOptions {
-	options := KongOptions{Flavor: o.Flavor, Workers: o.Workers, Plugin: o.Plugin, Settings: o.Settings, ProxyListen: []string{}}
+	options := KongOptions{Flavor: o.Flavor, Workers: o.Workers, Plugin: o.Plugin, Deploy: o.Deploy, Settings: o.Settings, ProxyListen: []string{}}
 	for _, port := range o.Ports {
 		own := fmt.Sprint(port.Number + portOffset)
 		if o.Workers > 1 {

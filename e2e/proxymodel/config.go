@@ -149,6 +149,8 @@ type Config struct {
 	fields  []string // those that some expression reads
 	globals []*plugin
 	snis    map[string]*certificate
+	// upstreams are for snippets that choose one.
+	upstreams []*upstream
 }
 
 // Load reads a declarative config whose entities are all at the top level.
@@ -164,7 +166,7 @@ func (e *Engine) Load(pushed []byte) (*Config, error) {
 	if err := doc.link(); err != nil {
 		return nil, err
 	}
-	c := &Config{engine: e, snis: map[string]*certificate{}}
+	c := &Config{engine: e, snis: map[string]*certificate{}, upstreams: doc.Upstreams}
 	for _, s := range doc.SNIs {
 		var err error
 		if c.snis[s.Name], err = find(doc.Certificates, s.Certificate); err != nil {

@@ -37,6 +37,9 @@ func (x *exchange) servePDK(op, name string, args []any, access bool) (table, er
 		"ngx.var.upstream_uri":                   x.upstreamURI,
 		"ngx.var.upstream_host":                  x.upstreamHost,
 	}
+	if x.in.TLS != nil && x.in.TLS.ServerName != "" {
+		variables["ngx.var.ssl_server_name"] = x.in.TLS.ServerName
+	}
 	const forwarded = "ngx.var.upstream_x_forwarded_"
 	for suffix, value := range x.forwarded {
 		variables[forwarded+suffix] = value
@@ -45,7 +48,7 @@ func (x *exchange) servePDK(op, name string, args []any, access bool) (table, er
 	switch {
 	case op == "get" && slices.Contains(modules, name):
 		return table{"module": true}, nil
-	case op == "get" && variables[name] != nil:
+	case op == "get" && (variables[name] != nil || name == "ngx.var.ssl_server_name"):
 		return table{"value": variables[name]}, nil
 	case op == "get" && (readings[name] != nil || function != nil):
 		return table{"callable": true}, nil
@@ -111,6 +114,11 @@ func (x *exchange) pdkFunction(name string, args []any) func() (table, error) {
 		return all(x.responseHeader)
 	case "kong.service.request.set_path":
 		return ofString(func(path string) (any, error) { return nil, x.setPath(path) })
+	case "kong.service.set_upstream":
+		return ofString(func(name string) (any, error) {
+			x.chosen, _ = find(x.upstreams, name) // The snippet is told only that there is none.
+			return x.chosen != nil, nil
+		})
 	case "kong.service.request.set_header", "ngx.req.set_header":
 		return ofHeader(x.setRequestHeader)
 	case "kong.service.request.add_header":

@@ -44,7 +44,8 @@ type exchange struct {
 	responseHeader            http.Header
 	answer                    *answer // set when Kong answers by itself
 	preflight                 bool
-	shared                    any // kong.ctx.shared
+	chosen                    *upstream // in place of the service's
+	shared                    any       // kong.ctx.shared
 }
 
 // An answer is a response of Kong's own.

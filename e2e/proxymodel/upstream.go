@@ -161,8 +161,9 @@ func (x *exchange) RoundTrip(request *http.Request) (response *http.Response, er
 func (x *exchange) peer() (address, host string, err error) {
 	s := x.matchedRoute.service
 	name, port := s.Host, strconv.Itoa(cmp.Or(s.Port, 80))
-	if s.upstream != nil {
-		t := s.upstream.pick()
+	u := cmp.Or(x.chosen, s.upstream)
+	if u != nil {
+		t := u.pick()
 		if t == nil {
 			return "", "", errNoPeer
 		}
@@ -178,8 +179,8 @@ func (x *exchange) peer() (address, host string, err error) {
 		return address, x.upstreamHost, nil
 	}
 	host = withoutPort(address)
-	if s.upstream != nil {
-		host = cmp.Or(s.upstream.HostHeader, host)
+	if u != nil {
+		host = cmp.Or(u.HostHeader, host)
 	}
 	if s.isTLS() && port != "443" || !s.isTLS() && port != "80" {
 		host += ":" + port

@@ -58,7 +58,11 @@ func baseObjects(t *testing.T) []*unstructured.Unstructured {
 {apiVersion: v1, kind: ConfigMap, metadata: {name: right-ca}, data: {ca.crt: %q}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: wrong-ca}, data: {ca.crt: %q}}
-`, text, k.listener.chain, k.listener.key, k.pod.authority, k.stranger.authority))
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: friend-ca}, data: {ca.crt: %q}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: stranger-ca}, data: {ca.crt: %q}}
+`, text, k.listener.chain, k.listener.key, k.pod.authority, k.stranger.authority, clientKeys()["friend"].authority, clientKeys()["stranger"].authority))
 	must(t, err)
 	return objects
 }
@@ -101,7 +105,7 @@ func (running pods) start(t *testing.T, objects []*unstructured.Unstructured) {
 			address, err := netip.ParseAddr(endpoint.Addresses[0])
 			must(t, err)
 			for _, port := range slice.Ports {
-				running.open(t, &edge.Pod{Name: slice.Labels[discoveryv1.LabelServiceName], Address: address}, port)
+				running.open(t, &edge.Pod{Name: slice.Labels[discoveryv1.LabelServiceName], Address: address, KeepsVisits: true}, port)
 			}
 		}
 	}
@@ -121,7 +125,7 @@ func (running pods) open(t *testing.T, pod *edge.Pod, port discoveryv1.EndpointP
 	case number == 8443:
 		pair, err := tls.X509KeyPair([]byte(keys().pod.chain), []byte(keys().pod.key))
 		must(t, err)
-		must(t, pod.EchoHTTP(number, &tls.Config{Certificates: []tls.Certificate{pair}}))
+		must(t, pod.EchoHTTP(number, &tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequestClientCert}))
 	default:
 		must(t, pod.EchoHTTP(number, nil))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -27,8 +28,9 @@ type row struct {
 	// NeedsKong says why the model cannot speak for Kong here. A row need not say so
 	// of its routers or its settings.
 	NeedsKong string
-	// Settings are those of kong.conf.
+	// Settings are those of kong.conf. Deploy adds those that "konglet plugin" prints.
 	Settings map[string]string
+	Deploy   bool
 	// Lean has the row run with CombinedServices and NoTags.
 	Lean bool
 	// Ballast is a number of other routes, which make Kong's reloads long enough to meet.
@@ -54,6 +56,8 @@ type step struct {
 	// Told has, for some objects, text that must be in what is said of each.
 	Told     map[string]string
 	Requests []exchange
+	// Copies has, for some pods, all that the requests must send there besides, in the order of their URIs.
+	Copies map[string][]copied
 	// NotLogged is text that the requests must not put in Kong's log.
 	NotLogged string
 }
@@ -66,21 +70,33 @@ type flood struct {
 
 type exchange struct {
 	edge.Request
-	Want want
+	// Shows names the client's certificate: "friend" or "stranger". Resumes has it offer the
+	// TLS session of the step's last such request, whatever that was for.
+	Shows   string
+	Resumes bool
+	// Times is how often the request is sent, if more than once.
+	Times int
+	Want  want
+	// Mix takes the place of Want. Each answer must be one of these, and each of these must come.
+	Mix []want
 }
 
 // A want is an expected answer. Status and Pod always count, and the other fields
 // only where they are given.
 type want struct {
-	// Status is an [edge.Answer]'s, or "closed" if the connection ends without one.
+	// Status is an [edge.Answer]'s, "closed" if the connection ends without one, or "cut" if it ends within the body.
 	Status intstr.IntOrString
 	// Pod is the one that answered. Empty means that none did.
 	Pod string
 	// URI, Host, ServerName and RequestHeaders are as the pod saw them.
 	URI, Host, ServerName string
+	// Protocol is the pod's too, and Shown the name in the certificate that it was shown, or "none".
+	Protocol, Shown string
 	// Headers are by name. A repeated one has "|" between its values, and an empty
 	// value means that the header is absent.
 	RequestHeaders, ResponseHeaders map[string]string
+	// Cookie is the name of one that the response sets.
+	Cookie string
 	// Body is some text in the body, or in a gRPC status's message.
 	Body string
 	// Certificate is the first name in the one that the client was shown.
@@ -112,7 +128,7 @@ func (r row) cannotRun(flavor kong.RouterFlavor) string {
 	switch {
 	case edge.Isolated():
 		return ""
-	case flavor != kong.Expressions, len(r.Settings) > 0:
+	case flavor != kong.Expressions, len(r.Settings) > 0, r.Deploy:
 		return "the model has only the expressions router, with default settings"
 	case r.NeedsKong != "":
 		return r.NeedsKong
@@ -145,7 +161,9 @@ func (r row) run(t *testing.T, proxy *edge.Proxy) {
 				t.Errorf("step %d: %s is not told %q: %+v", i+1, object, text, translation.Findings)
 			}
 		}
+		start := time.Now()
 		s.send(t, proxy, i+1)
+		s.awaitCopies(t, pods, start)
 	}
 }
 
@@ -157,15 +175,39 @@ func (s step) send(t *testing.T, proxy *edge.Proxy, number int) {
 		return strings.Count(proxy.Kong.Log(), s.NotLogged)
 	}
 	before := logged()
+	sessions := &lastSession{}
 	for _, x := range s.Requests {
-		answer, err := edge.Send(t.Context(), proxy.Address, x.Request)
-		if wrong := x.Want.differences(answer, err); len(wrong) > 0 {
-			t.Errorf("step %d: %+v:\n%s\nThe body starts: %.200s", number, x.Request, strings.Join(wrong, "\n"), answer.Body)
+		x.Certificate = clientKeys()[x.Shows].certificate
+		if x.Resumes {
+			x.Sessions = sessions
+		}
+		if err := x.send(t, proxy); err != nil {
+			t.Errorf("step %d: %s %s (%+v):\n%v", number, x.Method, x.URL, x.Request, err)
 		}
 	}
 	if logged() > before {
 		t.Errorf("step %d: Kong logged %q", number, s.NotLogged)
 	}
+}
+
+func (x exchange) send(t *testing.T, proxy *edge.Proxy) error {
+	wants := x.Mix
+	if wants == nil {
+		wants = []want{x.Want}
+	}
+	came := make([]bool, len(wants))
+	for range max(x.Times, 1) {
+		answer, err := edge.Send(t.Context(), proxy.Address, x.Request)
+		i := slices.IndexFunc(wants, func(w want) bool { return len(w.differences(answer, err)) == 0 })
+		if i < 0 {
+			return fmt.Errorf("%s\nThe body starts: %.200s", strings.Join(wants[0].differences(answer, err), "\n"), strings.TrimSpace(answer.Body))
+		}
+		came[i] = true
+	}
+	if i := slices.Index(came, false); i >= 0 {
+		return fmt.Errorf("no answer was %+v", wants[i])
+	}
+	return nil
 }
 
 func (s step) apply(t *testing.T, proxy *edge.Proxy, objects []*unstructured.Unstructured, lean bool) (translation konglet.Translation) {
@@ -206,6 +248,8 @@ func refusedIn(translation konglet.Translation) (refused []string) {
 func (w want) differences(answer edge.Answer, err error) (wrong []string) {
 	if errors.Is(err, edge.ErrClosed) {
 		answer.Status = "closed"
+	} else if errors.Is(err, io.ErrUnexpectedEOF) {
+		answer.Status = "cut"
 	} else if err != nil {
 		return []string{err.Error()}
 	}
@@ -225,7 +269,11 @@ func (w want) differences(answer edge.Answer, err error) (wrong []string) {
 	ifGiven("the URI", answer.Seen.Path, w.URI)
 	ifGiven("the host", answer.Seen.Host, w.Host)
 	ifGiven("the server name", answer.Seen.TLS.ServerName, w.ServerName)
+	ifGiven("the protocol", answer.Seen.Protocol, w.Protocol)
+	ifGiven("the certificate shown to the pod", nameIn(answer.Seen.TLS.PeerCertificates), w.Shown)
 	ifGiven("the certificate", answer.Certificate, w.Certificate)
+	cookie, _, _ := strings.Cut(answer.Header.Get("Set-Cookie"), "=")
+	ifGiven("the cookie", cookie, w.Cookie)
 	headers("the request's", answer.Seen.Headers, w.RequestHeaders)
 	headers("the response's", answer.Header, w.ResponseHeaders)
 	if !strings.Contains(answer.Body, w.Body) {

@@ -42,7 +42,7 @@ func largeObjects() row {
 	})
 	aliases := strings.Trim(strings.ReplaceAll(fmt.Sprint(hosts...), ".example", ".example,"), ",")
 	get := func(url string, status int32, pod string) exchange {
-		return exchange{edge.Request{URL: url}, want{Status: intstr.FromInt32(status), Pod: pod}}
+		return exchange{Request: edge.Request{URL: url}, Want: want{Status: intstr.FromInt32(status), Pod: pod}}
 	}
 	return row{
 		Name:      "a large route keeps its guards, and one past its budget is closed",

@@ -47,7 +47,7 @@ func TestTables(t *testing.T) {
 						tally.skipped(r.Name)
 						t.Skip(why)
 					}
-					proxy, err := proxyWith(r.Settings)
+					proxy, err := proxyWith(r.Deploy, r.Settings)
 					must(t, err)
 					tally.ran(r.Name, proxy)
 					r.run(t, proxy)
@@ -84,13 +84,13 @@ func readTables(t *testing.T) (rows []row) {
 
 // sharedProxies returns a function that starts one Kong for each set of settings,
 // which its rows then share. One that does not start is not tried again.
-func sharedProxies(t *testing.T, flavor kong.RouterFlavor) func(settings map[string]string) (*edge.Proxy, error) {
+func sharedProxies(t *testing.T, flavor kong.RouterFlavor) func(deploy bool, settings map[string]string) (*edge.Proxy, error) {
 	started := map[string]func() (*edge.Proxy, error){}
-	return func(settings map[string]string) (*edge.Proxy, error) {
-		key := fmt.Sprint(settings)
+	return func(deploy bool, settings map[string]string) (*edge.Proxy, error) {
+		key := fmt.Sprint(deploy, settings)
 		if started[key] == nil {
 			started[key] = sync.OnceValues(func() (*edge.Proxy, error) {
-				options := edge.ProxyOptions{Address: edge.NewAddress(), Ports: proxyPorts(), Flavor: flavor, Settings: settings}
+				options := edge.ProxyOptions{Address: edge.NewAddress(), Ports: proxyPorts(), Flavor: flavor, Deploy: deploy, Settings: settings}
 				proxy, err := edge.StartProxy(t.Context(), t, options)
 				if err == nil {
 					t.Cleanup(proxy.Close)

@@ -152,3 +152,11 @@
 - name: a key's tags change as a route is added
   before: {routes: [*guarded], consumers: [*ann]}
   after: {routes: [*guarded, *open], consumers: [{username: ann, credentials: [{source: {uid: another}, type: key-auth, config: {key: k}}]}]}
+
+- name: a third HTTPS listener comes while a route changes its backend
+  before:
+    listeners: [&one {protocol: HTTPS, port: 443, hostname: one.example}, &two {protocol: HTTPS, port: 443, hostname: two.example}]
+    routes: [{bindings: [*one]}]
+  after:
+    listeners: [*one, *two, {protocol: HTTPS, port: 443, hostname: three.example}]
+    routes: [{bindings: [*one], rules: [{backends: [{source: {name: other}}]}]}]

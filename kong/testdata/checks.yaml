@@ -63,3 +63,8 @@
 - {want: konghq.com/protocols, source: {kind: UDPRoute}, bindings: [{protocol: UDP, port: 53}], options: {protocols: [tcp]}}
 - {kong: traditional, want: needs a hostname, source: {kind: TLSRoute}, bindings: [{protocol: TLS, port: 443, passthrough: true}]}
 - {kong: traditional_compatible 3.6, want: wildcard, source: {kind: TLSRoute}, bindings: [{protocol: TLS, port: 443, hostnames: ["*.a"]}]}
+- {kong: expressions deploy, rules: [{rewrite: {hostname: b}, backends: [{options: {tls: {hostname: a}}}]}]}
+- {kong: expressions nohttp2, want: add http2 to Kong's proxy_listen, source: {kind: GRPCRoute}}
+- {kong: expressions nohttp2}
+- {want: only header filters, rules: [{backends: [{filters: {rewrite: {hostname: b}}}]}]}
+- {want: "the filters of Service ns/web: RequestHeaderModifier", rules: [{backends: [{filters: {requestHeaders: {remove: ["a b"]}}}]}]}

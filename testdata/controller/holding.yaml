@@ -383,7 +383,7 @@
     want: {ready: true, served: []}
   - allow: [GatewayClass, Gateway, HTTPRoute]
     for: 2m
-    want: {held: true, detail: BackendTLSPolicy, served: [a / 500], status: {HTTPRoute default/a: *waiting}}
+    want: {held: true, detail: BackendTLSPolicy, served: [a / 500], status: {HTTPRoute default/a: Accepted=True ResolvedRefs=False Programmed=False}}
   - allow: [BackendTLSPolicy]
     for: 2m
     want: {held: false, served: [a / tls 192.0.2.1], meanwhile: [a / 500], status: {HTTPRoute default/a: *served}}

@@ -114,7 +114,9 @@ Verdicts:
       parents:
       - conditions:
         - Accepted=True Accepted
-        - ResolvedRefs=True ResolvedRefs
+        - 'ResolvedRefs=False InvalidPolicy, BackendTLSPolicy default/broken is not
+          accepted, so requests to Service default/web fail: No CA certificate is
+          valid. ConfigMap default/missing: not found'
         - Programmed=True ConfiguredInGateway
         controllerName: konghq.com/kic-gateway-controller
         parentRef:

@@ -183,8 +183,9 @@ Verdicts:
           name: team
           sectionName: broken
     Warnings:
-    - The policies of listener "public" of default/edge apply on listener "public-too"
-      of default/edge too, since the proxy cannot tell their requests apart
+    - The policies and plugins of listener "public" of default/edge apply on listener
+      "public-too" of default/edge too, since the proxy cannot tell their requests
+      apart
   ListenerSet default/team:
     Status:
       conditions:

@@ -66,6 +66,8 @@ Verdicts:
         - ResolvedRefs=True ResolvedRefs
         - Conflicted=False NoConflicts
         - Programmed=True Programmed
+        - OverlappingTLSConfig=True OverlappingHostnames, Its hostname overlaps that
+          of listener "granted", on the same port
         name: any
         supportedKinds:
         - HTTPRoute
@@ -75,6 +77,8 @@ Verdicts:
         - ResolvedRefs=True ResolvedRefs
         - Conflicted=False NoConflicts
         - Programmed=True Programmed
+        - OverlappingTLSConfig=True OverlappingHostnames, Its hostname overlaps that
+          of listener "any", on the same port
         name: granted
         supportedKinds:
         - HTTPRoute
@@ -95,6 +99,8 @@ Verdicts:
           the proxy's default certificate
         - Conflicted=False NoConflicts
         - Programmed=True Programmed
+        - OverlappingTLSConfig=True OverlappingHostnames, Its hostname overlaps that
+          of listener "any", on the same port
         name: default
         supportedKinds:
         - HTTPRoute

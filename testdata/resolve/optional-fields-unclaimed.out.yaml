@@ -233,7 +233,9 @@ Verdicts:
       parents:
       - conditions:
         - Accepted=True Accepted
-        - ResolvedRefs=True ResolvedRefs
+        - 'ResolvedRefs=False InvalidPolicy, BackendTLSPolicy default/names is not
+          accepted, so requests to Service default/secure fail: subjectAltNames are
+          not supported; verify by hostname'
         - Programmed=True ConfiguredInGateway
         - 'PartiallyInvalid=True UnsupportedValue, Dropped Rule 0, which now fails
           its requests: more than one mirror is not supported; more than one mirror

@@ -124,3 +124,41 @@
     - {apiVersion: v1, kind: Service, metadata: {name: a, annotations: {konghq.com/client-cert: listener}}, spec: *ports}
     - {apiVersion: v1, kind: Service, metadata: {name: b, annotations: {konghq.com/client-cert: listener}}, spec: *ports}
   requests: [*verified, *refusedB]
+
+- name: with Konglet's locations, a verified backend gets the client's Host header
+  routers: *all
+  deploy: true
+  manifests:
+    - *trustA
+    - *mistrustB
+    - *shared
+    - *route
+    - kind: HTTPRoute
+      metadata: {name: renamed}
+      spec:
+        parentRefs: [{name: edge}]
+        hostnames: [old.example]
+        rules: [{backendRefs: [{name: a, port: 443}], filters: [{type: URLRewrite, urlRewrite: {hostname: new.example}}]}]
+  requests:
+    - &parted {url: "http://shop.example/a", want: {status: 200, pod: a, serverName: pod.example, host: shop.example}}
+    - *refusedB
+    - *parted
+    - {url: "http://old.example/", want: {status: 200, pod: a, serverName: pod.example, host: new.example}}
+
+- name: a Gateway's client certificate is shown to its routes' backends, and to no other's
+  routers: *all
+  needsKong: *pools
+  manifests:
+    - *route
+    - *trustA
+    - kind: Gateway
+      metadata: {name: edge}
+      spec:
+        gatewayClassName: kong
+        tls: {backend: {clientCertificateRef: {name: listener}}}
+        listeners: [{name: http, protocol: HTTP, port: 80, hostname: shop.example}]
+    - {kind: Gateway, metadata: {name: other}, spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 80, hostname: other.example}]}}
+    - {kind: HTTPRoute, metadata: {name: other}, spec: {parentRefs: [{name: other}], rules: [{backendRefs: [{name: a, port: 443}]}]}}
+  requests:
+    - {url: "http://shop.example/a", want: {status: 200, pod: a, shown: listener.example}}
+    - {url: "http://other.example/", want: {status: 200, pod: a, shown: none}}

@@ -10,7 +10,7 @@
           - {backendRefs: [{name: a, port: 80}]}
           - {matches: [{path: {value: /missing}}], backendRefs: [{name: missing, port: 80}]}
           - {matches: [{path: {value: /idle}}], backendRefs: [{name: idle, port: 80}]}
-          - {matches: [{path: {value: /weighed}}], backendRefs: [{name: a, port: 80, weight: 0}, {name: b, port: 80}, {name: idle, port: 80}]}
+          - {matches: [{path: {value: /weighed}}], backendRefs: [{name: a, port: 80, weight: 0}, {name: b, port: 80}]}
   refused: [HTTPRoute default/shop]
   requests:
     - {url: "http://shop.example/missing", want: {status: 500}}

@@ -105,3 +105,28 @@
     - url: *url
       headers: {Origin: "https://z.example"}
       want: {status: 401, responseHeaders: {Access-Control-Allow-Origin: "https://z.example"}}
+
+- name: a preflight is answered for a match on a method or a header, and reaches no backend
+  routers: [expressions]
+  manifests:
+    - kind: HTTPRoute
+      metadata: {name: shop}
+      spec:
+        parentRefs: *edge
+        rules:
+          - matches: [{path: {value: /put}, method: PUT}, {path: {value: /zone}, headers: [{name: X-Zone, value: eu}]}]
+            backendRefs: *a
+            filters: [{type: CORS, cors: {allowOrigins: ["https://a1"], allowMethods: [PUT], allowHeaders: [X-Zone]}}]
+          - backendRefs: [{name: b, port: 80}]
+  requests:
+    - method: OPTIONS
+      url: http://a.example/put
+      headers: {Origin: "https://a1", Access-Control-Request-Method: PUT}
+      want: &allowed {status: 204, responseHeaders: {Access-Control-Allow-Origin: "https://a1", Access-Control-Allow-Methods: PUT}}
+    - method: OPTIONS
+      url: http://a.example/zone
+      headers: {Origin: "https://a1", Access-Control-Request-Method: GET, Access-Control-Request-Headers: "accept, X-Zone"}
+      want: *allowed
+    - {method: OPTIONS, url: "http://a.example/put", headers: {Origin: "https://a1", Access-Control-Request-Method: GET}, want: {status: 200, pod: b}}
+    - {method: OPTIONS, url: "http://a.example/put", headers: {Access-Control-Request-Method: PUT}, want: {status: 500}}
+    - {method: PUT, url: "http://a.example/put", want: {status: 200, pod: a}}

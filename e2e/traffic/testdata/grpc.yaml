@@ -50,3 +50,21 @@
       requests:
         - {method: POST, url: "http://other.example/x", want: {status: 200, pod: c}}
         - {method: POST, url: "http://other.example/x", headers: {Content-Type: application/grpc-web}, want: {status: 200, pod: c}}
+
+- name: of an HTTPRoute and a GRPCRoute on one hostname, only the older is served
+  routers: *all
+  manifests:
+    - kind: HTTPRoute
+      metadata: {name: shop, creationTimestamp: "2024-01-01T00:00:00Z"}
+      spec: {parentRefs: *edge, hostnames: [grpc.example], rules: [{matches: [{path: {value: /web}}], backendRefs: *b}]}
+    - kind: GRPCRoute
+      metadata: {name: calls, creationTimestamp: "2025-01-01T00:00:00Z"}
+      spec: {parentRefs: *edge, hostnames: [grpc.example], rules: [{matches: [{method: {service: *echo}}], backendRefs: *a}]}
+  refused: *broken
+  told: {GRPCRoute default/calls: The older HTTPRoute default/shop has one of its hostnames}
+  requests:
+    - {url: "http://grpc.example/web", want: {status: 200, pod: b}}
+    - {url: &call "grpc://grpc.example/gateway_api_conformance.echo_basic.grpcecho.GrpcEcho/Echo", want: {status: NotFound}}
+  then:
+    - delete: [HTTPRoute shop]
+      requests: [{url: *call, want: {status: OK, pod: a}}]

@@ -11,9 +11,11 @@
   requests:
     - &served {url: "http://shop.example/", want: {status: 200, pod: a}}
 
-- name: a request timeout bounds each wait
+- name: without Lua, a request timeout bounds each wait
   routers: &one [expressions]
+  settings: {untrusted_lua: "off"}
   manifests:
+    - {kind: Gateway, metadata: {name: edge}, spec: {gatewayClassName: kong, listeners: [{name: a, protocol: HTTP, port: 80}, {name: b, protocol: HTTP, port: 8080}]}}
     - kind: HTTPRoute
       metadata: {name: shop}
       spec: {parentRefs: &edge [{name: edge}], rules: [{timeouts: {request: 1s}, backendRefs: &a [{name: a, port: 80}]}]}
@@ -38,7 +40,7 @@
       requests:
         - {url: "http://shop.example/?delay=1m", want: {status: 504, responseHeaders: {Tries: "2"}}}
 
-- name: a port marked h2c, a needless client certificate and an operator's parameters stop nothing
+- name: a needless client certificate and an operator's parameters stop nothing
   routers: *one
   manifests:
     - kind: GatewayClass
@@ -46,13 +48,11 @@
       spec:
         controllerName: konghq.com/kic-gateway-controller
         parametersRef: {group: gateway-operator.konghq.com, kind: GatewayConfiguration, namespace: default, name: kong}
-    - {apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{name: plain, port: 80, appProtocol: kubernetes.io/h2c}]}}
     - {apiVersion: v1, kind: Service, metadata: {name: b, annotations: {konghq.com/client-cert: listener}}, spec: *plain}
     - &shop {kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: *edge, rules: [{backendRefs: *a}]}}
     - {kind: HTTPRoute, metadata: {name: till}, spec: {parentRefs: *edge, hostnames: [till.example], rules: [{backendRefs: [{name: b, port: 80}]}]}}
   told:
     GatewayClass kong: parametersRef is ignored
-    HTTPRoute default/shop: is reached by HTTP/1.1
     HTTPRoute default/till: client-cert has no effect
   requests:
     - *served

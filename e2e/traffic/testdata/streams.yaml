@@ -109,3 +109,20 @@
       requests:
         - {url: "http://x.example:9000/", want: {status: 200, pod: a}}
         - {url: "http://x.example:9001/", want: {status: 200, pod: b}}
+
+- name: one port ends TLS for one name and passes it through for another
+  routers: *all
+  needsKong: *streams
+  manifests:
+    - kind: Gateway
+      metadata: {name: edge}
+      spec:
+        gatewayClassName: kong
+        listeners:
+          - {name: through, protocol: TLS, port: 9443, hostname: a.shop.example, tls: {mode: Passthrough}}
+          - {name: ended, protocol: TLS, port: 9443, hostname: b.shop.example, tls: {mode: Terminate, certificateRefs: [{name: listener}]}}
+    - *exact
+    - {kind: TLSRoute, metadata: {name: b}, spec: {parentRefs: *edge, hostnames: [b.shop.example], rules: [{backendRefs: [{name: b, port: 80}]}]}}
+  requests:
+    - {url: "https://a.shop.example:9443/", want: {status: 200, pod: a, certificate: pod.example}}
+    - {url: "https://b.shop.example:9443/", want: {status: 200, pod: b, certificate: listener.example}}

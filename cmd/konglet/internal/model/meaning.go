@@ -27,8 +27,11 @@ func isGuard(name string) bool {
 
 // isPlumbing reports one of Konglet's snippets that does nothing which an object asks for by name.
 func isPlumbing(code string) bool {
-	return slices.ContainsFunc([]string{`"Keep-Alive", "port="`, "conf.trust }", `conf[name:gsub("_", "-")]`, "ngx.var.upstream_uri:match("},
-		func(mark string) bool { return strings.Contains(code, mark) })
+	marks := []string{
+		`"Keep-Alive", "port="`, "conf.trust }", `conf[name:gsub("_", "-")]`, "ngx.var.upstream_uri:match(",
+		"local function lookup(port, name)", // What these find out counts only where a route checks its clients.
+	}
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(code, mark) })
 }
 
 // A fact is one thing about the way to a backend.

@@ -32,6 +32,13 @@ func (o Outcome) ShownPath() string {
 	return o.Path
 }
 
+// ChecksClient reports whether the route turns away a client that has no valid certificate.
+func (o Outcome) ChecksClient() bool {
+	return slices.ContainsFunc(o.Plugins, func(a Attachment) bool {
+		return len(a.snippets(func(code string) bool { return strings.Contains(code, "conf[kong.ctx.shared.konglet_trust") })) > 0
+	})
+}
+
 // pathTemplate returns the path that a plugin gives to everybody's requests, or "".
 func (p *Plugin) pathTemplate() string {
 	if p.Name != "request-transformer" || p.Consumer != "" || p.Group != "" {
@@ -132,6 +139,7 @@ func (p *Plugin) runsOn(route *Route) bool {
 var (
 	snippetStatus = regexp.MustCompile(`^local conf = \{.*\bstatus=(\d+)`)
 	snippetPath   = regexp.MustCompile(`^local conf = \{remove=.*\bpath=\{(.+)\}\}\n`)
+	snippetPrefix = regexp.MustCompile(`^local conf = \{prefix="(.+)"\}\n`)
 	snippetPiece  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\d+`)
 )
 
@@ -171,13 +179,16 @@ func ownAnswer(route *Route, plugins []Attachment) int {
 // upstreamPath follows strip_path, the service's path, and the plugins that set a new one.
 func (e *entry) upstreamPath(path string, plugins []Attachment) string {
 	matched, captures := e.matchedPart(path)
-	result := e.joinPaths(path, matched)
+	result := e.joinPaths(cmp.Or(e.route.service.Path, "/"), path, matched)
 	for _, p := range plugins {
 		if template := p.pathTemplate(); template != "" {
 			result = fillTemplate(template, captures)
 		}
 		for _, code := range p.snippets(snippetPath.MatchString) {
 			result = fillSnippet(snippetPath.FindStringSubmatch(code)[1], captures)
+		}
+		for _, code := range p.snippets(snippetPrefix.MatchString) {
+			result = e.joinPaths(snippetPrefix.FindStringSubmatch(code)[1], path, matched)
 		}
 	}
 	return result
@@ -198,9 +209,8 @@ func (e *entry) matchedPart(path string) (matched string, captures []string) {
 	return matched, captures
 }
 
-func (e *entry) joinPaths(path, matched string) string {
-	base, strips := cmp.Or(e.route.service.Path, "/"), ptr.Deref(e.route.StripPath, true)
-	rest := path
+func (e *entry) joinPaths(base, path, matched string) string {
+	rest, strips := path, ptr.Deref(e.route.StripPath, true)
 	if strips {
 		rest = strings.TrimPrefix(path, matched)
 	}

@@ -1,8 +1,9 @@
-# Every row starts with these objects, and with three that the test makes:
+# Every row starts with these objects, and with five that the test makes:
 #
 #   Secret listener     a certificate for listener.example
 #   ConfigMap right-ca  the authority of the pods' certificate, which is for pod.example
 #   ConfigMap wrong-ca  another authority
+#   ConfigMaps friend-ca and stranger-ca  the authorities of two clients' certificates
 #
 # Kong listens for HTTP behind ports 80 and 8080, HTTPS behind 443, TCP behind 9000
 # and 9001, UDP behind 9053, both behind 9054, and TLS behind 9443.

@@ -1,0 +1,14 @@
+-- Picks one of a rule's backends. conf lists their shares, and conf.total is the sum of the weights.
+-- A share either fails with a status, or goes to its upstream or else to the service's.
+return function()
+  local draw = math.random() * conf.total
+  for i, share in ipairs(conf) do
+    draw = draw - share.weight
+    if draw < 0 then
+      local fails = share.fails or share.upstream and not kong.service.set_upstream(share.upstream) and 503
+      if fails then return kong.response.exit(fails, { message = "The backend is not available" }) end
+      kong.ctx.shared.konglet_share = i
+      return
+    end
+  end
+end

@@ -1,0 +1,215 @@
+package kong
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/konglet/konglet"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// This file serves what a Gateway asks of TLS: that a request belongs to the listener of its
+// connection, that clients have a certificate, and that Kong shows backends one.
+
+// clientsRemedy is for a Kong that cannot run lua/handshake.lua.
+const clientsRemedy = "set untrusted_lua_sandbox_requires to ngx.ssl and router_flavor to expressions, on Kong 3.6 or later with its pre-function plugin"
+
+func (p profile) checksClients() bool {
+	return p.allowsSSL && p.matchesHTTPPorts() && p.runsLua(preFunction)
+}
+
+// A tlsIndex has the TLS settings of the Gateways that have any.
+type tlsIndex struct {
+	// required has the trust of each site on which a client must have a valid certificate.
+	required map[listenerSite]string
+	// shown has the certificate that each Gateway shows to backends.
+	shown map[konglet.Key]*konglet.Certificate
+}
+
+func indexTLS(gateways []*konglet.Gateway) tlsIndex {
+	x := tlsIndex{map[listenerSite]string{}, map[konglet.Key]*konglet.Certificate{}}
+	for _, g := range gateways {
+		if g.ClientCertificate != nil {
+			x.shown[konglet.Key{Namespace: g.Source.Namespace, Name: g.Source.Name}] = g.ClientCertificate
+		}
+		for i := range g.Listeners {
+			l := &g.Listeners[i]
+			if v := l.ClientValidation; v != nil && !v.InsecureFallback && x.required[siteOf(l.Listener)] == "" {
+				x.required[siteOf(l.Listener)] = trustName(authoritiesPEM(v))
+			}
+		}
+	}
+	return x
+}
+
+func authoritiesPEM(v *konglet.ClientValidation) string {
+	blocks := make([]string, len(v.CACertificates))
+	for i, ca := range v.CACertificates {
+		blocks[i] = ca.PEM
+	}
+	slices.Sort(blocks)
+	return strings.Join(blocks, "")
+}
+
+// trustName is equal for the listeners that have the same authorities.
+func trustName(authorities string) string { return fmt.Sprintf("ca-%016x", digest(authorities)) }
+
+// anyPort is where a hostTable has the listeners that are served on every port.
+const anyPort = 0
+
+// ownPorts returns Kong's ports that a listener's requests come to.
+func (e *encoder) ownPorts(l konglet.Listener) []int32 {
+	if !e.shared.listeners.needsPort(l) {
+		return []int32{anyPort}
+	}
+	return e.profile.listensFor(targetPort(l))
+}
+
+// A hostTable is the conf of lua/lookup.lua: for each of Kong's ports, a value by hostname.
+type hostTable map[int32]map[string]string
+
+// add keeps the first value that a hostname gets.
+func (t hostTable) add(ports []int32, hostname, value string) {
+	for _, port := range ports {
+		if t[port] == nil {
+			t[port] = map[string]string{}
+		}
+		t[port][hostname] = cmp.Or(t[port][hostname], value)
+	}
+}
+
+// lua leaves out the ports that have fewer than so many hostnames.
+func (t hostTable) lua(fewest int) (fields []string) {
+	for _, port := range slices.Sorted(maps.Keys(t)) {
+		hosts := maps.Clone(t[port])
+		maps.Copy(hosts, t[anyPort])
+		if len(hosts) >= fewest {
+			fields = append(fields, fmt.Sprintf("[%d]=%s", port, luaTable(luaEntries(hosts)...)))
+		}
+	}
+	return fields
+}
+
+// misdirectedCode returns lua/misdirected.lua, or "" if no port has two HTTPS listeners. The
+// listeners of all Gateways count together, as they do for a handshake.
+func (e *encoder) misdirectedCode(listeners []*konglet.Listener) string {
+	table := hostTable{}
+	for _, l := range listeners {
+		if l.Protocol == gatewayv1.HTTPSProtocolType {
+			table.add(e.ownPorts(*l), l.Hostname, "")
+		}
+	}
+	if fields := table.lua(2); len(fields) > 0 {
+		return luaCode(lookupLua+misdirectedLua, fields...)
+	}
+	return ""
+}
+
+// clientCode returns lua/handshake.lua and lua/verdict.lua, or "" if no listener checks its clients.
+// Where listeners share a hostname, one that turns clients away comes first, and then the oldest.
+func (e *encoder) clientCode(gateways []*konglet.Gateway) (handshake, verdict string) {
+	table, authorities, trusts := hostTable{}, map[string]string{}, map[listenerSite]string{}
+	for _, fallback := range []bool{false, true} {
+		for _, g := range gateways {
+			for i := range g.Listeners {
+				l := &g.Listeners[i]
+				v, at := l.ClientValidation, siteOf(l.Listener)
+				if v == nil || v.InsecureFallback != fallback || len(v.CACertificates) == 0 {
+					continue
+				}
+				if trusts[at] == "" {
+					text := authoritiesPEM(v)
+					trusts[at] = trustName(text)
+					authorities[trusts[at]] = text
+				}
+				table.add(e.ownPorts(l.Listener), l.Hostname, trusts[at])
+			}
+		}
+	}
+	if len(table) == 0 || !e.profile.checksClients() {
+		return "", ""
+	}
+	fields := table.lua(1)
+	return luaCode(lookupLua+handshakeLua, append(fields, "authorities="+luaTable(luaEntries(authorities)...))...), luaCode(lookupLua+verdictLua, fields...)
+}
+
+// addClientCheck has a route turn away the clients that its listeners would. The check is on the
+// route, since other Gateways and Ingresses may share the port, and a client chooses its server name.
+func (b partBuilder) addClientCheck(r *konglet.Route, f *filterPlan) error {
+	if len(b.shared.tls.required) == 0 || isStream(r) {
+		return nil
+	}
+	var trusts []string
+	var checked, open []int32
+	for i := range r.Bindings {
+		l := r.Bindings[i].Listener
+		if trust := b.shared.tls.required[siteOf(l)]; trust != "" {
+			trusts, checked = appendNew(trusts, trust), appendNew(checked, b.ownPorts(l)...)
+		} else if l.Protocol == gatewayv1.HTTPSProtocolType {
+			open = appendNew(open, b.ownPorts(l)...)
+		}
+	}
+	if len(trusts) == 0 {
+		return nil
+	}
+	if !b.profile.checksClients() {
+		return fmt.Errorf("its listener checks clients' certificates; %s", clientsRemedy)
+	}
+	admits := trusts
+	if boundTo(r, gatewayv1.HTTPProtocolType) {
+		admits = append(admits, "plain")
+	}
+	for _, port := range b.profile.openPorts(open, checked) {
+		admits = append(admits, strconv.Itoa(int(port)))
+	}
+	fields := make([]string, len(admits))
+	for i, key := range admits {
+		fields[i] = "[" + luaString(key) + "]=true"
+	}
+	f.addFirst(preFunction, luaCode(clientLua, fields...))
+	return nil
+}
+
+// openPorts returns the HTTPS ports of a route's open listeners, less those on which it has one that checks clients.
+func (p profile) openPorts(open, checked []int32) []int32 {
+	if slices.Contains(open, anyPort) {
+		for _, own := range p.ports {
+			if own.Protocol == gatewayv1.HTTPSProtocolType {
+				open = appendNew(open, own.Port)
+			}
+		}
+	}
+	return slices.DeleteFunc(open, func(port int32) bool {
+		return port == anyPort || slices.Contains(checked, port) || slices.Contains(checked, anyPort)
+	})
+}
+
+// showGatewayCertificate gives a service the certificate of the route's Gateway, unless it has its own.
+func (b partBuilder) showGatewayCertificate(r *konglet.Route, s *servicePlan) {
+	if len(b.shared.tls.shown) == 0 || s.tls.ClientCertificate != nil || !subset([]string{s.Protocol}, "https", "grpcs", "wss", "tls") {
+		return
+	}
+	var shown *konglet.Certificate
+	var differ bool
+	for i := range r.Bindings {
+		own := b.shared.tls.shown[r.Bindings[i].Gateway]
+		differ = differ || (i > 0 && chainOf(own) != chainOf(shown))
+		shown = cmp.Or(shown, own)
+	}
+	switch {
+	case shown == nil:
+	case s.Protocol == "grpcs":
+		s.warn("its Gateway's client certificate is not shown, since Kong cannot do that over grpcs")
+	case differ:
+		s.warn(fmt.Sprintf("its backends are shown %s whichever Gateway a request comes by, since Kong has one certificate for a rule", shown.Source.ObjectRef))
+		fallthrough
+	default:
+		s.tls.ClientCertificate = shown
+	}
+}
+
+func chainOf(c *konglet.Certificate) string { return cmp.Or(c, &konglet.Certificate{}).Chain }
