@@ -84,13 +84,13 @@ const (
 	// FeatureExternalAuth is for [Rule.ExternalAuth].
 	FeatureExternalAuth gatewayv1.FeatureName = "HTTPRouteExternalAuth"
 	// FeatureSessionPersistence is for [Rule.SessionPersistence].
-	FeatureSessionPersistence gatewayv1.FeatureName = ownFeatures + "SessionPersistence"
+	FeatureSessionPersistence gatewayv1.FeatureName = "konglet/SessionPersistence"
 	// FeatureBackendFilters is for all of [BackendFilters].
-	FeatureBackendFilters gatewayv1.FeatureName = ownFeatures + "BackendFilters"
+	FeatureBackendFilters gatewayv1.FeatureName = "konglet/BackendFilters"
 	// FeatureListenerCertificates is for more than one of [GatewayListener.Certificates].
-	FeatureListenerCertificates gatewayv1.FeatureName = ownFeatures + "ListenerCertificates"
+	FeatureListenerCertificates gatewayv1.FeatureName = "konglet/ListenerCertificates"
 	// FeatureTLSOptions is for [GatewayListener.TLSOptions] and [BackendTLS.Options].
-	FeatureTLSOptions gatewayv1.FeatureName = ownFeatures + "TLSOptions"
+	FeatureTLSOptions gatewayv1.FeatureName = "konglet/TLSOptions"
 )
 
 const ownFeatures = "konglet/"

@@ -32,8 +32,8 @@ type Config struct {
 	// Version and Enterprise say which Kong to write for in that case. The default is open-source 3.9.
 	Version    string
 	Enterprise bool
-	// DeploySettings says, in that case, that Kong has the last two settings that [PluginFiles]
-	// names. A running Kong is asked instead.
+	// DeploySettings says, in that case, that Kong has the konglet plugin and all the settings
+	// that [PluginFiles] names.
 	DeploySettings bool
 
 	// CombinedServices lets the HTTPRoutes of a namespace share one Kong service where

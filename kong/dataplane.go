@@ -135,7 +135,7 @@ func (f *fileOnly) apply(snapshot *konglet.Snapshot) (konglet.Report, error) {
 	return report, err
 }
 
-// Encode returns the config, as JSON, that the newest open-source Kong with
+// Encode returns the config, as JSON, that open-source Kong 3.9 with
 // that router would be sent. The empty flavor is Kong's default. After an error
 // the Report may still name the objects at fault.
 func Encode(snapshot *konglet.Snapshot, flavor RouterFlavor) ([]byte, konglet.Report, error) {

@@ -55,9 +55,14 @@ func TestKongAcceptsTheGoldenConfigs(t *testing.T) {
 
 func TestKongAcceptsTheConfigThatAReleaseStored(t *testing.T) {
 	needKong(t)
-	config := readFile(t, "../../kong/testdata/stored/v0.1.0.json")
-	for _, flavor := range flavors {
-		t.Run(string(flavor), func(t *testing.T) { requireAccepted(t, flavor, config) })
+	paths, err := filepath.Glob("../../kong/testdata/stored/*.json")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no stored configs: %v", err)
+	}
+	for _, path := range paths {
+		for _, flavor := range flavors {
+			t.Run(filepath.Base(path)+"/"+string(flavor), func(t *testing.T) { requireAccepted(t, flavor, readFile(t, path)) })
+		}
 	}
 }
 

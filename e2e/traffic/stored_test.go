@@ -1,7 +1,6 @@
 package traffic
 
 import (
-	"context"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
@@ -45,17 +44,7 @@ func TestStoredConfigWithAnExpiredCAServesAllThatDoesNotNeedIt(t *testing.T) {
 	if aged == string(stored) {
 		t.Fatal("the stored config lacks the CA")
 	}
-	must(t, os.WriteFile(path, []byte(aged), 0o600))
-
-	plane, err := kong.New(kong.Config{AdminURLs: []string{proxy.AdminURL}, ConfigFile: path})
-	must(t, err)
-	ctx, served := context.WithTimeout(t.Context(), time.Minute)
-	defer served()
-	plane.Watch(ctx, func(state konglet.ProxyState) {
-		if state.Stored {
-			served()
-		}
-	})
+	serveStored(t, proxy, []byte(aged))
 
 	for host, want := range map[string]string{"no-ca": "200 a", "two-cas": "200 b", "one-ca": "503"} {
 		if got := edge.OutcomeOf(edge.Send(t.Context(), proxy.Address, edge.Request{URL: "http://" + host + ".example/"})); got.String() != want {
