@@ -90,6 +90,7 @@ func serveListeners(item *Gateway, listeners []*listener, accepted bool) *result
 			res.note(portsOf(item.Source.ObjectRef, place.Protocol), place.Port)
 			item.Listeners = append(item.Listeners, GatewayListener{*place, l.source, l.certificates, l.tlsOptions, l.clientValidation})
 		}
+		res.noteTLSHost(l)
 		if l.served && len(l.certificates) > 0 {
 			l.claim, l.claimErr = res.claim(l.source, l.Hostname, l.certificates[0])
 		}

@@ -135,7 +135,7 @@ func reportListeners(v *view, listeners []*listener, unaccepted string, res *res
 		if l.claim != nil {
 			problem = v.lostClaim(l.claim)
 		}
-		if message := cmp.Or(problem, overlapOf(l, listeners)); message != "" {
+		if message := cmp.Or(problem, overlapOf(v, l, listeners)); message != "" {
 			overlap := conditionTrue(gatewayv1.ListenerConditionOverlappingTLSConfig)
 			status.Conditions = append(status.Conditions, withReason(overlap, gatewayv1.ListenerReasonOverlappingHostnames, message))
 		}
@@ -153,21 +153,6 @@ func reportListeners(v *view, listeners []*listener, unaccepted string, res *res
 		statuses = append(statuses, status)
 	}
 	return statuses
-}
-
-// overlapOf names another TLS listener of the same owner and port that has some of a listener's
-// hosts, or returns "". That is no fault, but a client may reuse a connection to one for the other.
-func overlapOf(l *listener, listeners []*listener) string {
-	if !l.served || (l.Protocol != gatewayv1.HTTPSProtocolType && l.Protocol != gatewayv1.TLSProtocolType) {
-		return ""
-	}
-	for _, other := range listeners {
-		overlaps := l.Hostname == "" || other.Hostname == "" || covers(l.Hostname, other.Hostname) || covers(other.Hostname, l.Hostname)
-		if other != l && other.served && other.Port == l.Port && other.Protocol == l.Protocol && overlaps {
-			return fmt.Sprintf("Its hostname overlaps that of listener %q, on the same port", other.Name)
-		}
-	}
-	return ""
 }
 
 func listenerProgrammed(v *view, l *listener, unaccepted string) metav1.Condition {
