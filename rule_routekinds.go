@@ -85,7 +85,8 @@ func (d *ruleDraft) duration(field string, text *gatewayv1.Duration) *time.Durat
 // httpMatch returns a match or, with an error, all that it may have meant.
 func (b *routeBuilder) httpMatch(index int, spec gatewayv1.HTTPRouteMatch) ([]Match, error) {
 	match := Match{Index: index, PathType: PathPrefix, Path: "/", Method: string(ptr.Deref(spec.Method, ""))}
-	var err error
+	err := checkMethod(match.Method)
+	match.Method = strings.ToUpper(match.Method) // One in lower case is refused, and must close what it meant.
 	for _, h := range spec.Headers {
 		err = cmp.Or(err, addValueMatch(b, &match.Headers, string(h.Name), h.Value, h.Type, strings.EqualFold))
 	}
@@ -107,6 +108,15 @@ func (b *routeBuilder) httpMatch(index int, spec gatewayv1.HTTPRouteMatch) ([]Ma
 		return pathReadings(match, match.Path), fmt.Errorf("the path type %q is not supported", t)
 	}
 	return []Match{match}, err
+}
+
+// checkMethod refuses a method that Gateway API does not list, even if the proxy could match it.
+func checkMethod(method string) error {
+	switch method {
+	case "", "GET", "HEAD", "POST", "PUT", "DELETE", "CONNECT", "OPTIONS", "TRACE", "PATCH":
+		return nil
+	}
+	return fmt.Errorf("the method %q is not supported", method)
 }
 
 // pathReadings returns a match whose type of path is unknown once for each type, so that
