@@ -14,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/konglet/konglet/e2e/cluster"
@@ -66,7 +67,7 @@ func TestDeploymentIsRestrictedAndHasLeastPrivilege(t *testing.T) {
 
 // No container runs here. Each volume is a folder, and the paths in a container's arguments
 // and settings are moved into the folders that it mounts.
-func TestDeployedKongTakesDeltas(t *testing.T) {
+func TestDeployedKongTakesDeltasAndHasEveryFeature(t *testing.T) {
 	if !edge.HasKong() {
 		t.Skip("it needs a real Kong")
 	}
@@ -104,6 +105,13 @@ func TestDeployedKongTakesDeltas(t *testing.T) {
 	k.url = k.actual.AdminURL // The recorder would hide one of the workers from the sidecar.
 	p := s.newPodWith(k).start()
 	p.WaitReady()
+	s.await("the class has the features that need those settings", func() error {
+		class, err := cluster.Get[gatewayv1.GatewayClass](t, s.Cluster, "GatewayClass", "kong")
+		if err != nil {
+			return err
+		}
+		return mentions("its features", fmt.Sprint(class.Status.SupportedFeatures), "HTTPRouteRetry", "GatewayFrontendClientCertificateValidation")
+	})
 
 	target := s.moveCart("192.0.2.77")
 	s.await("the new endpoint reaches Kong by a delta", p.metricIsPositive("konglet_kong_deltas_total"), func() error {
