@@ -29,6 +29,9 @@ const (
 	// A host's policy or a Gateway's plugin is copied for every route that it reaches, in any
 	// namespace. The routes of one that gives more than this share maxObjectBytes.
 	largePolicy = 1 << 10
+	// maxAuthorityBytes is for the different sets of authorities that one Gateway checks clients against.
+	// They are all in one global plugin, which no object's own size counts.
+	maxAuthorityBytes = maxObjectBytes / 2
 	// worthCompacting is the saving for which an object gives up KIC's routes and names.
 	worthCompacting = 128 << 10
 	// maxApartBytes is the highest price of a refused object whose matches stay apart.
@@ -44,6 +47,8 @@ const (
 		"the 4 MiB of config allowed; make that smaller, or name it in fewer places"
 	tooWidePolicy = "with it, the routes that get the plugins of %s would expand to more than the 4 MiB of config allowed " +
 		"where those are over 1 KiB; make them smaller, or apply them to fewer routes"
+	tooManyAuthorities = "the CA certificates of tls.frontend would take more than the 2 MiB of config allowed, so no client's certificate is valid; " +
+		"use fewer, or give its ports the same ones"
 	tooMuchRegex = "its regular expressions would cost Kong more than the 500,000 points that one object may have; " +
 		`use fewer, or ASCII classes in place of \w and \p`
 )

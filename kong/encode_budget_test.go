@@ -3,11 +3,14 @@ package kong
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/konglet/konglet"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 var allFlavors = []string{"expressions", "traditional_compatible", "traditional"}
@@ -165,6 +168,102 @@ func TestConfigGrowsInStepWithItsInput(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// busyRoute has as many hosts, rules, matches, mirrors and backends as the CRD allows. Each
+// backend has both header filters, whose 16 values are of some size, and each rule has its own weights.
+func busyRoute(valueBytes int) *konglet.Snapshot {
+	s := wideRoute()
+	backend := func(i int) konglet.Backend {
+		return konglet.Backend{Source: sourceOf("Service", fmt.Sprint("s", i)), Service: konglet.ServicePort{Namespace: "ns", Name: fmt.Sprint("s", i), Port: 80}}
+	}
+	filter := &gatewayv1.HTTPHeaderFilter{Set: times(16, func(i int) gatewayv1.HTTPHeader {
+		return gatewayv1.HTTPHeader{Name: gatewayv1.HTTPHeaderName(fmt.Sprint("x-", i)), Value: strings.Repeat("v", valueBytes)}
+	})}
+	s.Endpoints = times(16, func(i int) *konglet.Endpoints { return podsOf(fmt.Sprint("s", i), 3) })
+	s.Routes[0].Rules = times(16, func(rule int) konglet.Rule {
+		return konglet.Rule{
+			Matches: times(8, func(i int) konglet.Match { return konglet.Match{Method: "GET", Path: fmt.Sprintf("/%d/%d", rule, i)} }),
+			Mirrors: times(16, func(i int) konglet.Mirror { return konglet.Mirror{Backend: backend(i), Numerator: 1, Denominator: 1} }),
+			Backends: times(16, func(i int) konglet.Backend {
+				b := backend(i)
+				b.Weight, b.Filters = int32(1+rule+i), &konglet.BackendFilters{RequestHeaders: filter, ResponseHeaders: filter}
+				return b
+			}),
+		}
+	})
+	return filled(s)
+}
+
+// checkingGateway has 64 listeners, each on a port of its own, that trust some authorities of a
+// kilobyte each. If they differ, each listener has one that the others do not.
+func checkingGateway(name string, authorities int, differ bool) *konglet.Snapshot {
+	ca := func(i int) *konglet.CACertificate {
+		return &konglet.CACertificate{PEM: fmt.Sprintf("%s%01000d\n", name, i)}
+	}
+	g := &konglet.Gateway{Source: inStorefront("Gateway", name)}
+	s, common := &konglet.Snapshot{Gateways: []*konglet.Gateway{g}}, times(authorities, ca)
+	r := &konglet.Route{Source: inStorefront("HTTPRoute", name)}
+	for i := range 64 {
+		l := konglet.Listener{Gateway: konglet.Key{Namespace: g.Source.Namespace, Name: name}, Protocol: "HTTPS", Hostname: name + ".example"}
+		l.Port, l.TargetPort = int32(443+i), int32(443+i)
+		v := &konglet.ClientValidation{CACertificates: slices.Clone(common)}
+		if differ {
+			v.CACertificates[0] = ca(-1 - i)
+		}
+		g.Listeners, s.Listeners = append(g.Listeners, konglet.GatewayListener{Listener: l, Source: g.Source, ClientValidation: v}), append(s.Listeners, &l)
+		r.Bindings = append(r.Bindings, konglet.Binding{Listener: l, Hostnames: []string{l.Hostname}})
+	}
+	s.Routes = []*konglet.Route{r}
+	return filled(s)
+}
+
+func TestTheLargestObjectsFitOrAreRefusedByName(t *testing.T) {
+	route, gateway := busyRoute(1).Routes[0].Source.ObjectRef, inStorefront("Gateway", "large").ObjectRef
+	for _, c := range []struct {
+		name    string
+		kongs   []string
+		s       *konglet.Snapshot
+		refused map[konglet.ObjectRef]string
+	}{
+		{"a route with short header values", allFlavors, busyRoute(20), nil},
+		{"a route with the longest", allFlavors, busyRoute(4096), map[konglet.ObjectRef]string{route: tooMuchConfig}},
+		{"listeners that share the most authorities", allFlavors[:1], checkingGateway("large", 512, false), nil},
+		{"listeners that differ in a few", allFlavors[:1], checkingGateway("large", 16, true), nil},
+		{"listeners that differ in the most", allFlavors[:1], checkingGateway("large", 512, true), map[konglet.ObjectRef]string{gateway: tooManyAuthorities}},
+	} {
+		for _, flavor := range c.kongs {
+			t.Run(c.name+"/"+flavor, func(t *testing.T) {
+				var before, after runtime.MemStats
+				runtime.ReadMemStats(&before)
+				d := encodeFor(t, flavor+" deploy", c.s)
+				runtime.ReadMemStats(&after)
+				// Unlike time, this measure of work does not change on a busy machine.
+				if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 100 {
+					t.Errorf("%d MiB were allocated", allocated)
+				}
+				if size := len(d.text()); size > maxObjectBytes || !maps.Equal(d.refused, c.refused) {
+					t.Errorf("the config has %d bytes, and these are refused: %v", size, d.refused)
+				}
+			})
+		}
+	}
+}
+
+func TestAGatewayWithTooManyAuthoritiesTrustsNobodyAndCostsOnlyItself(t *testing.T) {
+	s, bystander := checkingGateway("large", 512, true), checkingGateway("small", 1, false)
+	s.Gateways, s.Listeners, s.Routes = append(s.Gateways, bystander.Gateways...), append(s.Listeners, bystander.Listeners...), append(s.Routes, bystander.Routes...)
+	d := encodeFor(t, "expressions deploy", s)
+	text := string(d.text())
+	if len(d.refused) != 1 || strings.Contains(text, "large0000") || !strings.Contains(text, "small0000") {
+		t.Errorf("want the authorities of the small Gateway alone; refused: %v", d.refused)
+	}
+	turnsAllAway := func(e entity) bool {
+		return e.owner.Name == "large" && strings.Contains(string(e.json), `{[\"nobody\"]=true}`)
+	}
+	if !slices.ContainsFunc(d.of(pluginList), turnsAllAway) {
+		t.Error("the large Gateway's route does not turn every client away")
 	}
 }
 

@@ -36,14 +36,42 @@ func indexTLS(gateways []*konglet.Gateway) tlsIndex {
 		if g.ClientCertificate != nil {
 			x.shown[konglet.Key{Namespace: g.Source.Namespace, Name: g.Source.Name}] = g.ClientCertificate
 		}
-		for i := range g.Listeners {
+		names, _ := trustsOf(g)
+		for i, name := range names {
 			l := &g.Listeners[i]
 			if v := l.ClientValidation; v != nil && !v.InsecureFallback && x.required[siteOf(l.Listener)] == "" {
-				x.required[siteOf(l.Listener)] = trustName(authoritiesPEM(v))
+				x.required[siteOf(l.Listener)] = name
 			}
 		}
 	}
 	return x
+}
+
+// trustsOf returns the name of each listener's authorities, and their text by name. If those are
+// past the budget it returns no texts, and a name that no client is ever given.
+func trustsOf(g *konglet.Gateway) (names []string, texts map[string]string) {
+	names, texts = make([]string, len(g.Listeners)), map[string]string{}
+	samePEM := func(a, b *konglet.CACertificate) bool { return a.PEM == b.PEM }
+	var last []*konglet.CACertificate
+	var name string
+	var size int
+	for i := range g.Listeners {
+		v := g.Listeners[i].ClientValidation
+		if v == nil {
+			continue
+		}
+		// Most listeners have the Gateway's default, which is too long to digest for each.
+		if name == "" || !slices.EqualFunc(v.CACertificates, last, samePEM) {
+			text := authoritiesPEM(v)
+			last, name = v.CACertificates, trustName(text)
+			size, texts[name] = size+len(text)-len(texts[name]), text
+		}
+		if size > maxAuthorityBytes {
+			return slices.Repeat([]string{"nobody"}, len(names)), nil
+		}
+		names[i] = name
+	}
+	return names, texts
 }
 
 func authoritiesPEM(v *konglet.ClientValidation) string {
@@ -112,21 +140,20 @@ func (e *encoder) misdirectedCode(listeners []*konglet.Listener) string {
 // clientCode returns lua/handshake.lua and lua/verdict.lua, or "" if no listener checks its clients.
 // Where listeners share a hostname, one that turns clients away comes first, and then the oldest.
 func (e *encoder) clientCode(gateways []*konglet.Gateway) (handshake, verdict string) {
-	table, authorities, trusts := hostTable{}, map[string]string{}, map[listenerSite]string{}
+	table, authorities := hostTable{}, map[string]string{}
 	for _, fallback := range []bool{false, true} {
 		for _, g := range gateways {
-			for i := range g.Listeners {
+			names, texts := trustsOf(g)
+			if texts == nil {
+				keepFirst(e.document.refused, objectFault{g.Source.ObjectRef, tooManyAuthorities})
+				continue
+			}
+			for i, name := range names {
 				l := &g.Listeners[i]
-				v, at := l.ClientValidation, siteOf(l.Listener)
-				if v == nil || v.InsecureFallback != fallback || len(v.CACertificates) == 0 {
-					continue
+				if v := l.ClientValidation; v != nil && v.InsecureFallback == fallback && len(v.CACertificates) > 0 {
+					authorities[name] = texts[name]
+					table.add(e.ownPorts(l.Listener), l.Hostname, name)
 				}
-				if trusts[at] == "" {
-					text := authoritiesPEM(v)
-					trusts[at] = trustName(text)
-					authorities[trusts[at]] = text
-				}
-				table.add(e.ownPorts(l.Listener), l.Hostname, trusts[at])
 			}
 		}
 	}
