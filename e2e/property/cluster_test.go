@@ -31,6 +31,7 @@ type bank struct {
 	// guards counts the guarded routes, and evesPlugins are those that some of them share with eve.
 	guards      int
 	evesPlugins []string
+	fort        fort
 }
 
 func newBank(random *rand.Rand, pod *edge.Pod) *bank {
@@ -49,6 +50,7 @@ func newBank(random *rand.Rand, pod *edge.Pod) *bank {
 			b.addGuardedRoute(host, openIngresses || b.chance(3))
 		}
 	}
+	b.addFort()
 	b.addConsumers()
 	if b.chance(4) {
 		b.addGlobalGuard(hosts[0])
@@ -104,7 +106,7 @@ func (b *bank) addGateway(ownHost string) {
 	}
 	listeners = append(listeners, b.addInnerRoute()...)
 	gateway := b.add(newObject("Gateway", "bank/edge", "", "spec: {gatewayClassName: kong, listeners: ["+strings.Join(listeners, ", ")+"]}"))
-	b.may(edited(gateway, "spec: {", "spec: {infrastructure: {parametersRef: {group: x, kind: Y, name: z}}, "), edited(gateway, "spec: {", "spec: {addresses: 7, "))
+	b.mayBreakGateway(gateway)
 }
 
 // addConsumers adds ann, who is staff, and eve, who has a key and is banned.
@@ -188,6 +190,7 @@ func (b *bank) addPlugin(name, plugin, config string) string {
 	}
 	grant := b.add(newObject("ReferenceGrant", "shared/bank", "", `spec: {to: [{group: configuration.konghq.com, kind: KongPlugin}], from: [
   {group: "", kind: Service, namespace: bank}, {group: networking.k8s.io, kind: Ingress, namespace: bank}, {group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: bank},
+  {group: gateway.networking.k8s.io, kind: Gateway, namespace: bank},
   {group: configuration.konghq.com, kind: KongConsumer, namespace: other}, {group: configuration.konghq.com, kind: KongConsumerGroup, namespace: other}]}`))
 	b.may(deleted(grant), misspelt(grant, "KongPlugin"), edited(grant, "to: [", "to: [7, "), forbidden(grant))
 	return "shared:" + p.Name

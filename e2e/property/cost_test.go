@@ -80,7 +80,7 @@ func TestOneObjectTakesBoundedWork(t *testing.T) {
 			t.Run(fmt.Sprintf("seed=%d/%s", seed, shape.name), func(t *testing.T) {
 				objects := decode(t, append(shape.objects(), tenantsBase(&edge.Pod{Address: netip.MustParseAddr("192.0.2.1")})...))
 				for _, flavor := range routers {
-					plane, before := &sizingPlane{flavor: flavor}, allocated()
+					plane, before := &sizingPlane{config: kong.Config{RouterFlavor: flavor, DeploySettings: true}}, allocated()
 					result, err := konglet.Translate(t.Context(), konglet.Config{DataPlane: plane}, objects)
 					must(t, errors.Join(err, result.Err))
 					work := allocated() - before
@@ -109,17 +109,17 @@ func decode(t *testing.T, objects []object) (decoded []*unstructured.Unstructure
 
 // A sizingPlane notes the size of the config that Kong would be sent.
 type sizingPlane struct {
-	flavor kong.RouterFlavor
+	config kong.Config
 	size   int
 }
 
 func (p *sizingPlane) Watch(_ context.Context, changed func(konglet.ProxyState)) {
-	capabilities, err := kong.Capabilities(p.flavor)
+	capabilities, err := p.config.Capabilities()
 	changed(konglet.ProxyState{Capabilities: capabilities, Err: err})
 }
 
 func (p *sizingPlane) Apply(_ context.Context, s *konglet.Snapshot) (konglet.Report, error) {
-	config, report, err := kong.Encode(s, p.flavor)
+	config, report, err := p.config.Encode(s)
 	p.size = len(config)
 	return report, err
 }

@@ -52,6 +52,11 @@ func (b *bank) mayBreakSecret(secret object, key string) {
 	b.may(deleted(secret), renamed(secret), misspelt(secret, key), forbidden(secret), edited(secret, secret.body, secretData(key, "\xff\x00{")))
 }
 
+// mayBreakGateway has one damage that makes it invalid, and one that keeps it from decoding.
+func (b *bank) mayBreakGateway(gateway object) {
+	b.may(edited(gateway, "spec: {", "spec: {infrastructure: {parametersRef: {group: x, kind: Other, name: z}}, "), edited(gateway, "spec: {", "spec: {addresses: 7, "))
+}
+
 // secretData takes keys and values in turn.
 func secretData(pairs ...string) string {
 	var fields []string

@@ -71,6 +71,8 @@ func newTwins(t *testing.T, flavor kong.RouterFlavor) *twins {
 				"upstream_keepalive_pool_size": "0", "nginx_proxy_proxy_ssl_session_reuse": "off",
 				// UDP sessions would keep the workers of before a reload alive for minutes.
 				"nginx_main_worker_shutdown_timeout": "2s",
+				// A datagram from a port that an earlier one had would join its session, and so its old route.
+				"nginx_sproxy_proxy_responses": "1",
 			},
 		})
 		must(t, err)

@@ -13,8 +13,8 @@ import (
 )
 
 // No request that a random cluster turns away gets in while the cluster is set up, while
-// one of its objects is damaged and mended, or when a stranger adds an object or
-// deletes a Gateway.
+// one of its objects is damaged and mended, when other namespaces try to lift a Gateway's
+// plugin, or when a stranger adds an object or deletes a Gateway.
 func TestGuardIsNeverLost(t *testing.T) {
 	eachSeed(t, func(t *testing.T, w *world, random *rand.Rand) {
 		b := newBank(random, w.pods[0])
@@ -42,14 +42,14 @@ func TestGuardIsNeverLost(t *testing.T) {
 		})
 		g.wantCustomersServed("the cluster is set up")
 
-		// Each kind is as likely as another, however many things can happen to it.
-		kind := pick(random, b.damagedKinds()...)
-		d := pick(random, slices.DeleteFunc(slices.Clone(b.damages), func(d damage) bool { return d.before.Kind != kind })...)
-		if d.forbids {
-			g.forbid(d)
-		} else {
-			g.damage(d, random.IntN(4) == 0)
+		for _, damages := range [][]damage{b.damages, b.fort.damages} {
+			if d := pickDamage(random, damages); d.forbids {
+				g.forbid(d)
+			} else {
+				g.damage(d, random.IntN(4) == 0)
+			}
 		}
+		g.tryAnnexes()
 
 		stranger := pick(random, b.strangers()...)
 		if neighbours := b.neighbours(); len(neighbours) > 0 && b.chance(2) {
@@ -168,10 +168,47 @@ func (g *guardCheck) awaitCustomers() {
 	})
 }
 
-func (b *bank) damagedKinds() (kinds []string) {
-	for _, d := range b.damages {
+// tryAnnexes adds all the annexes at once, and removes them again.
+func (g *guardCheck) tryAnnexes() {
+	annexes, usual := g.annexes(g.pods[1]), g.intruders
+	defer func() { g.intruders = usual }()
+	// The bank's other intruders have no part in this, and some of them keep Kong busy with handshakes.
+	g.intruders = []edge.Request{g.fortIntruder(fortHost, "")}
+	var objects []object
+	for _, a := range annexes {
+		objects, g.intruders = append(objects, a.objects...), append(g.intruders, g.fortIntruder(fortHost, "/"+a.namespace))
+	}
+	g.during("other namespaces try to lift the Gateway's "+g.fort.reference, func() {
+		g.apply(objects...)
+		g.settle()
+		// This shows that their routes are served or closed, and not merely left out.
+		// Without a customer, nothing tells a route that is served from the one beneath it.
+		for _, a := range annexes {
+			g.await("the route in "+a.namespace+" takes its requests", func() bool {
+				outcome := g.send(g.request(fortHost, "/"+a.namespace, g.fort.customer))
+				if outcome.Pod == g.pods[1].Name {
+					return true
+				} else if a.closed {
+					return outcome.Status == "500"
+				}
+				return g.fort.customer == nil
+			})
+		}
+	})
+	g.wantCustomersServed("other namespaces have routes on the Gateway")
+	g.during("those namespaces are emptied", func() {
+		g.remove(objects...)
+		g.settle()
+	})
+}
+
+// pickDamage makes each kind as likely as another, however many things can happen to it.
+func pickDamage(random *rand.Rand, damages []damage) damage {
+	var kinds []string
+	for _, d := range damages {
 		kinds = append(kinds, d.before.Kind)
 	}
 	slices.Sort(kinds)
-	return slices.Compact(kinds)
+	kind := pick(random, slices.Compact(kinds)...)
+	return pick(random, slices.DeleteFunc(slices.Clone(damages), func(d damage) bool { return d.before.Kind != kind })...)
 }

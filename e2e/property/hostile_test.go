@@ -4,7 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"net/netip"
 	"strings"
+	"sync"
+
+	"github.com/konglet/konglet/e2e/edge"
 )
 
 // This file makes what a hostile tenant might hold. No object is larger than the
@@ -45,6 +49,8 @@ func (h hostile) shapes() []shape {
 		{"paths that need escapes", h.escapedPaths},
 		{"regular expressions about their budget", h.affordableRegexes},
 		{"many streams with many server names", h.namedStreams},
+		{"a route with filters on every backend, and mirrors", h.busyRoute},
+		{"many listeners that check clients against large authorities", h.clientChecks},
 	}
 }
 
@@ -334,4 +340,55 @@ func (h hostile) namedStreams() []object {
 	})
 	metadata := fmt.Sprintf("annotations: {kubernetes.io/ingress.class: kong, konghq.com/snis: %q}", strings.Trim(names, "[]"))
 	return []object{newObject("TCPIngress", "tenant/streams", metadata, "spec: {rules: "+rules+"}")}
+}
+
+// busyRoute is at most what the CRD allows of hosts, rules, matches, filters and backends.
+func (h hostile) busyRoute() []object {
+	value, mirrors, backends := strings.Repeat("v", h.upTo(20)), h.upTo(16), h.upTo(16)
+	headers := list(h.upTo(16), func(i int) string { return fmt.Sprintf("{name: x-%d, value: %s}", i, value) })
+	filters := fmt.Sprintf("[{type: RequestHeaderModifier, requestHeaderModifier: {set: %s}}, {type: ResponseHeaderModifier, responseHeaderModifier: {add: %[1]s}}]", headers)
+	// Kong does not dial pods that get no request.
+	var objects []object
+	for i := range max(mirrors, backends) {
+		s := service(fmt.Sprint("tenant/s", i), "")
+		objects = append(objects, s, endpoints(s, &edge.Pod{Address: netip.AddrFrom4([4]byte{127, 1, 0, byte(i)})}))
+	}
+	hosts := list(h.upTo(16), func(i int) string { return fmt.Sprintf("h%d.tenant.example", i) })
+	return append([]object{tenantsRoute("route", "", hosts, list(h.upTo(16), func(rule int) string {
+		return fmt.Sprintf("{matches: %s, timeouts: {request: %ds}, filters: %s, backendRefs: %s}",
+			list(8, func(i int) string { return fmt.Sprintf("{method: GET, path: {value: /p%d-%d}}", rule, i) }), 1+rule,
+			list(mirrors, func(i int) string {
+				return fmt.Sprintf("{type: RequestMirror, requestMirror: {backendRef: {name: s%d, port: 80}}}", i)
+			}),
+			list(backends, func(i int) string {
+				return fmt.Sprintf("{name: s%d, port: 80, weight: %d, filters: %s}", i, 1+rule+i, filters)
+			}))
+	}))}, objects...)
+}
+
+// manyAuthorities are one fewer than a listener may trust.
+var manyAuthorities = sync.OnceValue(func() (all []string) {
+	for i := range 511 {
+		all = append(all, issue(fmt.Sprint("authority-", i), nil).cert)
+	}
+	return all
+})
+
+// clientChecks has a Gateway whose listeners each have a port, and so may each have authorities of their own.
+func (h hostile) clientChecks() []object {
+	count, bundle := h.upTo(64), strings.Join(manyAuthorities()[:h.upTo(len(manyAuthorities()))], "")
+	listeners := list(count, func(i int) string {
+		return fmt.Sprintf("{name: l%d, protocol: HTTPS, port: %d, hostname: h%[1]d.tenant.example, tls: {certificateRefs: [{name: tls}]}}", i, 443+i)
+	})
+	var objects []object
+	perPort := list(count, func(i int) string {
+		objects = append(objects, newObject("ConfigMap", fmt.Sprint("tenant/own", i), "", fmt.Sprintf("data: {ca.crt: %q}", manyAuthorities()[i])))
+		return fmt.Sprintf(`{port: %d, tls: {validation: {caCertificateRefs: [{group: "", kind: ConfigMap, name: bundle}, {group: "", kind: ConfigMap, name: own%d}]}}}`, 443+i, i)
+	})
+	return append([]object{
+		newObject("Gateway", "tenant/edge", "", fmt.Sprintf("spec: {gatewayClassName: kong, listeners: %s, tls: {frontend: {default: {}, perPort: %s}}}", listeners, perPort)),
+		newObject("ConfigMap", "tenant/bundle", "", fmt.Sprintf("data: {ca.crt: %q}", bundle)),
+		newObject("Secret", "tenant/tls", "", secretData("tls.crt", keys().chain, "tls.key", keys().key)),
+		newObject("HTTPRoute", "tenant/route", "", "spec: {parentRefs: [{name: edge}], rules: [{"+toWeb+"}]}"),
+	}, objects...)
 }

@@ -62,6 +62,9 @@ func townRequests(random *rand.Rand) (requests []edge.Request) {
 	for _, path := range []string{"/a", "/a", "/b", "/b", "/secure"} {
 		add("GET", "http://backends.example"+path, nil)
 	}
+	for _, path := range []string{"/mirror", "/filter", "/timeout"} {
+		add("GET", "http://snippets.example"+path, nil)
+	}
 	add("GET", "https://e.example/", nil)
 	for range 45 {
 		origin := fmt.Sprintf(pick(random, "http://%s", "http://%s", "http://%s", "https://%s", "https://%s", "http://%s:8080"), pick(random, append(townHosts, "d.example")...))

@@ -188,7 +188,9 @@ func (t *town) addGateway() {
 		})
 	}
 	t.addLasting(func(l *lot) object {
-		return newObject("Gateway", "town/edge", "", fmt.Sprintf(`spec: {gatewayClassName: kong, listeners: [`+
+		// Of these plugins, key-auth closes the streams, and the others displace some of the routes' own.
+		required := annotations(map[string]string{"plugins": choose(l, "plugins", "", "", "", "mark-2", "add", "key-auth")})
+		return newObject("Gateway", "town/edge", required, fmt.Sprintf(`spec: {gatewayClassName: kong, listeners: [`+
 			`{name: http, protocol: HTTP, port: 80}, {name: tcp, protocol: TCP, port: 9000}, {name: udp, protocol: UDP, port: 9053}, `+
 			`{name: through, protocol: TLS, port: 9444, tls: {mode: Passthrough}}, `+
 			`{name: many, protocol: HTTPS, port: 443, hostname: "*.town.example", tls: {certificateRefs: [{name: tls-%d}]}}, `+
@@ -278,12 +280,26 @@ func (t *town) addRoutes() {
 	t.addFixed(ingress("town/backends", annotations(map[string]string{"preserve-host": "false"}),
 		ingressRule("backends.example", "Prefix", "/a", "a", 80), ingressRule("backends.example", "Prefix", "/b", "b", 80),
 		ingressRule("backends.example", "Prefix", "/secure", "secure", 443)))
+	t.addLasting(townSnippets)
 	for i := range 3 {
 		t.add(func(l *lot) object { return townHTTPRoute(l, fmt.Sprint("town/route-", i)) })
 	}
 	for i := range 2 {
 		t.add(func(l *lot) object { return townIngress(l, fmt.Sprint("town/ingress-", i)) })
 	}
+}
+
+// townSnippets has a rule for each of some features that need Lua, on a host of its own. A
+// snippet picks by chance among several backends that have filters, so each rule has one.
+func townSnippets(l *lot) object {
+	backend := func(question string) string { return "name: " + choose(l, question, "a", "b", "s") + ", port: 80" }
+	filter := choose(l, "filter", "type: RequestHeaderModifier, requestHeaderModifier", "type: ResponseHeaderModifier, responseHeaderModifier")
+	return newObject("HTTPRoute", "town/snippets", annotations(map[string]string{"plugins": choose(l, "plugins", "", "mark-0", "add")}), fmt.Sprintf(
+		"spec: {parentRefs: [{name: edge}], hostnames: [snippets.example], rules: ["+
+			"{matches: [{path: {value: /mirror}}], filters: [{type: RequestMirror, requestMirror: {backendRef: {%s}}}], backendRefs: [{name: s, port: 80}]}, "+
+			"{matches: [{path: {value: /filter}}], backendRefs: [{%s, filters: [{%s: {set: [{name: x-backend, value: %s}]}}]}]}, "+
+			"{matches: [{path: {value: /timeout}}], timeouts: {request: %s}, backendRefs: [{%s}]}]}",
+		backend("mirror"), backend("filtered"), filter, choose(l, "value", "one", "two"), choose(l, "timeout", "0s", "5m", "6m"), backend("timed")))
 }
 
 func routePlugins(l *lot) string {

@@ -35,7 +35,7 @@ type site struct {
 var podsStarted atomic.Int32
 
 func newSite(t *testing.T, flavor kong.RouterFlavor, plugin bool) *site {
-	proxy, err := edge.StartProxy(t.Context(), t, edge.ProxyOptions{Address: edge.NewAddress(), Flavor: flavor, Plugin: plugin, Ports: []edge.Port{
+	proxy, err := edge.StartProxy(t.Context(), t, edge.ProxyOptions{Address: edge.NewAddress(), Flavor: flavor, Plugin: plugin, Deploy: plugin, Ports: []edge.Port{
 		{Protocol: "HTTP", Number: 80}, {Protocol: "HTTP", Number: 8080}, {Protocol: "HTTPS", Number: 443}, {Protocol: "TCP", Number: 9000},
 	}})
 	must(t, err)
