@@ -96,10 +96,6 @@ func nextBase(base, held *Snapshot) *Snapshot {
 	return &next
 }
 
-func compareRefs(a, b ObjectRef) int {
-	return cmp.Or(compareKeys(a.key(), b.key()), cmp.Compare(a.Kind, b.Kind))
-}
-
 // exceeds reports whether r has an entrance that old lacks, or lets more through one.
 func (r reach) exceeds(old reach) bool {
 	return r.anyEntrance(old, func(rule, before *Rule) bool { return before == nil || letsMoreIn(rule, before) })

@@ -72,7 +72,15 @@ func compareBools(a, b bool) int {
 
 // compareAge settles conflicts: the older object first, then by namespace and name.
 func compareAge[T Object](a, b T) int {
-	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), compareKeys(keyOf(a), keyOf(b)))
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), compareRefs(refOf("", a), refOf("", b)))
+}
+
+// compareRefs goes by the text "namespace/name", as Gateway API does. So shop-eu comes before shop.
+func compareRefs(a, b ObjectRef) int {
+	if a.Namespace != b.Namespace {
+		return cmp.Compare(a.Namespace+"/", b.Namespace+"/")
+	}
+	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }
 
 // An ObjectRef names a Kubernetes object.

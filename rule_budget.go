@@ -28,6 +28,9 @@ const (
 	maxChainBytes = 128 << 10
 	// maxCAs is for one bundle, and for all that one backend trusts.
 	maxCAs = 512
+	// maxSubjectBytes is for the CAs that a listener checks clients against. A handshake lists
+	// their names, and fails past 64 KiB, for whoever else shares the port too.
+	maxSubjectBytes = 48 << 10
 
 	maxAnnotationBytes   = 64 << 10
 	maxListItems         = 256

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // A shape is an input that can be made at any size.
@@ -221,6 +223,22 @@ func TestObjectPastItsBudgetIsRefusedByNameAndKeepsItsGuard(t *testing.T) {
 	}
 }
 
+func TestListenerIsRefusedIfAHandshakeCouldNotListItsCAs(t *testing.T) {
+	for subjectBytes, over := range map[int]bool{400: false, 500: true} {
+		c := cluster{loadScenario(t, "testdata/resolve/base.yaml"), t}
+		c.Features = []gatewayv1.FeatureName{featureClientValidation}
+		c.keyPair("cert", "")
+		c.put(kindConfigMap, "ca", "", `"data": {"ca.crt": %s}`, toJSON(strings.Repeat(testPEM(t, "$CA_"+strings.Repeat("a", subjectBytes)), 100)))
+		c.put(kindGateway, "checking", "", `"spec": {"gatewayClassName": "kong",
+			"tls": {"frontend": {"default": {"validation": {"caCertificateRefs": [{"group": "", "kind": "ConfigMap", "name": "ca"}]}}}},
+			"listeners": [{"name": "https", "protocol": "HTTPS", "port": 443, "tls": {"certificateRefs": [{"name": "cert"}]}}]}`)
+		said := fmt.Sprint(c.resolve(t, c.objects).verdictOn(c.objects[len(c.objects)-1].ref, outcome{}).faults)
+		if strings.Contains(said, "subjects") != over || (said != "[]") != over {
+			t.Errorf("with subjects of %d bytes, the Gateway is told %s", subjectBytes, said)
+		}
+	}
+}
+
 func TestWhatIsSaidOfOneObjectIsBounded(t *testing.T) {
 	c := cluster{newScenario(), t}
 	c.put(kindIngress, "a", "", `"spec": {"rules": [{"http": {"paths": [%s]}}]}`,
@@ -246,6 +264,7 @@ func TestBudgetsAreInTheManual(t *testing.T) {
 		fmt.Sprintf("%d KiB for each key", maxCredentialBytes>>10),
 		fmt.Sprintf("%d KiB of chain and %d KiB of key", maxChainBytes>>10, maxKeyBytes>>10),
 		fmt.Sprintf("%d certificates", maxCAs),
+		fmt.Sprintf("%d KiB of subjects", maxSubjectBytes>>10),
 		fmt.Sprintf("%d KiB and %d items", maxAnnotationBytes>>10, maxListItems),
 		fmt.Sprintf("%d ports", maxServicePorts),
 		fmt.Sprintf("%d for headers", maxHeaderAnnotations),

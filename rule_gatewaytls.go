@@ -2,6 +2,8 @@ package konglet
 
 import (
 	"cmp"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"slices"
 
@@ -97,14 +99,15 @@ func (l *listener) readClientValidation(v *view, gateway Source, spec *gatewayv1
 		return
 	}
 	var cas []*CACertificate
+	var nameBytes int
 	for _, ref := range spec.CACertificateRefs {
 		found, problem := v.frontendCAs(gateway, defaultsTo("", "", gateway.Namespace).read(&ref.Group, &ref.Kind, ref.Namespace, ref.Name))
-		cas = append(cas, found...)
+		cas, nameBytes = append(cas, found...), nameBytes+v.subjectBytes(found)
 		if found == nil && isTrue(l.resolved) {
 			l.resolved = problem
 		}
 	}
-	if err := within(len(cas), maxCAs, "CA certificates"); err != nil {
+	if err := cmp.Or(within(len(cas), maxCAs, "CA certificates"), within(nameBytes, maxSubjectBytes, "bytes in the subjects of its CAs")); err != nil {
 		l.accepted = conditionFalse(conditionAccepted, reasonInvalid, "tls.frontend: "+err.Error())
 		return
 	}
@@ -113,6 +116,24 @@ func (l *listener) readClientValidation(v *view, gateway Source, spec *gatewayv1
 		return
 	}
 	l.clientValidation = &ClientValidation{CACertificates: cas, InsecureFallback: mode == gatewayv1.AllowInsecureFallback}
+}
+
+// subjectBytes is the room that the names of one bundle's authorities take in a handshake.
+func (v *view) subjectBytes(bundle []*CACertificate) int {
+	if len(bundle) == 0 {
+		return 0
+	}
+	ref := bundle[0].Source.ObjectRef
+	return derive(v, derivedName("the size of the subjects", ref), func(v *view) (size int) {
+		cas, _ := v.caBundle(ref)
+		for _, ca := range cas {
+			block, _ := pem.Decode([]byte(ca.PEM))
+			if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
+				size += len(certificate.RawSubject)
+			}
+		}
+		return size
+	})
 }
 
 // frontendCAs follows a caCertificateRef. If that fails, it returns a false ResolvedRefs.

@@ -46,6 +46,7 @@ type encoder struct {
 	started   time.Time
 	document  *document
 	trusts    []trust
+	portUses  []portUse
 	splits    splitTally
 	copies    copyTally
 	endpoints endpointIndex
@@ -102,6 +103,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 
 	e.includeAll(e.ordered)
 	e.warnOfSharedPools()
+	e.warnOfMixedVersions()
 
 	d, entities := e.document, e.lists.join()
 	if err != nil {
@@ -124,7 +126,7 @@ func (e *encoder) encode(s *konglet.Snapshot, aside map[konglet.ObjectRef]string
 func (e *encoder) reset(s *konglet.Snapshot, aside map[konglet.ObjectRef]string) {
 	e.started = e.now()
 	e.document = &document{refused: maps.Collect(maps.All(aside)), warnings: map[konglet.ObjectRef]string{}, pieces: map[uint64]bool{}}
-	e.trusts, e.splits = nil, splitTally{map[string]int{}, map[[2]string]bool{}}
+	e.trusts, e.portUses, e.splits = nil, nil, splitTally{map[string]int{}, map[[2]string]bool{}}
 	e.copies, e.endpoints = copyTally{}, indexEndpoints(s.Endpoints)
 	e.nameBytes, e.room = make(map[uint64]int64, len(e.nameBytes)), math.MaxInt64
 	e.mostNameBytes = 0
@@ -232,7 +234,7 @@ func (e *encoder) includeNotes(notes *partNotes) {
 	for _, piece := range notes.pieces {
 		e.document.pieces[piece] = true
 	}
-	e.trusts = append(e.trusts, notes.trusts...)
+	e.trusts, e.portUses = append(e.trusts, notes.trusts...), append(e.portUses, notes.portUses...)
 	keepFirst(e.document.refused, notes.refusals...)
 	keepFirst(e.document.warnings, notes.warnings...)
 }

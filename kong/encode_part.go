@@ -43,7 +43,8 @@ type part struct {
 
 // partNotes are what few parts have. They are kept apart since every Snapshot visits every part.
 type partNotes struct {
-	trusts []trust
+	trusts   []trust
+	portUses []portUse
 	// pieces are the refused ones that the part does without.
 	pieces             []uint64
 	refusals, warnings []objectFault

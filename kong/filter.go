@@ -69,6 +69,7 @@ func (p profile) planFilters(r *konglet.Route, rule *konglet.Rule, s *servicePla
 		err = f.redirect(r, rule)
 	} else {
 		err = cmp.Or(f.request(r, rule, s), f.holdHeaders(rule), f.backendFilters(s))
+		f.sendH2C(s)
 		f.location(r, rule, s)
 		f.deadline(rule)
 	}
@@ -86,16 +87,20 @@ func (f *filterPlan) finish(s *servicePlan) {
 	if s.keepsHost {
 		f.add(postFunction, "access", luaCode(servernameLua, "name="+luaString(s.serverName)))
 	}
-	if s.h2c {
-		// A grpc service can have no path, so the snippet puts it before the request's.
-		prefix := s.Path
-		if f.setsPath {
-			prefix = ""
-		}
-		s.Path = ""
-		f.add(postFunction, "access", luaCode(h2cLua, "prefix="+luaString(prefix)))
-	}
 	f.separatePools(s)
+}
+
+// sendH2C moves a service's path into a snippet, since a grpc service can have none.
+func (f *filterPlan) sendH2C(s *servicePlan) {
+	if !s.h2c {
+		return
+	}
+	prefix := s.Path
+	if f.setsPath {
+		prefix = ""
+	}
+	s.Path = ""
+	f.add(postFunction, "access", luaCode(h2cLua, "prefix="+luaString(prefix)))
 }
 
 // bundled uses a bundled plugin, if that is installed and displaces nothing.
@@ -221,9 +226,10 @@ func (f *filterPlan) requestHeaders(rule *konglet.Rule, s *servicePlan) (gateway
 	return headers, nil
 }
 
-// isKongsRequestHeader reports the headers that Kong writes after every plugin has run.
+// isKongsRequestHeader reports the headers that Kong writes after every plugin has run, and the
+// two that frame a body. To change those could have a backend read a body as a further request.
 func isKongsRequestHeader(name string) bool {
-	return slices.Contains([]string{"host", "connection", "te", "via", "x-real-ip", "x-kong-request-id"}, strings.ToLower(name))
+	return subset([]string{strings.ToLower(name)}, "host", "connection", "te", "via", "x-real-ip", "x-kong-request-id", "content-length", "transfer-encoding")
 }
 
 func withoutHeaders(f gatewayv1.HTTPHeaderFilter, drop func(name string) bool) gatewayv1.HTTPHeaderFilter {

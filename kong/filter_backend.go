@@ -49,11 +49,12 @@ type shareScript struct {
 }
 
 // failureOf returns the status that a share's requests must get, or zero if they go to its pods.
-func (b partBuilder) failureOf(r *konglet.Route, share *konglet.Backend) int {
+func (b partBuilder) failureOf(r *konglet.Route, s *servicePlan, share *konglet.Backend) int {
 	if !resolved(share) {
 		return b.profile.failureStatus(r)
 	}
-	if b.isIdle(share.Service) {
+	// The draw knows of no session, and would fail those that have a pod.
+	if s.session == (session{}) && b.isIdle(share.Service) {
 		return http.StatusServiceUnavailable
 	}
 	return 0
@@ -64,7 +65,7 @@ func (b partBuilder) failureOf(r *konglet.Route, share *konglet.Backend) int {
 func (b partBuilder) addShares(r *konglet.Route, s *servicePlan, f *filterPlan) {
 	failures := make([]int, len(s.shares))
 	for i := 0; i < len(s.shares) && len(s.shares) > 1; i++ {
-		failures[i] = b.failureOf(r, s.shares[i])
+		failures[i] = b.failureOf(r, s, s.shares[i])
 		if s.dead.has(s.shares[i], failures[i] != 0) {
 			s.Retries = new(int32(0)) // A retry would save the requests that must fail.
 		}

@@ -53,7 +53,11 @@ func (f *filterPlan) location(r *konglet.Route, rule *konglet.Rule, s *servicePl
 	if backoff, _ := time.ParseDuration(string(ptr.Deref(retry.Backoff, ""))); backoff > 0 {
 		f.warn("retry.backoff has no effect, since nginx tries again at once")
 	}
+	sharesDeadline := whole > 0 && ptr.Deref(s.Retries, 0) > 0
 	if !f.profile.canMove(r, s) {
+		if sharesDeadline {
+			f.warn("each try gets the whole of timeouts.request, since tries share it only with nginx_proxy_include, HTTP/1.1 and buffering")
+		}
 		if len(retry.Codes) > 0 {
 			f.warn("only failed connections and timeouts are retried, since the backend takes HTTP/2 or the route turns buffering off")
 		}
@@ -67,7 +71,6 @@ func (f *filterPlan) location(r *konglet.Route, rule *konglet.Rule, s *servicePl
 			f.warn("the status %d is not retried, since only 500, 502, 503 and 504 can be", code)
 		}
 	}
-	sharesDeadline := whole > 0 && ptr.Deref(s.Retries, 0) > 0
 	if location == "@konglet" && !sharesDeadline && !s.keepsHost {
 		return
 	}

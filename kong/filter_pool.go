@@ -6,6 +6,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/konglet/konglet"
 	"k8s.io/utils/ptr"
@@ -112,3 +113,32 @@ func (e *encoder) warnOfSharedPools() {
 }
 
 func (t trust) serverName() string { return cmp.Or(t.service.serverName, t.service.options.HostHeader) }
+
+// A portUse says by which version of HTTP a route reaches a port that is marked h2c.
+type portUse struct {
+	route   konglet.ObjectRef
+	service konglet.ServicePort
+	http2   bool
+}
+
+func (b partBuilder) notePortUses(r *konglet.Route, s *servicePlan) {
+	for _, share := range s.shares {
+		if share.Options != nil && strings.EqualFold(share.Options.AppProtocol, h2c) && subset([]string{s.Protocol}, "", "grpc") {
+			b.part.note().portUses = append(b.part.note().portUses, portUse{r.Source.ObjectRef, share.Service, s.Protocol == "grpc"})
+		}
+	}
+}
+
+// warnOfMixedVersions is for a fault that no snippet can mend: Kong has one pool for both.
+func (e *encoder) warnOfMixedVersions() {
+	spoken := map[portUse]bool{}
+	for _, d := range e.portUses {
+		spoken[portUse{service: d.service, http2: d.http2}] = true
+	}
+	for _, d := range e.portUses {
+		if spoken[portUse{service: d.service, http2: !d.http2}] {
+			keepFirst(e.document.warnings, objectFault{d.route, fmt.Sprintf("Service %s/%s is reached by both HTTP/1.1 and HTTP/2 on one port, and Kong mixes up "+
+				"those connections; use two ports, or set upstream_keepalive_pool_size to 0", d.service.Namespace, d.service.Name)})
+		}
+	}
+}

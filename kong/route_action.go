@@ -106,6 +106,7 @@ func (b partBuilder) tryAction(r *konglet.Route, rule *konglet.Rule) (*action, e
 		b.addMirrors(r, rule, service, filters)
 		b.addShares(r, service, filters)
 		filters.finish(service)
+		b.notePortUses(r, service)
 	}
 	if err := b.addFilters(r, a, filters); err != nil {
 		return nil, err

@@ -146,6 +146,15 @@ func valueTerm(field string, v konglet.ValueMatch, ignoreCase bool) string {
 	return predicate("any("+field+")", "==", v.Value)
 }
 
+// itemTerm holds if a list with commas has an item. A regex would cost Kong far more to compile.
+func itemTerm(field, item string) string {
+	terms := []string{predicate(field, "==", item), predicate(field, "^=", item+",")}
+	for _, before := range []string{",", " "} {
+		terms = append(terms, predicate(field, "=^", before+item), predicate(field, "contains", before+item+","))
+	}
+	return anyOf(terms...)
+}
+
 // expression returns the condition of an HTTP or gRPC route.
 //
 // For a request that is not in its cache, Kong tries every route in turn, and spends the
@@ -186,8 +195,8 @@ func (p profile) matcherTerms(m *matcher) (terms []string) {
 	for _, h := range m.headers {
 		field := "http.headers." + strings.ReplaceAll(h.name, "-", "_")
 		terms = append(terms, anyValue(h.values, func(v konglet.ValueMatch) string {
-			if h.within {
-				return predicate("any(lower("+field+"))", "contains", v.Value)
+			if h.listed {
+				return itemTerm("any(lower("+field+"))", v.Value)
 			}
 			return valueTerm(field, v, h.ignoreCase)
 		}))

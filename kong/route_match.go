@@ -43,8 +43,8 @@ type headerTest struct {
 	name       string
 	values     []konglet.ValueMatch
 	ignoreCase bool
-	// within has the test hold if the header has one of the values anywhere in it.
-	within bool
+	// listed takes the header for a list with commas, of which one of the values must be an item.
+	listed bool
 }
 
 const useExpressions = "set router_flavor to expressions"

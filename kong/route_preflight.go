@@ -19,7 +19,7 @@ func (b partBuilder) preflights(r *konglet.Route, m draftMatch, hosts []virtualH
 	// It keeps the match's rank and loses ties, so that a rule for OPTIONS comes first.
 	m.matcher = &matcher{path: own.path, query: own.query, snis: own.snis, rank: own.rank, methods: []string{http.MethodOptions}, ties: losesTies}
 	for _, h := range own.headers {
-		named := headerTest{name: "access-control-request-headers", values: []konglet.ValueMatch{{Value: h.name}}, ignoreCase: true, within: true}
+		named := headerTest{name: "access-control-request-headers", values: []konglet.ValueMatch{{Value: h.name}}, ignoreCase: true, listed: true}
 		m.matcher.headers = append(m.matcher.headers, named)
 	}
 	if len(own.methods) > 0 {

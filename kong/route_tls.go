@@ -114,12 +114,26 @@ func (t hostTable) add(ports []int32, hostname, value string) {
 func (t hostTable) lua(fewest int) (fields []string) {
 	for _, port := range slices.Sorted(maps.Keys(t)) {
 		hosts := maps.Clone(t[port])
-		maps.Copy(hosts, t[anyPort])
+		for hostname, value := range t[anyPort] {
+			hosts[hostname] = cmp.Or(value, hosts[hostname])
+		}
 		if len(hosts) >= fewest {
 			fields = append(fields, fmt.Sprintf("[%d]=%s", port, luaTable(luaEntries(hosts)...)))
 		}
 	}
 	return fields
+}
+
+// covers reports whether some hostname with a value takes in another, on any port.
+func (t hostTable) covers(hostname string) bool {
+	for name := range covering(hostname) {
+		for _, hosts := range t {
+			if hosts[name] != "" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // misdirectedCode returns lua/misdirected.lua, or "" if no port has two HTTPS listeners. The
@@ -160,8 +174,17 @@ func (e *encoder) clientCode(gateways []*konglet.Gateway) (handshake, verdict st
 	if len(table) == 0 || !e.profile.checksClients() {
 		return "", ""
 	}
+	// The clients of a listener that checks nobody must not be asked on behalf of a wider one.
+	for _, g := range gateways {
+		for i := range g.Listeners {
+			if l := &g.Listeners[i]; l.Protocol == gatewayv1.HTTPSProtocolType && l.ClientValidation == nil && table.covers(l.Hostname) {
+				table.add(e.ownPorts(l.Listener), l.Hostname, "")
+			}
+		}
+	}
 	fields := table.lua(1)
-	return luaCode(lookupLua+handshakeLua, append(fields, "authorities="+luaTable(luaEntries(authorities)...))...), luaCode(lookupLua+verdictLua, fields...)
+	fields = append(fields, fmt.Sprintf(`id="%016x"`, digest(fields...)), "authorities="+luaTable(luaEntries(authorities)...))
+	return luaCode(lookupLua+handshakeLua, fields...), luaCode(verdictLua)
 }
 
 // addClientCheck has a route turn away the clients that its listeners would. The check is on the
@@ -170,29 +193,26 @@ func (b partBuilder) addClientCheck(r *konglet.Route, f *filterPlan) error {
 	if len(b.shared.tls.required) == 0 || isStream(r) {
 		return nil
 	}
-	var trusts []string
-	var checked, open []int32
+	var admits []string
+	var checked, open []*konglet.Binding
 	for i := range r.Bindings {
-		l := r.Bindings[i].Listener
-		if trust := b.shared.tls.required[siteOf(l)]; trust != "" {
-			trusts, checked = appendNew(trusts, trust), appendNew(checked, b.ownPorts(l)...)
-		} else if l.Protocol == gatewayv1.HTTPSProtocolType {
-			open = appendNew(open, b.ownPorts(l)...)
+		binding := &r.Bindings[i]
+		switch trust := b.shared.tls.required[siteOf(binding.Listener)]; {
+		case trust != "":
+			admits, checked = appendNew(admits, trust), append(checked, binding)
+		case binding.Protocol == gatewayv1.HTTPSProtocolType:
+			open = append(open, binding)
+		default:
+			admits = appendNew(admits, "plain")
 		}
 	}
-	if len(trusts) == 0 {
+	if len(checked) == 0 {
 		return nil
 	}
-	if !b.profile.checksClients() {
+	if !b.profile.checksClients() || b.shared.markingPlugin == "" {
 		return fmt.Errorf("its listener checks clients' certificates; %s", clientsRemedy)
 	}
-	admits := trusts
-	if boundTo(r, gatewayv1.HTTPProtocolType) {
-		admits = append(admits, "plain")
-	}
-	for _, port := range b.profile.openPorts(open, checked) {
-		admits = append(admits, strconv.Itoa(int(port)))
-	}
+	admits = append(admits, b.openWays(open, checked, f)...)
 	fields := make([]string, len(admits))
 	for i, key := range admits {
 		fields[i] = "[" + luaString(key) + "]=true"
@@ -201,18 +221,52 @@ func (b partBuilder) addClientCheck(r *konglet.Route, f *filterPlan) error {
 	return nil
 }
 
-// openPorts returns the HTTPS ports of a route's open listeners, less those on which it has one that checks clients.
-func (p profile) openPorts(open, checked []int32) []int32 {
-	if slices.Contains(open, anyPort) {
-		for _, own := range p.ports {
-			if own.Protocol == gatewayv1.HTTPSProtocolType {
-				open = appendNew(open, own.Port)
+// openWays returns the keys of lua/client.lua for a route's HTTPS listeners that check nobody:
+// their ports or, where one that checks has the port too, their exact hosts.
+func (b partBuilder) openWays(open, checked []*konglet.Binding, f *filterPlan) (keys []string) {
+	checkedPorts, checkedHosts := map[int32]bool{}, map[string]bool{}
+	for i := 0; i < len(checked) && len(open) > 0; i++ {
+		for _, port := range b.httpsPortsOf(checked[i].Listener) {
+			checkedPorts[port] = true
+		}
+		for _, host := range hostsOf(checked[i], nil) {
+			checkedHosts[host] = true
+		}
+	}
+	for _, binding := range open {
+		ports := b.httpsPortsOf(binding.Listener)
+		for _, port := range ports {
+			if port != anyPort && !checkedPorts[port] && !checkedPorts[anyPort] {
+				keys = append(keys, strconv.Itoa(int(port)))
+			}
+		}
+		if !checkedPorts[anyPort] && !slices.ContainsFunc(ports, func(port int32) bool { return port == anyPort || checkedPorts[port] }) {
+			continue
+		}
+		for _, host := range hostsOf(binding, nil) {
+			if hostRank(host) == exactHostRank && !slices.ContainsFunc(slices.Collect(covering(host)), func(name string) bool { return checkedHosts[name] }) {
+				keys = append(keys, "host "+host)
+			} else {
+				f.warn("clients need a certificate for %s too, since a listener that checks them shares the port", cmp.Or(host, "any host"))
 			}
 		}
 	}
-	return slices.DeleteFunc(open, func(port int32) bool {
-		return port == anyPort || slices.Contains(checked, port) || slices.Contains(checked, anyPort)
-	})
+	return distinct(keys)
+}
+
+// httpsPortsOf is ownPorts, with all of Kong's HTTPS ports for anyPort if they are known.
+func (e *encoder) httpsPortsOf(l konglet.Listener) []int32 {
+	ports := e.ownPorts(l)
+	if ports[0] != anyPort || e.profile.ports == nil {
+		return ports
+	}
+	ports = nil
+	for _, own := range e.profile.ports {
+		if own.Protocol == gatewayv1.HTTPSProtocolType {
+			ports = append(ports, own.Port)
+		}
+	}
+	return ports
 }
 
 // showGatewayCertificate gives a service the certificate of the route's Gateway, unless it has its own.
@@ -227,16 +281,14 @@ func (b partBuilder) showGatewayCertificate(r *konglet.Route, s *servicePlan) {
 		differ = differ || (i > 0 && chainOf(own) != chainOf(shown))
 		shown = cmp.Or(shown, own)
 	}
-	switch {
-	case shown == nil:
-	case s.Protocol == "grpcs":
+	if shown != nil && s.Protocol == "grpcs" {
 		s.warn("its Gateway's client certificate is not shown, since Kong cannot do that over grpcs")
-	case differ:
-		s.warn(fmt.Sprintf("its backends are shown %s whichever Gateway a request comes by, since Kong has one certificate for a rule", shown.Source.ObjectRef))
-		fallthrough
-	default:
-		s.tls.ClientCertificate = shown
+		return
 	}
+	if differ {
+		s.warn(fmt.Sprintf("its backends are shown %s whichever Gateway a request comes by, since Kong has one certificate for a rule", shown.Source.ObjectRef))
+	}
+	s.tls.ClientCertificate = shown
 }
 
 func chainOf(c *konglet.Certificate) string { return cmp.Or(c, &konglet.Certificate{}).Chain }

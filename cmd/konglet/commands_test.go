@@ -48,7 +48,7 @@ func TestDiffFindsEachChange(t *testing.T) {
 	var rows []struct {
 		Name, Router, From, To string
 		Manifests              []json.RawMessage
-		Want                   []string
+		Flags, Want            []string
 		Exit                   int
 	}
 	text, err := os.ReadFile("testdata/commands/diffs.yaml")
@@ -65,8 +65,9 @@ func TestDiffFindsEachChange(t *testing.T) {
 				return path
 			}
 			for to, want := range map[string]int{row.From: 0, row.To: cmp.Or(row.Exit, 1)} {
-				p, stdout, stderr := newProcess(t, nil, "diff", "-f", fileWith(to), "--against", fileWith(row.From),
-					"--kong-router-flavor", cmp.Or(row.Router, "traditional_compatible"))
+				p, stdout, stderr := newProcess(t, nil, append([]string{
+					"diff", "-f", fileWith(to), "--against", fileWith(row.From), "--kong-router-flavor", cmp.Or(row.Router, "traditional_compatible"),
+				}, row.Flags...)...)
 				code, out := run(t.Context(), p), stdout.String()
 				lacksSome := slices.ContainsFunc(row.Want, func(text string) bool { return !strings.Contains(out, text) })
 				if code != want || (code != 0 && lacksSome) || strings.Contains(out, "hunter2") {

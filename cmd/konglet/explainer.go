@@ -54,8 +54,8 @@ func (x explainer) explain(request model.Request) *explanation {
 		e.Tied = append(e.Tied, other)
 	}
 	e.Plugins = pluginsOf(outcome, route, rule)
-	if outcome.Status == 0 || outcome.Status/100 == 3 {
-		e.Filters = filtersOf(route, rule)
+	if outcome.Status < http.StatusBadRequest {
+		e.Filters = filtersOf(route, rule, x.finding(route.Source.ObjectRef).Message)
 	}
 	if outcome.ChecksClient() && request.Scheme == "https" {
 		e.Listener += ", and only for clients that have a valid certificate"
@@ -231,7 +231,8 @@ func pluginsOf(o model.Outcome, route *konglet.Route, rule *konglet.Rule) (views
 	return views
 }
 
-func filtersOf(route *konglet.Route, rule *konglet.Rule) (filters []string) {
+// filtersOf is given what has been said of the route, which tells of a mirror that is left out.
+func filtersOf(route *konglet.Route, rule *konglet.Rule, said string) (filters []string) {
 	note := func(name string, applies bool, details ...string) {
 		if applies {
 			filters = append(filters, strings.TrimSuffix(name+": "+strings.Join(slices.DeleteFunc(details, func(d string) bool { return d == "" }), "; "), ": "))
@@ -245,7 +246,12 @@ func filtersOf(route *konglet.Route, rule *konglet.Rule) (filters []string) {
 	note("konghq.com/rewrite", o.Rewrite != "", o.Rewrite)
 	note("konghq.com/strip-path", ptr.Deref(o.StripPath, false))
 	for _, mirror := range rule.Mirrors {
-		note("RequestMirror", true, fmt.Sprintf("%.3g%% to %s", 100*float64(mirror.Numerator)/float64(max(mirror.Denominator, 1)), mirror.Backend.Source.ObjectRef))
+		to := mirror.Backend.Source.String()
+		copies := fmt.Sprintf("%.3g%% to %s", 100*float64(mirror.Numerator)/float64(max(mirror.Denominator, 1)), to)
+		if strings.Contains(said, to+" gets no copies") {
+			copies = to + ", which gets no copies; konglet status says why"
+		}
+		note("RequestMirror", true, copies)
 	}
 	for _, b := range rule.Backends {
 		own := ptr.Deref(b.Filters, konglet.BackendFilters{})

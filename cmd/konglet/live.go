@@ -22,6 +22,8 @@ func (in *input) readKong(ctx context.Context, address string) (*model.Router, e
 		Configuration    struct {
 			Flavor  string `json:"router_flavor"`
 			Include string `json:"nginx_proxy_include"`
+			// Kong writes an empty list as {}.
+			Requires json.RawMessage `json:"untrusted_lua_sandbox_requires"`
 		}
 		Plugins struct {
 			Available map[string]json.RawMessage `json:"available_on_server"`
@@ -52,7 +54,7 @@ func (in *input) readKong(ctx context.Context, address string) (*model.Router, e
 	if about.Edition == "enterprise" || strings.Count(about.Version, ".") > 2 {
 		unlessGiven("kong-edition", "enterprise")
 	}
-	if strings.HasSuffix(about.Configuration.Include, "konglet/locations.conf") {
+	if c := about.Configuration; strings.HasSuffix(c.Include, "konglet/locations.conf") && strings.Contains(string(c.Requires), `"ngx.ssl"`) {
 		unlessGiven("kong-deploy-settings", "true")
 	}
 	for name := range about.Plugins.Available {

@@ -53,6 +53,8 @@ type Answer struct {
 	Body   string
 	// Certificate is the first name in the one that an HTTPS server showed.
 	Certificate string
+	// Asked says that the server asked for the client's.
+	Asked bool
 	// Seen is what the pod says of the request. It is zero if no pod answered.
 	Seen roundtripper.CapturedRequest
 }
@@ -82,8 +84,8 @@ func Send(ctx context.Context, to netip.Addr, r Request) (Answer, error) {
 
 // A Client keeps its HTTP connection between requests, which must all be for one server.
 type Client struct {
-	transport *http.Transport
-	connected atomic.Bool
+	transport        *http.Transport
+	connected, asked atomic.Bool
 }
 
 // Close ends the connection.
@@ -106,6 +108,7 @@ func (c *Client) Send(ctx context.Context, to netip.Addr, r Request) (Answer, er
 		defaultPort, t.secure = 443, &tls.Config{ServerName: cmp.Or(r.ServerName, parts[3]), InsecureSkipVerify: true, ClientSessionCache: r.Sessions}
 		// Left to itself, Go holds back a certificate whose authority the server does not name.
 		t.secure.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			c.asked.Store(true)
 			return cmp.Or(r.Certificate, &tls.Certificate{}), nil
 		}
 	}
@@ -150,7 +153,7 @@ func (c *Client) sendHTTP(ctx context.Context, t target, r Request) (Answer, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	answer := Answer{Status: strconv.Itoa(response.StatusCode), Header: response.Header, Body: string(body)}
+	answer := Answer{Status: strconv.Itoa(response.StatusCode), Header: response.Header, Body: string(body), Asked: c.asked.Load()}
 	if response.TLS != nil {
 		shown := response.TLS.PeerCertificates[0]
 		answer.Certificate = append(shown.DNSNames, shown.Subject.CommonName)[0]

@@ -43,7 +43,7 @@ func randomHeaderValues() row {
 		headers := map[string]string{"X-Text": value}
 		r.Requests = append(r.Requests, exchange{
 			Request: edge.Request{URL: fmt.Sprintf("http://host-%d.example/", i)},
-			Want: want{Status: intstr.FromInt32(200), Pod: "a", RequestHeaders: headers, ResponseHeaders: headers},
+			Want:    want{Status: intstr.FromInt32(200), Pod: "a", RequestHeaders: headers, ResponseHeaders: headers},
 		})
 	}
 	return r

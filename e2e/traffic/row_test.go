@@ -74,6 +74,8 @@ type exchange struct {
 	// TLS session of the step's last such request, whatever that was for.
 	Shows   string
 	Resumes bool
+	// Keeps sends it on the connection of the row's last such request, while that is open.
+	Keeps bool
 	// Times is how often the request is sent, if more than once.
 	Times int
 	Want  want
@@ -101,6 +103,8 @@ type want struct {
 	Body string
 	// Certificate is the first name in the one that the client was shown.
 	Certificate string
+	// Asked is whether the client was asked for its own.
+	Asked *bool
 }
 
 // validate catches the slips that would make a row test nothing.
@@ -144,6 +148,8 @@ func (r row) cannotRun(flavor kong.RouterFlavor) string {
 
 func (r row) run(t *testing.T, proxy *edge.Proxy) {
 	objects, pods := append(baseObjects(t), ballast(t, r.Ballast)...), pods{}
+	kept := &edge.Client{}
+	defer kept.Close()
 	for i, s := range r.steps() {
 		objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return slices.Contains(s.Delete, o.GetKind()+" "+o.GetName()) })
 		for _, manifest := range s.Manifests {
@@ -162,12 +168,12 @@ func (r row) run(t *testing.T, proxy *edge.Proxy) {
 			}
 		}
 		start := time.Now()
-		s.send(t, proxy, i+1)
+		s.send(t, proxy, kept, i+1)
 		s.awaitCopies(t, pods, start)
 	}
 }
 
-func (s step) send(t *testing.T, proxy *edge.Proxy, number int) {
+func (s step) send(t *testing.T, proxy *edge.Proxy, kept *edge.Client, number int) {
 	logged := func() int {
 		if s.NotLogged == "" || proxy.Kong == nil {
 			return 0
@@ -181,7 +187,7 @@ func (s step) send(t *testing.T, proxy *edge.Proxy, number int) {
 		if x.Resumes {
 			x.Sessions = sessions
 		}
-		if err := x.send(t, proxy); err != nil {
+		if err := x.send(t, proxy, kept); err != nil {
 			t.Errorf("step %d: %s %s (%+v):\n%v", number, x.Method, x.URL, x.Request, err)
 		}
 	}
@@ -190,14 +196,17 @@ func (s step) send(t *testing.T, proxy *edge.Proxy, number int) {
 	}
 }
 
-func (x exchange) send(t *testing.T, proxy *edge.Proxy) error {
-	wants := x.Mix
+func (x exchange) send(t *testing.T, proxy *edge.Proxy, kept *edge.Client) error {
+	wants, send := x.Mix, edge.Send
+	if x.Keeps {
+		send = kept.Send
+	}
 	if wants == nil {
 		wants = []want{x.Want}
 	}
 	came := make([]bool, len(wants))
 	for range max(x.Times, 1) {
-		answer, err := edge.Send(t.Context(), proxy.Address, x.Request)
+		answer, err := send(t.Context(), proxy.Address, x.Request)
 		i := slices.IndexFunc(wants, func(w want) bool { return len(w.differences(answer, err)) == 0 })
 		if i < 0 {
 			return fmt.Errorf("%s\nThe body starts: %.200s", strings.Join(wants[0].differences(answer, err), "\n"), strings.TrimSpace(answer.Body))
@@ -272,6 +281,7 @@ func (w want) differences(answer edge.Answer, err error) (wrong []string) {
 	ifGiven("the protocol", answer.Seen.Protocol, w.Protocol)
 	ifGiven("the certificate shown to the pod", nameIn(answer.Seen.TLS.PeerCertificates), w.Shown)
 	ifGiven("the certificate", answer.Certificate, w.Certificate)
+	always("being asked for a certificate", fmt.Sprint(answer.Asked), fmt.Sprint(*cmp.Or(w.Asked, &answer.Asked)))
 	cookie, _, _ := strings.Cut(answer.Header.Get("Set-Cookie"), "=")
 	ifGiven("the cookie", cookie, w.Cookie)
 	headers("the request's", answer.Seen.Headers, w.RequestHeaders)

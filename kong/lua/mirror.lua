@@ -51,20 +51,31 @@ local function fly(premature, mirror, copy)
   socket:close()
 end
 
+-- Returns the request's body, or nil if it cannot be had.
+local function read_body(headers, connection)
+  local length = tonumber(ngx.var.content_length)
+  local open_ended = headers["transfer-encoding"] or (not length and ngx.req.http_version() >= 2)
+  if not open_ended and (length or 0) == 0 then return "" end
+  if not conf.bodies then
+    local method = ngx.req.get_method()
+    return not length and (method == "GET" or method == "HEAD") and "" or nil
+  end
+  -- Kong is about to remove the headers that Connection names. nginx would then send a body that
+  -- is already read with no length, and the backend would take it for a further request.
+  if connection:find("content%-length") or connection:find("transfer%-encoding") or (length or 0) > MAX_BODY then return end
+  local body = kong.request.get_raw_body(MAX_BODY)
+  return body and #body <= MAX_BODY and body or nil
+end
+
 -- Returns the request as a backend would get it, or nil if its body cannot be had.
 local function copy_request()
-  local var, headers, body = ngx.var, ngx.req.get_headers(0), ""
-  local length = tonumber(var.content_length)
-  if (length or 0) > 0 or headers["transfer-encoding"] or (not length and ngx.req.http_version() >= 2) then
-    local bodiless = not length and ({ GET = true, HEAD = true })[ngx.req.get_method()]
-    body = conf.bodies and (length or 0) <= MAX_BODY and kong.request.get_raw_body(MAX_BODY) or bodiless and not conf.bodies and ""
-    if not body or #body > MAX_BODY then return end
-  end
+  local var, headers = ngx.var, ngx.req.get_headers(0)
   local connection = headers.connection or ""
-  if type(connection) == "table" then connection = table.concat(connection, ",") end
-  for name in (connection:lower() .. " connection keep-alive te upgrade expect transfer-encoding proxy proxy-connection"):gmatch("[^,%s]+") do
-    headers[name] = nil
-  end
+  connection = (type(connection) == "table" and table.concat(connection, ",") or connection):lower()
+  local body = read_body(headers, connection)
+  if not body then return end
+  local dropped = " connection keep-alive te upgrade expect transfer-encoding proxy proxy-connection x-kong-request-id"
+  for name in (connection .. dropped):gmatch("[^,%s]+") do headers[name] = nil end
   for name in ("for proto host port path prefix"):gmatch("%l+") do
     headers["x-forwarded-" .. name] = var["upstream_x_forwarded_" .. name]
   end

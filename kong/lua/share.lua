@@ -5,8 +5,8 @@ return function()
   for i, share in ipairs(conf) do
     draw = draw - share.weight
     if draw < 0 then
-      local fails = share.fails or share.upstream and not kong.service.set_upstream(share.upstream) and 503
-      if fails then return kong.response.exit(fails, { message = "The backend is not available" }) end
+      local missing = share.upstream and not kong.service.set_upstream(share.upstream)
+      if share.fails or missing then return kong.response.exit(share.fails or 503, { message = "The backend is not available" }) end
       kong.ctx.shared.konglet_share = i
       return
     end

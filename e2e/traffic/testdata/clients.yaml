@@ -66,6 +66,7 @@
     - {url: "https://other.example/", shows: stranger, want: {status: 200, pod: b}}
     - {url: "https://other.example/", shows: friend, want: *closed}
     - {url: "https://open.example/c", want: {status: 200, pod: c}}
+    - {url: "https://open.example/", want: {status: 200, pod: b}}
     - {url: "https://shop.example/", serverName: open.example, want: {status: 421}}
     - {url: "https://shop.example/", serverName: other.example, shows: stranger, want: {status: 421}}
     - {url: "https://shop.example/", serverName: unknown.example, want: *closed}
@@ -120,3 +121,42 @@
     - {url: "https://shop.example/", want: *closed}
     - {url: &call "grpcs://grpc.example/gateway_api_conformance.echo_basic.grpcecho.GrpcEcho/Echo", shows: friend, want: {status: OK, pod: b}}
     - {url: *call, want: {status: Internal}}
+
+- name: a connection keeps the verdict of its own handshake, whatever becomes of the listeners
+  routers: *one
+  deploy: true
+  manifests:
+    - &wild
+      kind: Gateway
+      metadata: {name: edge}
+      spec: {gatewayClassName: kong, tls: {frontend: {default: {validation: *friends}}}, listeners: [{<<: *https, hostname: "*.example"}]}
+    - {kind: Gateway, metadata: {name: other}, spec: {gatewayClassName: kong, tls: {frontend: {default: {validation: *strangers}}}, listeners: [{<<: *https, hostname: other.example}]}}
+    - {kind: Gateway, metadata: {name: open}, spec: {gatewayClassName: kong, listeners: [{<<: *https, hostname: open.example}]}}
+    - *shop
+    - {kind: HTTPRoute, metadata: {name: other}, spec: {parentRefs: [{name: other}], rules: [{backendRefs: [{name: b, port: 80}]}]}}
+    - {kind: HTTPRoute, metadata: {name: open}, spec: {parentRefs: [{name: open}], rules: [{backendRefs: [{name: c, port: 80}]}]}}
+  requests:
+    - {url: "https://open.example/", want: {status: 200, pod: c, asked: false}}
+    - {url: "https://other.example/", shows: stranger, keeps: true, want: {status: 200, pod: b, asked: true}}
+  then:
+    # An unrelated change leaves the connection as it was.
+    - manifests: [{kind: Gateway, metadata: {name: open}, spec: {gatewayClassName: kong, listeners: [{<<: *https, hostname: opened.example}]}}]
+      requests:
+        - {url: "https://shop.example/", shows: friend, want: *served}
+        - {url: "https://other.example/", keeps: true, want: {status: 200, pod: b}}
+    - delete: [Gateway other, HTTPRoute other]
+      requests:
+        - {url: "https://shop.example/", shows: friend, want: *served}
+        - {url: "https://shop.example/", keeps: true, want: *closed}
+
+- name: a route says so if a listener that checks nobody shares its port and wildcard with one that does
+  routers: *one
+  deploy: true
+  manifests:
+    - *checking
+    - {kind: Gateway, metadata: {name: open}, spec: {gatewayClassName: kong, listeners: [{<<: *https, hostname: "*.open.example"}]}}
+    - {kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: [{name: edge}, {name: open}], rules: *a}}
+  told: {HTTPRoute default/shop: clients need a certificate for *.open.example too}
+  requests:
+    - {url: "https://shop.example/", want: *closed}
+    - {url: "https://a.open.example/", want: *closed}

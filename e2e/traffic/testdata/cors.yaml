@@ -127,6 +127,10 @@
       url: http://a.example/zone
       headers: {Origin: "https://a1", Access-Control-Request-Method: GET, Access-Control-Request-Headers: "accept, X-Zone"}
       want: *allowed
+    - method: OPTIONS
+      url: http://a.example/zone
+      headers: {Origin: "https://a1", Access-Control-Request-Method: GET, Access-Control-Request-Headers: "my-x-zone,x-zone-id"}
+      want: {status: 200, pod: b}
     - {method: OPTIONS, url: "http://a.example/put", headers: {Origin: "https://a1", Access-Control-Request-Method: GET}, want: {status: 200, pod: b}}
     - {method: OPTIONS, url: "http://a.example/put", headers: {Access-Control-Request-Method: PUT}, want: {status: 500}}
     - {method: PUT, url: "http://a.example/put", want: {status: 200, pod: a}}

@@ -18,14 +18,16 @@
             backendRefs: *a
             filters: [{type: RequestMirror, requestMirror: {backendRef: {name: c, port: 80}, fraction: {numerator: 3, denominator: 3}}}]
   requests:
-    - {url: "http://shop.example/old/1?q=a%20b", headers: {X-Secret: s}, want: &served {status: 200, pod: a}}
+    - {url: "http://shop.example/old/1?q=a%20b", headers: {X-Secret: s, X-Kong-Request-Id: forged}, want: &served {status: 200, pod: a}}
     - {method: POST, bodyBytes: 300000, url: "https://shop.example/old/2", want: *served}
     - {method: POST, bodyBytes: 1048577, url: "http://shop.example/old/too-large", want: *served}
+    # Kong would send a body that the mirror has read with no length, as if it were a further request.
+    - {method: POST, bodyBytes: 5, headers: {Connection: Content-Length}, url: "http://shop.example/old/0-unframed", want: *served}
     - {method: PUT, bodyBytes: 5, url: "http://shop.example/old/3", want: *served}
     - {url: "http://shop.example/z", want: *served}
   copies:
     b:
-      - {uri: "/new/1?q=a%20b", host: shop.example, requestHeaders: {X-Zone: eu, X-Secret: "", X-Forwarded-Proto: http}}
+      - {uri: "/new/1?q=a%20b", host: shop.example, requestHeaders: {X-Zone: eu, X-Secret: "", X-Kong-Request-Id: "", X-Forwarded-Proto: http}}
       - {uri: /new/2, requestHeaders: {Content-Length: "300000", X-Forwarded-Proto: https}}
       - {uri: /new/3, requestHeaders: {Content-Length: "5"}}
     c: [{uri: /z}]
@@ -89,3 +91,16 @@
   told: {HTTPRoute default/shop: untrusted_lua set to sandbox}
   requests:
     - {url: "http://shop.example/", want: {status: 500}}
+
+- name: a filter cannot take the length off a body that a mirror has read
+  routers: *one
+  needsKong: *timers
+  manifests:
+    - kind: HTTPRoute
+      metadata: {name: shop}
+      spec:
+        parentRefs: *edge
+        rules: [{filters: [*toB], backendRefs: [{name: a, port: 80, filters: [{type: RequestHeaderModifier, requestHeaderModifier: {remove: [Content-Length]}}]}]}]
+  told: {HTTPRoute default/shop: has no effect on the Content-Length header}
+  requests:
+    - {method: POST, bodyBytes: 5, url: "http://shop.example/", want: {<<: *served, requestHeaders: {Content-Length: "5"}}}

@@ -85,3 +85,14 @@
   told: {HTTPRoute default/shop: "retry.backoff has no effect, since nginx tries again at once. Also, the status 404 is not retried"}
   requests:
     - {url: "http://shop.example/?delay=1m", want: {status: 504, responseHeaders: {Few-Tries: "true"}}}
+
+- name: a rule whose tries cannot share its timeouts.request is told so
+  routers: *one
+  deploy: true
+  manifests:
+    - kind: HTTPRoute
+      metadata: {name: shop, annotations: {konghq.com/request-buffering: "false"}}
+      spec: {parentRefs: *edge, rules: [{retry: {attempts: 1}, timeouts: {request: 200ms}, backendRefs: *a}]}
+  told: {HTTPRoute default/shop: each try gets the whole of timeouts.request}
+  requests:
+    - {url: "http://shop.example/?delay=1m", want: {status: 504}}

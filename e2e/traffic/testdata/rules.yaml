@@ -287,7 +287,7 @@
     - {url: "https://idle.example:9443/", times: 40, mix: [*toA, *closed]}
 
 # Written out, "shop-eu/r" comes before "shop/r".
-- name: routes of one age go by namespace and then by name
+- name: routes of one age go by the text of namespace and name
   routers: *one
   manifests:
     - {kind: Gateway, metadata: {name: edge}, spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}]}}
@@ -298,7 +298,7 @@
       metadata: {name: r, namespace: shop, creationTimestamp: *old}
       spec: {parentRefs: *shared, rules: [{matches: [{headers: [*q]}], filters: [{type: RequestRedirect, requestRedirect: {statusCode: 302}}]}]}
   requests:
-    - {url: "http://shop.example/", headers: {p: "1", q: "1"}, want: {status: 302}}
+    - {url: "http://shop.example/", headers: {p: "1", q: "1"}, want: {status: 301}}
 
 - name: an unknown appProtocol is ignored, and a policy for a gRPC backend fails its rule
   routers: *one

@@ -113,8 +113,9 @@
   routers: *all
   needsKong: the model cannot change the path of an HTTP/2 request
   manifests:
-    - {apiVersion: v1, kind: Service, metadata: {name: h}, spec: {ports: [{name: plain, port: 80, appProtocol: kubernetes.io/h2c}]}}
-    - apiVersion: discovery.k8s.io/v1
+    - &h2c {apiVersion: v1, kind: Service, metadata: {name: h}, spec: {ports: [{name: plain, port: 80, appProtocol: kubernetes.io/h2c}]}}
+    - &h2cPods
+      apiVersion: discovery.k8s.io/v1
       kind: EndpointSlice
       metadata: {name: h, labels: {kubernetes.io/service-name: h}}
       addressType: IPv4
@@ -132,10 +133,9 @@
           - matches: [{path: {value: /full}}]
             filters: [{type: URLRewrite, urlRewrite: {path: {type: ReplaceFullPath, replaceFullPath: /other}}}]
             backendRefs: *h
-          - {matches: [{path: {value: /mixed}}], backendRefs: [{name: h, port: 80}, {name: a, port: 80}]}
-  told: {HTTPRoute default/shop: "rule 3: Service default/h is reached by HTTP/1.1"}
   requests:
-    - {url: "http://shop.example/open/a%2Fb?q=1", want: {<<: &h2 {status: 200, pod: h, protocol: HTTP/2.0}, host: shop.example, uri: "/open/a%2Fb?q=1"}}
+    - {url: "http://shop.example/open/a%3Bb?q=%2F", want: {<<: &h2 {status: 200, pod: h, protocol: HTTP/2.0}, host: shop.example, uri: "/open/a%3Bb?q=%2F"}}
+    - {url: "http://shop.example/open/a%2Fb", want: {status: 400}}
     - {method: POST, bodyBytes: 100000, url: "https://shop.example/open", want: {<<: *h2, uri: /open}}
     - {url: "http://shop.example/admin/../open/x", want: {<<: *h2, uri: /open/x}}
     - {url: "http://shop.example/old/a%20b?q=1", want: {<<: *h2, host: new.example, uri: "/new/a%20b?q=1"}}
@@ -143,4 +143,55 @@
     - {url: "http://shop.example/old/", want: {<<: *h2, host: new.example, uri: /new/}}
     - {url: "http://shop.example/old/a%2F..%2F..%2Fadmin", want: {status: 400}}
     - {url: "http://shop.example/full/x?q=1", want: {<<: *h2, uri: "/other?q=1"}}
-    - {url: "http://shop.example/mixed", times: 40, mix: [*a, {status: 400}]}
+
+- name: a rule whose backends differ uses HTTP/1.1, and one that shares the port by HTTP/2 is told
+  routers: *one
+  settings: {upstream_keepalive_pool_size: "0"}
+  manifests:
+    - *h2c
+    - *h2cPods
+    - {kind: HTTPRoute, metadata: {name: mixed}, spec: {parentRefs: *edge, rules: [{backendRefs: [{name: h, port: 80}, {name: a, port: 80}]}]}}
+    - {kind: HTTPRoute, metadata: {name: pure}, spec: {parentRefs: *edge, hostnames: [pure.example], rules: [{backendRefs: *h}]}}
+  told:
+    HTTPRoute default/mixed: Service default/h is reached by HTTP/1.1
+    HTTPRoute default/pure: is reached by both HTTP/1.1 and HTTP/2 on one port
+  requests:
+    - {url: *url, times: 40, mix: [*a, {status: 400}]}
+    - {url: "http://pure.example/", want: *h2}
+
+- name: an h2c backend gets the query that plugins have left, and its mirror gets the same path
+  routers: *one
+  needsKong: the model has no key-auth
+  manifests:
+    - *h2c
+    - *h2cPods
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: auth}, plugin: key-auth, config: {hide_credentials: true}}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongConsumer, metadata: {name: shopper}, username: shopper, credentials: [key]}
+    - {apiVersion: v1, kind: Secret, metadata: {name: key, labels: {konghq.com/credential: key-auth}}, stringData: {key: open}}
+    - kind: HTTPRoute
+      metadata: {name: shop, annotations: {konghq.com/plugins: auth}}
+      spec:
+        parentRefs: *edge
+        rules:
+          - backendRefs: *h
+          - matches: [{path: {value: /old}}]
+            filters:
+              - {type: URLRewrite, urlRewrite: {path: {type: ReplacePrefixMatch, replacePrefixMatch: /new}}}
+              - {type: RequestMirror, requestMirror: {backendRef: {name: b, port: 80}}}
+            backendRefs: *h
+  requests:
+    - {url: "http://shop.example/x?apikey=open&x=1", want: {<<: *h2, uri: "/x?x=1"}}
+    - {url: "http://shop.example/x?apikey=open", want: {<<: *h2, uri: /x}}
+    - {url: "http://shop.example/admin%2Fusers?apikey=open", want: {status: 400}}
+    - {url: "http://shop.example/old/1?apikey=open", want: {<<: *h2, uri: /new/1}}
+  copies:
+    b: [{uri: /new/1}]
+
+- name: a backend with no pod costs no session its own
+  routers: *one
+  needsKong: the model does not hash
+  manifests:
+    - *idle
+    - {kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: *edge, rules: [{sessionPersistence: {}, backendRefs: [{name: a, port: 80}, {name: idle, port: 80}]}]}}
+  requests:
+    - {url: *url, headers: {Cookie: konglet_session=one}, times: 40, want: *a}

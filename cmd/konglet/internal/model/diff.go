@@ -175,6 +175,11 @@ func meaningful(o Outcome) map[string]Attachment {
 
 // plugins reports a change to a global plugin once, as that plugin's.
 func (c *comparer) plugins(d Difference, before, after Outcome, taken string, onlyLost bool) {
+	if before.ChecksClient() && !after.ChecksClient() {
+		unchecked := d
+		unchecked.LosesGuard = after.Status == 0
+		c.add(unchecked, "a client no longer needs a valid certificate%s", taken)
+	}
 	had, has := meaningful(before), meaningful(after)
 	for _, key := range sorted(slices.Concat(slices.Collect(maps.Keys(had)), slices.Collect(maps.Keys(has)))) {
 		was, existed := had[key]
@@ -185,7 +190,7 @@ func (c *comparer) plugins(d Difference, before, after Outcome, taken string, on
 		}
 		switch {
 		case !exists:
-			d.LosesGuard = isGuard(was.Name) && after.Status == 0
+			d.LosesGuard = was.guards() && after.Status == 0
 			c.add(d, "%s no longer runs%s", was.label(), why)
 		case onlyLost:
 		case !existed:

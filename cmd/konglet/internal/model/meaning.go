@@ -29,9 +29,31 @@ func isGuard(name string) bool {
 func isPlumbing(code string) bool {
 	marks := []string{
 		`"Keep-Alive", "port="`, "conf.trust }", `conf[name:gsub("_", "-")]`, "ngx.var.upstream_uri:match(",
-		"local function lookup(port, name)", // What these find out counts only where a route checks its clients.
+		// What these find out counts only where a route checks its clients.
+		"local function lookup(port, name)", "kong.konglet_tables",
 	}
+	return hasAny(code, marks...)
+}
+
+// checksClient reports kong/lua/client.lua.
+func checksClient(code string) bool { return hasAny(code, "conf[kong.ctx.shared.konglet_trust") }
+
+// onlySteers reports one of Konglet's snippets that copies, times or directs a request, and guards nothing.
+func onlySteers(code string) bool {
+	return hasAny(code, "kong.konglet_copies", "konglet_in_time", "ngx.exec(conf.location)", "conf.total", "conf.prefix", "ngx.ctx.konglet_host")
+}
+
+func hasAny(code string, marks ...string) bool {
 	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(code, mark) })
+}
+
+// guards leaves aside a check of the client's certificate, which is compared by itself.
+func (a Attachment) guards() bool {
+	mayGuard := func(code string) bool { return !isPlumbing(code) && !onlySteers(code) && !checksClient(code) }
+	if !a.IsOwn() && strings.HasSuffix(a.Name, "-function") {
+		return len(a.snippets(mayGuard)) > 0
+	}
+	return isGuard(a.Name)
 }
 
 // A fact is one thing about the way to a backend.

@@ -34,9 +34,12 @@ func (o Outcome) ShownPath() string {
 
 // ChecksClient reports whether the route turns away a client that has no valid certificate.
 func (o Outcome) ChecksClient() bool {
-	return slices.ContainsFunc(o.Plugins, func(a Attachment) bool {
-		return len(a.snippets(func(code string) bool { return strings.Contains(code, "conf[kong.ctx.shared.konglet_trust") })) > 0
-	})
+	return o.runs(checksClient)
+}
+
+// runs reports whether some snippet passes a test.
+func (o Outcome) runs(test func(code string) bool) bool {
+	return slices.ContainsFunc(o.Plugins, func(a Attachment) bool { return len(a.snippets(test)) > 0 })
 }
 
 // pathTemplate returns the path that a plugin gives to everybody's requests, or "".
@@ -84,10 +87,17 @@ func (r *Router) Route(request Request) Outcome {
 	}
 	o.Plugins = r.config.pluginsOf(route)
 	o.Status = ownAnswer(route, o.Plugins)
+	if request.isPreflight() && o.runs(func(code string) bool { return hasAny(code, "kong.response.exit(204)") }) {
+		o.Status = http.StatusNoContent
+	}
 	if o.Status == 0 && !request.IsStream() {
 		o.Path = winner.upstreamPath(v.first(fieldPath), o.Plugins)
 	}
 	return o
+}
+
+func (r Request) isPreflight() bool {
+	return r.Method == http.MethodOptions && r.Header.Get("Origin") != "" && r.Header.Get("Access-Control-Request-Method") != ""
 }
 
 // refusal returns the status for a request of a protocol that the route does not take, or zero.

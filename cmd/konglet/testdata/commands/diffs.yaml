@@ -72,3 +72,34 @@
   from: hunter2
   to: hunter22
   want: [its jwt credentials change]
+
+- name: a Gateway stops turning clients away, on a rule that keeps another snippet
+  router: expressions
+  manifests:
+    - *service
+    - &kongClass {apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: kong}, spec: {controllerName: konghq.com/kic-gateway-controller}}
+    - {apiVersion: v1, kind: ConfigMap, metadata: {name: clients}, data: {ca.crt: "-----BEGIN CERTIFICATE-----\nMIIBOjCB7aADAgECAhQ6VS9vJrc9hhgEZn9+0cYq9DxN3TAFBgMrZXAwEjEQMA4G\nA1UEAwwHY2xpZW50czAgFw0yNjEyMzEwNDQ5NDVaGA8yMTI2MTIwNzA0NDk0NVow\nEjEQMA4GA1UEAwwHY2xpZW50czAqMAUGAytlcAMhALGHvM4zOmOsyUTNNyFIYytU\nTzaV4SzcLbpB7DityOOXo1MwUTAdBgNVHQ4EFgQUj3K8fTqf7lHY8HJ0xxiYLm3i\np5gwHwYDVR0jBBgwFoAUj3K8fTqf7lHY8HJ0xxiYLm3ip5gwDwYDVR0TAQH/BAUw\nAwEB/zAFBgMrZXADQQBY80Q67kJw7eQQxmz3KmKcWgwuIVEbpYQcT0Bf8xcNffJD\n6NQeMEwJXlQpLgfbJk/J9VzMk7WL5A3mxMH6+jIB\n-----END CERTIFICATE-----\n"}}
+    - apiVersion: gateway.networking.k8s.io/v1
+      kind: Gateway
+      metadata: {name: edge}
+      spec:
+        gatewayClassName: kong
+        tls: {frontend: {default: {validation: {mode: "@@", caCertificateRefs: [{group: "", kind: ConfigMap, name: clients}]}}}}
+        listeners: [{name: https, protocol: HTTPS, port: 443, tls: {certificateRefs: [{name: server}]}}]
+    - {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: a},
+       spec: {parentRefs: [{name: edge}], rules: [{filters: [{type: CORS, cors: {}}], backendRefs: [{name: a, port: 80}]}]}}
+  flags: [--kong-deploy-settings, --assume-secrets]
+  from: AllowValidOnly
+  to: AllowInsecureFallback
+  want: ["LOSES A GUARD", a client no longer needs a valid certificate]
+
+- name: a deadline that goes is no lost guard
+  manifests:
+    - *service
+    - *kongClass
+    - {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: edge}, spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 80}]}}
+    - {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: a},
+       spec: {parentRefs: [{name: edge}], rules: [{timeouts: {"@@": 1s}, backendRefs: [{name: a, port: 80}]}]}}
+  from: request
+  to: backendRequest
+  want: [no longer runs, "Guards lost: 0"]

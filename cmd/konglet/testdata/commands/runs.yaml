@@ -21,3 +21,5 @@
 - {name: On Enterprise, args: [translate, -f, enterprise.yaml, --assume-secrets, --kong-edition=enterprise, --kong-version=3.11.0.2, --strict]}
 - {name: A Kong that is too old, args: [translate, -f, shop.yaml, --kong-version=2.8]}
 - {name: What a sidecar has written, args: [status, -f, written.yaml]}
+- {name: A preflight for a match on a method, args: [explain, -f, shop.yaml, -f, filters.yaml, --kong-router-flavor=expressions, -X, OPTIONS, -H, "Origin: https://a.example", -H, "Access-Control-Request-Method: PUT", till.example/]}
+- {name: Mirrors and a backend's filter, args: [explain, -f, shop.yaml, -f, filters.yaml, -X, PUT, till.example/]}
