@@ -57,7 +57,7 @@ func TestLibraryImportsStayLight(t *testing.T) {
 	for _, path := range list("-f", `{{join .Imports "\n"}}`, ".", "./kong") {
 		host, _, _ := strings.Cut(path, "/")
 		if strings.Contains(host, ".") && path != self && !under(path,
-			"k8s.io/client-go", "k8s.io/apimachinery", "k8s.io/apiextensions-apiserver/pkg/apis",
+			"k8s.io/client-go", "k8s.io/apimachinery",
 			"sigs.k8s.io/gateway-api/apis", "sigs.k8s.io/gateway-api/pkg/features", "sigs.k8s.io/gateway-api/pkg/consts",
 			"github.com/go-logr/stdr", "golang.org/x/sync",
 			// Those above link these anyway.
@@ -68,7 +68,7 @@ func TestLibraryImportsStayLight(t *testing.T) {
 		}
 	}
 	for _, path := range list("-deps", ".", "./kong") {
-		if under(path, "k8s.io/client-go/kubernetes", "k8s.io/client-go/tools/record", "sigs.k8s.io/controller-runtime") {
+		if under(path, "k8s.io/client-go/kubernetes", "k8s.io/client-go/tools/record", "k8s.io/apiextensions-apiserver", "sigs.k8s.io/controller-runtime") {
 			t.Errorf("the library links %s", path)
 		}
 	}

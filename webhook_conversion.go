@@ -8,9 +8,10 @@ import (
 	"net/http"
 	"slices"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
@@ -126,9 +127,27 @@ func (c converters) convert(ctx context.Context, raw []byte, apiVersion string) 
 	return raw, err
 }
 
+// A conversionReview is a ConversionReview of v1 or v1beta1. Their own package would link all the
+// types of a CRD into every host.
+type conversionReview struct {
+	metav1.TypeMeta
+	Request *struct {
+		UID               types.UID              `json:"uid"`
+		DesiredAPIVersion string                 `json:"desiredAPIVersion"`
+		Objects           []runtime.RawExtension `json:"objects"`
+	} `json:"request,omitempty"`
+	Response *conversionResponse `json:"response,omitempty"`
+}
+
+type conversionResponse struct {
+	UID              types.UID              `json:"uid"`
+	ConvertedObjects []runtime.RawExtension `json:"convertedObjects"`
+	Result           metav1.Status          `json:"result"`
+}
+
 func (h *webhookHandler) conversion(w http.ResponseWriter, r *http.Request) {
-	var review apiextensionsv1.ConversionReview // v1beta1 has the same fields.
-	if !readReview(w, r, maxConversionReview, apiextensionsv1.GroupName, "ConversionReview", &review) {
+	var review conversionReview
+	if !readReview(w, r, maxConversionReview, "apiextensions.k8s.io", "ConversionReview", &review) {
 		return
 	}
 	objects := review.Request.Objects
@@ -138,11 +157,11 @@ func (h *webhookHandler) conversion(w http.ResponseWriter, r *http.Request) {
 		}
 		return err
 	})
-	response := &apiextensionsv1.ConversionResponse{UID: review.Request.UID}
+	response := &conversionResponse{UID: review.Request.UID}
 	if err != nil {
 		response.Result = *reviewFailure(err)
 	} else {
 		response.Result.Status, response.ConvertedObjects = metav1.StatusSuccess, objects
 	}
-	writeReview(w, apiextensionsv1.ConversionReview{TypeMeta: review.TypeMeta, Response: response})
+	writeReview(w, conversionReview{TypeMeta: review.TypeMeta, Response: response})
 }
