@@ -29,8 +29,8 @@ const (
 	// maxCAs is for one bundle, and for all that one backend trusts.
 	maxCAs = 512
 	// maxSubjectBytes is for the CAs that a listener checks clients against. A handshake lists
-	// their names, and fails past 64 KiB, for whoever else shares the port too.
-	maxSubjectBytes = 48 << 10
+	// their names, and some clients fail it past 32 KiB, whatever host on the port they came for.
+	maxSubjectBytes = 30 << 10
 
 	maxAnnotationBytes   = 64 << 10
 	maxListItems         = 256

@@ -224,7 +224,7 @@ func TestObjectPastItsBudgetIsRefusedByNameAndKeepsItsGuard(t *testing.T) {
 }
 
 func TestListenerIsRefusedIfAHandshakeCouldNotListItsCAs(t *testing.T) {
-	for subjectBytes, over := range map[int]bool{400: false, 500: true} {
+	for subjectBytes, over := range map[int]bool{250: false, 350: true} {
 		c := cluster{loadScenario(t, "testdata/resolve/base.yaml"), t}
 		c.Features = []gatewayv1.FeatureName{featureClientValidation}
 		c.keyPair("cert", "")

@@ -2,6 +2,7 @@ package konglet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -32,46 +33,25 @@ func (l *listener) servesTLS() bool {
 	return l.served && (l.Protocol == gatewayv1.HTTPSProtocolType || l.Protocol == gatewayv1.TLSProtocolType)
 }
 
-// tlsHostsOf is the topic on which listeners note their tlsHost. Wildcards are noted on
-// tlsWildcardsOf too, so that a Gateway which has none need not go through the rest.
-func tlsHostsOf(gateway ObjectRef) ObjectRef     { return derivedName("the TLS hostnames", gateway) }
-func tlsWildcardsOf(gateway ObjectRef) ObjectRef { return derivedName("the TLS wildcards", gateway) }
+// topic names what is noted of a wildcard: that a listener has it, or has a hostname beneath it. All
+// notes say the same, so a listener is judged again only when the first comes or the last goes.
+func (h tlsHost) topic(what string, gateway ObjectRef) ObjectRef {
+	return derivedName(fmt.Sprintf("%s %q on port %d", what, h.name, h.port), gateway)
+}
+
+const listenersFor, listenersBeneath = "the listeners for", "the listeners beneath"
 
 func (res *result) noteTLSHost(l *listener) {
 	if !l.servesTLS() {
 		return
 	}
 	host := tlsHost{l.Port, l.Hostname}
-	res.note(tlsHostsOf(l.gateway()), host)
 	if host.isWildcard() {
-		res.note(tlsWildcardsOf(l.gateway()), host)
+		res.note(host.topic(listenersFor, l.gateway()), true)
 	}
-}
-
-// coveringHosts returns the wildcards that cover another listener's hostname. It leaves out the
-// names that they cover, so that one more of those does not have every ListenerSet judged again.
-func coveringHosts(v *view, gateway ObjectRef) map[tlsHost]bool {
-	return project(v, tlsWildcardsOf(gateway), func(v *view) map[tlsHost]bool {
-		undecided, covering := map[tlsHost]bool{}, map[tlsHost]bool{}
-		for wildcard := range noted[tlsHost](v, tlsWildcardsOf(gateway)) {
-			undecided[wildcard] = true
-		}
-		if len(undecided) == 0 {
-			return nil
-		}
-		for host := range noted[tlsHost](v, tlsHostsOf(gateway)) {
-			for _, wildcard := range host.wider() {
-				if undecided[wildcard] {
-					covering[wildcard] = true
-					delete(undecided, wildcard)
-				}
-			}
-			if len(undecided) == 0 {
-				break
-			}
-		}
-		return covering
-	})
+	for _, wildcard := range host.wider() {
+		res.note(wildcard.topic(listenersBeneath, l.gateway()), true)
+	}
 }
 
 // overlapOf says that another TLS listener on the port has some of a listener's hosts, or
@@ -86,11 +66,13 @@ func overlapOf(v *view, l *listener, own []*listener) string {
 			return fmt.Sprintf("Its hostname overlaps that of listener %q, on the same port", other.Name)
 		}
 	}
-	host, covering := tlsHost{l.Port, l.Hostname}, coveringHosts(v, l.gateway())
-	for _, wildcard := range append(host.wider(), host) {
-		if covering[wildcard] {
-			return fmt.Sprintf("Its hostname overlaps that of another listener on the same port, in %s or in one of its ListenerSets", l.gateway())
-		}
+	host := tlsHost{l.Port, l.Hostname}
+	some := func(what string, wildcard tlsHost) bool {
+		return len(slices.Collect(noted[bool](v, wildcard.topic(what, l.gateway())))) > 0
+	}
+	covered := slices.ContainsFunc(host.wider(), func(wildcard tlsHost) bool { return some(listenersFor, wildcard) })
+	if covered || (host.isWildcard() && some(listenersBeneath, host)) {
+		return fmt.Sprintf("Its hostname overlaps that of another listener on the same port, in %s or in one of its ListenerSets", l.gateway())
 	}
 	return ""
 }

@@ -256,7 +256,7 @@ func describeDocument(w io.Writer, d *document, showTags bool) {
 		"request": requestLua, "response": responseLua, "redirect": redirectLua, "preflight": preflightLua, "cors": corsLua,
 		"trust": trustLua, "hold": holdLua, "listener": listenerLua, "share": shareLua, "mirror": mirrorLua, "deadline": deadlineLua,
 		"h2c": h2cLua, "location": locationLua, "servername": servernameLua, "lookup": lookupLua, "misdirected": misdirectedLua,
-		"handshake": handshakeLua, "verdict": verdictLua, "client": clientLua,
+		"follow": followLua, "handshake": handshakeLua, "verdict": verdictLua, "client": clientLua,
 	} {
 		code := newEncoder(profile{}).marshal(compactLua(source))
 		snippets = append(snippets, string(code[1:len(code)-1]), "<"+name+".lua>")

@@ -69,7 +69,7 @@ func (p profile) planFilters(r *konglet.Route, rule *konglet.Rule, s *servicePla
 		err = f.redirect(r, rule)
 	} else {
 		err = cmp.Or(f.request(r, rule, s), f.holdHeaders(rule), f.backendFilters(s))
-		f.sendH2C(s)
+		f.sendH2C(rule, s)
 		f.location(r, rule, s)
 		f.deadline(rule)
 	}
@@ -91,7 +91,7 @@ func (f *filterPlan) finish(s *servicePlan) {
 }
 
 // sendH2C moves a service's path into a snippet, since a grpc service can have none.
-func (f *filterPlan) sendH2C(s *servicePlan) {
+func (f *filterPlan) sendH2C(rule *konglet.Rule, s *servicePlan) {
 	if !s.h2c {
 		return
 	}
@@ -100,7 +100,10 @@ func (f *filterPlan) sendH2C(s *servicePlan) {
 		prefix = ""
 	}
 	s.Path = ""
-	f.add(postFunction, "access", luaCode(h2cLua, "prefix="+luaString(prefix)))
+	unknown := func(p *konglet.Plugin) bool { return !p.Disabled && traitsOf(p.Name) == 0 }
+	touched := slices.ContainsFunc([]string{"request-transformer", "oauth2", preFunction, postFunction}, f.inUse) ||
+		slices.ContainsFunc(slices.Concat(rule.Plugins, s.options.Plugins), unknown)
+	f.add(postFunction, "access", luaCode(h2cLua, "touched="+strconv.FormatBool(touched), "prefix="+luaString(prefix)))
 }
 
 // bundled uses a bundled plugin, if that is installed and displaces nothing.

@@ -49,6 +49,8 @@ var (
 	lookupLua string
 	//go:embed lua/misdirected.lua
 	misdirectedLua string
+	//go:embed lua/follow.lua
+	followLua string
 	//go:embed lua/handshake.lua
 	handshakeLua string
 	//go:embed lua/verdict.lua

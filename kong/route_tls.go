@@ -22,6 +22,9 @@ func (p profile) checksClients() bool {
 	return p.allowsSSL && p.matchesHTTPPorts() && p.runsLua(preFunction)
 }
 
+// nobody is the name of authorities that vouch for no client.
+const nobody = "nobody"
+
 // A tlsIndex has the TLS settings of the Gateways that have any.
 type tlsIndex struct {
 	// required has the trust of each site on which a client must have a valid certificate.
@@ -39,37 +42,37 @@ func indexTLS(gateways []*konglet.Gateway) tlsIndex {
 		names, _ := trustsOf(g)
 		for i, name := range names {
 			l := &g.Listeners[i]
-			if v := l.ClientValidation; v != nil && !v.InsecureFallback && x.required[siteOf(l.Listener)] == "" {
-				x.required[siteOf(l.Listener)] = name
+			if v, at := l.ClientValidation, siteOf(l.Listener); v != nil && !v.InsecureFallback && x.required[at] == "" {
+				x.required[at] = cmp.Or(name, nobody)
 			}
 		}
 	}
 	return x
 }
 
-// trustsOf returns the name of each listener's authorities, and their text by name. If those are
-// past the budget it returns no texts, and a name that no client is ever given.
+// trustsOf returns the name of each listener's authorities, and their text by name. A listener
+// with none has no name. If they are past the budget, all are so, and the texts are nil.
 func trustsOf(g *konglet.Gateway) (names []string, texts map[string]string) {
 	names, texts = make([]string, len(g.Listeners)), map[string]string{}
 	samePEM := func(a, b *konglet.CACertificate) bool { return a.PEM == b.PEM }
-	var last []*konglet.CACertificate
-	var name string
+	firstOn := map[int32]int{}
 	var size int
 	for i := range g.Listeners {
-		v := g.Listeners[i].ClientValidation
-		if v == nil {
+		l := &g.Listeners[i]
+		if l.ClientValidation == nil || len(l.ClientValidation.CACertificates) == 0 {
 			continue
 		}
-		// Most listeners have the Gateway's default, which is too long to digest for each.
-		if name == "" || !slices.EqualFunc(v.CACertificates, last, samePEM) {
-			text := authoritiesPEM(v)
-			last, name = v.CACertificates, trustName(text)
-			size, texts[name] = size+len(text)-len(texts[name]), text
+		// The listeners on a port have the same, which are too long to digest for each.
+		if first, known := firstOn[l.Port]; known && slices.EqualFunc(l.ClientValidation.CACertificates, g.Listeners[first].ClientValidation.CACertificates, samePEM) {
+			names[i] = names[first]
+			continue
 		}
+		text := authoritiesPEM(l.ClientValidation)
+		firstOn[l.Port], names[i] = i, trustName(text)
+		size, texts[names[i]] = size+len(text)-len(texts[names[i]]), text
 		if size > maxAuthorityBytes {
-			return slices.Repeat([]string{"nobody"}, len(names)), nil
+			return make([]string, len(names)), nil
 		}
-		names[i] = name
 	}
 	return names, texts
 }
@@ -164,9 +167,9 @@ func (e *encoder) clientCode(gateways []*konglet.Gateway) (handshake, verdict st
 			}
 			for i, name := range names {
 				l := &g.Listeners[i]
-				if v := l.ClientValidation; v != nil && v.InsecureFallback == fallback && len(v.CACertificates) > 0 {
+				if name != "" && l.ClientValidation.InsecureFallback == fallback {
 					authorities[name] = texts[name]
-					table.add(e.ownPorts(l.Listener), l.Hostname, name)
+					table.add(e.ownPorts(l.Listener), l.Hostname, name+" "+l.Gateway.String())
 				}
 			}
 		}
@@ -183,8 +186,9 @@ func (e *encoder) clientCode(gateways []*konglet.Gateway) (handshake, verdict st
 		}
 	}
 	fields := table.lua(1)
-	fields = append(fields, fmt.Sprintf(`id="%016x"`, digest(fields...)), "authorities="+luaTable(luaEntries(authorities)...))
-	return luaCode(lookupLua+handshakeLua, fields...), luaCode(verdictLua)
+	fields = append(fields, fmt.Sprintf(`id="%016x"`, digest(fields...)))
+	verdict = luaCode(lookupLua+followLua+verdictLua, fields...)
+	return luaCode(lookupLua+followLua+handshakeLua, append(fields, "authorities="+luaTable(luaEntries(authorities)...))...), verdict
 }
 
 // addClientCheck has a route turn away the clients that its listeners would. The check is on the
@@ -222,16 +226,14 @@ func (b partBuilder) addClientCheck(r *konglet.Route, f *filterPlan) error {
 }
 
 // openWays returns the keys of lua/client.lua for a route's HTTPS listeners that check nobody:
-// their ports or, where one that checks has the port too, their exact hosts.
+// their ports or, where one that checks has the port too, the exact hosts that belong to them.
 func (b partBuilder) openWays(open, checked []*konglet.Binding, f *filterPlan) (keys []string) {
-	checkedPorts, checkedHosts := map[int32]bool{}, map[string]bool{}
+	checkedPorts, checkedNames := map[int32]bool{}, map[string]bool{}
 	for i := 0; i < len(checked) && len(open) > 0; i++ {
 		for _, port := range b.httpsPortsOf(checked[i].Listener) {
 			checkedPorts[port] = true
 		}
-		for _, host := range hostsOf(checked[i], nil) {
-			checkedHosts[host] = true
-		}
+		checkedNames[checked[i].Hostname] = true
 	}
 	for _, binding := range open {
 		ports := b.httpsPortsOf(binding.Listener)
@@ -244,10 +246,12 @@ func (b partBuilder) openWays(open, checked []*konglet.Binding, f *filterPlan) (
 			continue
 		}
 		for _, host := range hostsOf(binding, nil) {
-			if hostRank(host) == exactHostRank && !slices.ContainsFunc(slices.Collect(covering(host)), func(name string) bool { return checkedHosts[name] }) {
+			outranks := func(name string) bool { return checkedNames[name] && hostRank(name) >= hostRank(binding.Hostname) }
+			if hostRank(host) == exactHostRank && !slices.ContainsFunc(slices.Collect(covering(host)), outranks) {
 				keys = append(keys, "host "+host)
 			} else {
-				f.warn("clients need a certificate for %s too, since a listener that checks them shares the port", cmp.Or(host, "any host"))
+				f.warn("listener %q does not serve it for %s, since one that checks clients shares the port; give it exact hostnames, or another port",
+					binding.Name, cmp.Or(host, "any host"))
 			}
 		}
 	}

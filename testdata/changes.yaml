@@ -175,6 +175,17 @@ changes:
   rules: 4
   scans: the listeners are counted against the Gateway's budget
   put: [{kind: ListenerSet, metadata: {namespace: n7, name: new}, spec: {parentRef: {namespace: default, name: edge}, listeners: [{name: a, protocol: HTTPS, port: 443, hostname: new.test}]}}]
+- name: one is added whose wildcard covers its other hostname
+  rules: 6
+  scans: the listeners are counted against the Gateway's budget
+  put:
+  - kind: ListenerSet
+    metadata: {namespace: n7, name: new}
+    spec:
+      parentRef: {namespace: default, name: edge}
+      listeners:
+      - {name: a, protocol: HTTPS, port: 443, hostname: "*.new.other", tls: {certificateRefs: [{name: cert}]}}
+      - {name: b, protocol: HTTPS, port: 443, hostname: a.new.other, tls: {certificateRefs: [{name: cert}]}}
 - name: one takes the hostname of a younger one
   rules: 8
   scans: the listeners are counted against the Gateway's budget

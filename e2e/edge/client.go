@@ -37,6 +37,8 @@ type Request struct {
 	Port int32
 	// BodyBytes is the length of an HTTP request's body.
 	BodyBytes int
+	// Target is a host to put in an absolute request target, beside the URL's in the Host header.
+	Target string
 	// ServerName is the one for TLS, if it is not the URL's host.
 	ServerName string
 	// Certificate is shown if the server asks for one, and Sessions has those to resume.
@@ -132,6 +134,9 @@ func (c *Client) sendHTTP(ctx context.Context, t target, r Request) (Answer, err
 		return Answer{}, err
 	}
 	request.URL, request.Host = &url.URL{Scheme: t.scheme, Host: t.address, Opaque: t.path + t.query}, t.authority
+	if r.Target != "" {
+		request.URL.Opaque = "//" + r.Target + request.URL.Opaque
+	}
 	for name, value := range r.Headers {
 		request.Header.Set(name, value)
 	}

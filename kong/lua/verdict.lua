@@ -1,20 +1,15 @@
--- Notes which authorities have vouched for a client, for client.lua. They are those that handshake.lua
--- asked for, by a table that may have been replaced since. So all the tables that have been in use
--- since the connection began must agree on them.
+-- Notes which authorities have vouched for a client, for client.lua. It follows follow.lua. There
+-- are none if the connection's listener, or a more specific one, may have changed since its handshake.
 local ROUNDING = 0.002
 
 return function()
-  local var, tables = ngx.var, kong.konglet_tables
-  if var.ssl_client_verify ~= "SUCCESS" or not tables then return end
+  local var = ngx.var
+  if var.ssl_client_verify ~= "SUCCESS" then return end
+  follow()
   local began = ngx.now() - tonumber(var.connection_time) - ROUNDING
-  if began <= tables.forgotten then return end
-  local trust
-  for _, table in ipairs(tables) do
-    if table.used >= began then
-      local asked = table.lookup(var.server_port, var.ssl_server_name) or ""
-      if trust and trust ~= asked then return end
-      trust = asked
-    end
-  end
-  kong.ctx.shared.konglet_trust = trust
+  local stale = seen.forgotten >= began
+  local value = lookup(var.server_port, var.ssl_server_name, function(hostname)
+    stale = stale or (seen.changed[hostname] or 0) >= began
+  end)
+  if value and not stale then kong.ctx.shared.konglet_trust = value:match("^%S+") end
 end

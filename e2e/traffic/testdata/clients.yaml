@@ -19,6 +19,7 @@
     - {url: "https://shop.example/", serverName: 192.0.2.1, want: *served} # An address is never sent as a server name.
     - {url: "https://a.shop.example/", serverName: shop.example, want: {status: 421}}
     - {url: "https://shop.example/", serverName: other.example, want: {status: 421}}
+    - {url: "https://shop.example./", serverName: other.example, want: {status: 421}}
     - {url: "https://other.example/", serverName: a.shop.example, want: {status: 421}}
     - {url: "http://shop.example/", want: *served}
 
@@ -70,6 +71,9 @@
     - {url: "https://shop.example/", serverName: open.example, want: {status: 421}}
     - {url: "https://shop.example/", serverName: other.example, shows: stranger, want: {status: 421}}
     - {url: "https://shop.example/", serverName: unknown.example, want: *closed}
+    - {url: "https://shop.example/", target: shop.example, shows: friend, want: *served}
+    - {url: "https://shop.example/", target: other.example, serverName: other.example, shows: stranger, want: {status: 421}}
+    - {url: "https://open.example/", target: other.example, serverName: 192.0.2.1, want: *closed}
     - {url: "https://shop.example/", serverName: 192.0.2.1, shows: stranger, want: *closed}
     # A session from one listener must not bring its verdict to another.
     - {url: "https://other.example/", shows: stranger, resumes: true, want: {status: 200, pod: b}}
@@ -120,7 +124,7 @@
     - {url: "https://shop.example/", shows: friend, want: *served}
     - {url: "https://shop.example/", want: *closed}
     - {url: &call "grpcs://grpc.example/gateway_api_conformance.echo_basic.grpcecho.GrpcEcho/Echo", shows: friend, want: {status: OK, pod: b}}
-    - {url: *call, want: {status: Internal}}
+    - {url: *call, want: {status: PermissionDenied}}
 
 - name: a connection keeps the verdict of its own handshake, whatever becomes of the listeners
   routers: *one
@@ -134,9 +138,10 @@
     - {kind: Gateway, metadata: {name: open}, spec: {gatewayClassName: kong, listeners: [{<<: *https, hostname: open.example}]}}
     - *shop
     - {kind: HTTPRoute, metadata: {name: other}, spec: {parentRefs: [{name: other}], rules: [{backendRefs: [{name: b, port: 80}]}]}}
-    - {kind: HTTPRoute, metadata: {name: open}, spec: {parentRefs: [{name: open}], rules: [{backendRefs: [{name: c, port: 80}]}]}}
+    - {kind: HTTPRoute, metadata: {name: open}, spec: {parentRefs: [{name: open}, {name: edge}], rules: [{matches: [{path: {value: /c}}], backendRefs: [{name: c, port: 80}]}]}}
   requests:
-    - {url: "https://open.example/", want: {status: 200, pod: c, asked: false}}
+    - {url: "https://open.example/c", want: {status: 200, pod: c, asked: false}}
+    - {url: "https://shop.example/c", want: *closed}
     - {url: "https://other.example/", shows: stranger, keeps: true, want: {status: 200, pod: b, asked: true}}
   then:
     # An unrelated change leaves the connection as it was.
@@ -144,6 +149,12 @@
       requests:
         - {url: "https://shop.example/", shows: friend, want: *served}
         - {url: "https://other.example/", keeps: true, want: {status: 200, pod: b}}
+    # So do new authorities for its own Gateway, which only a new connection must satisfy.
+    - manifests:
+        - {kind: Gateway, metadata: {name: other}, spec: {gatewayClassName: kong, tls: {frontend: {default: {validation: *friends}}}, listeners: [{<<: *https, hostname: other.example}]}}
+      requests:
+        - {url: "https://other.example/", keeps: true, want: {status: 200, pod: b}}
+        - {url: "https://other.example/", shows: stranger, want: *closed}
     - delete: [Gateway other, HTTPRoute other]
       requests:
         - {url: "https://shop.example/", shows: friend, want: *served}
@@ -156,7 +167,7 @@
     - *checking
     - {kind: Gateway, metadata: {name: open}, spec: {gatewayClassName: kong, listeners: [{<<: *https, hostname: "*.open.example"}]}}
     - {kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: [{name: edge}, {name: open}], rules: *a}}
-  told: {HTTPRoute default/shop: clients need a certificate for *.open.example too}
+  told: {HTTPRoute default/shop: 'does not serve it for *.open.example, since one that checks clients shares the port'}
   requests:
     - {url: "https://shop.example/", want: *closed}
     - {url: "https://a.open.example/", want: *closed}

@@ -136,6 +136,9 @@
   requests:
     - {url: "http://shop.example/open/a%3Bb?q=%2F", want: {<<: &h2 {status: 200, pod: h, protocol: HTTP/2.0}, host: shop.example, uri: "/open/a%3Bb?q=%2F"}}
     - {url: "http://shop.example/open/a%2Fb", want: {status: 400}}
+    # nginx would send these with a colon, which may be a guarded route's.
+    - {url: "http://shop.example/open/users%3apurge", want: {status: 400}}
+    - {url: "http://shop.example/./open/users%3Apurge", want: {status: 400}}
     - {method: POST, bodyBytes: 100000, url: "https://shop.example/open", want: {<<: *h2, uri: /open}}
     - {url: "http://shop.example/admin/../open/x", want: {<<: *h2, uri: /open/x}}
     - {url: "http://shop.example/old/a%20b?q=1", want: {<<: *h2, host: new.example, uri: "/new/a%20b?q=1"}}
@@ -195,3 +198,15 @@
     - {kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: *edge, rules: [{sessionPersistence: {}, backendRefs: [{name: a, port: 80}, {name: idle, port: 80}]}]}}
   requests:
     - {url: *url, headers: {Cookie: konglet_session=one}, times: 40, want: *a}
+
+- name: an h2c backend is sent no reserved escape where a plugin may have set the URI
+  routers: *one
+  needsKong: the model cannot change the path of an HTTP/2 request
+  manifests:
+    - *h2c
+    - *h2cPods
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: tidy}, plugin: request-transformer, config: {remove: {querystring: [debug]}}}
+    - {kind: HTTPRoute, metadata: {name: shop, annotations: {konghq.com/plugins: tidy}}, spec: {parentRefs: *edge, rules: [{backendRefs: *h}]}}
+  requests:
+    - {url: "http://shop.example/users%3Apurge?a=1", want: {status: 400}}
+    - {url: "http://shop.example/a%20b?debug=1&a=1", want: {<<: *h2, uri: "/a%20b?a=1"}}

@@ -197,6 +197,7 @@ func (c *comparer) plugins(d Difference, before, after Outcome, taken string, on
 			c.add(d, "%s now runs%s", is.label(), why)
 		default:
 			if names := differingSettings(was.Plugin, is.Plugin); len(names) > 0 {
+				d.LosesGuard = was.guards() && !is.guards() && after.Status == 0
 				c.add(d, "%s changes in %s%s", is.label(), strings.Join(names, ", "), why)
 			}
 		}

@@ -30,7 +30,7 @@ func isPlumbing(code string) bool {
 	marks := []string{
 		`"Keep-Alive", "port="`, "conf.trust }", `conf[name:gsub("_", "-")]`, "ngx.var.upstream_uri:match(",
 		// What these find out counts only where a route checks its clients.
-		"local function lookup(port, name)", "kong.konglet_tables",
+		"local function lookup(port, name, visit)",
 	}
 	return hasAny(code, marks...)
 }

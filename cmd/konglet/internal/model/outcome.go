@@ -149,7 +149,7 @@ func (p *Plugin) runsOn(route *Route) bool {
 var (
 	snippetStatus = regexp.MustCompile(`^local conf = \{.*\bstatus=(\d+)`)
 	snippetPath   = regexp.MustCompile(`^local conf = \{remove=.*\bpath=\{(.+)\}\}\n`)
-	snippetPrefix = regexp.MustCompile(`^local conf = \{prefix="(.+)"\}\n`)
+	snippetPrefix = regexp.MustCompile(`^local conf = \{touched=\w+,prefix="(.+)"\}\n`)
 	snippetPiece  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\d+`)
 )
 

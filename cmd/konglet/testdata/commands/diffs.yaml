@@ -103,3 +103,15 @@
   from: request
   to: backendRequest
   want: [no longer runs, "Guards lost: 0"]
+
+- name: a function of the user's own goes, and a deadline keeps its plugin
+  manifests:
+    - *service
+    - *kongClass
+    - {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: edge}, spec: {gatewayClassName: kong, listeners: [{name: http, protocol: HTTP, port: 80}]}}
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: wall}, plugin: post-function, config: {access: [kong.response.exit(403)]}}
+    - {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: a, annotations: {"@@": wall}},
+       spec: {parentRefs: [{name: edge}], rules: [{timeouts: {request: 1s}, backendRefs: [{name: a, port: 80}]}]}}
+  from: konghq.com/plugins
+  to: example.com/note
+  want: ["LOSES A GUARD"]
