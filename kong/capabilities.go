@@ -66,8 +66,9 @@ func (p profile) features() []gatewayv1.FeatureName {
 	l.claim(p.serves(gatewayv1.UDPProtocolType), features.SupportUDPRoute)
 	// TLSRoute's core has both passthrough and wildcard names. Without one, the rest is
 	// served and not claimed.
-	l.claim(p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough() && p.matchesWildcardSNI(),
-		features.SupportTLSRoute, features.SupportTLSRouteModeTerminate, features.SupportTLSRouteModeMixed)
+	passesThrough := p.serves(gatewayv1.TLSProtocolType) && p.passesTLSThrough()
+	l.claim(passesThrough && p.matchesWildcardSNI(), features.SupportTLSRoute, features.SupportTLSRouteModeTerminate)
+	l.serve(passesThrough, p.matchesWildcardSNI(), features.SupportTLSRouteModeMixed)
 
 	// On the traditional router, HTTPRoutes and GRPCRoutes are served and not claimed. Of two
 	// rules that match on different headers, it prefers one by the order of a hash table,

@@ -171,3 +171,28 @@
   requests:
     - {url: "https://shop.example/", want: *closed}
     - {url: "https://a.open.example/", want: *closed}
+
+# With so many listeners, a route is written in the compact form, whose plugins are on its service.
+- name: a route on seventeen listeners checks its clients, and has its Gateway's plugin
+  routers: *one
+  deploy: true
+  manifests:
+    - {apiVersion: configuration.konghq.com/v1, kind: KongPlugin, metadata: {name: stamp}, plugin: pre-function, config: {access: ['kong.response.set_header("Stamp", "edge")']}}
+    - kind: Gateway
+      metadata: {name: edge, annotations: {konghq.com/plugins: stamp}}
+      spec:
+        gatewayClassName: kong
+        tls: {frontend: {default: {validation: *friends}}}
+        listeners: [
+          {<<: *secure, name: a, hostname: a.example}, {<<: *secure, name: b, hostname: b.example}, {<<: *secure, name: c, hostname: c.example},
+          {<<: *secure, name: d, hostname: d.example}, {<<: *secure, name: e, hostname: e.example}, {<<: *secure, name: f, hostname: f.example},
+          {<<: *secure, name: g, hostname: g.example}, {<<: *secure, name: h, hostname: h.example}, {<<: *secure, name: i, hostname: i.example},
+          {<<: *secure, name: j, hostname: j.example}, {<<: *secure, name: k, hostname: k.example}, {<<: *secure, name: l, hostname: l.example},
+          {<<: *secure, name: m, hostname: m.example}, {<<: *secure, name: r, hostname: r.example}, {<<: *secure, name: o, hostname: o.example},
+          {<<: *secure, name: p, hostname: p.example}, {<<: *secure, name: q, hostname: q.example},
+        ]
+    - *shop
+  requests:
+    - {url: "https://q.example/", shows: friend, want: {<<: *served, responseHeaders: {Stamp: edge}}}
+    - {url: "https://q.example/", want: *closed}
+    - {url: "https://a.example/", shows: stranger, want: *closed}
