@@ -70,8 +70,9 @@ func (b partBuilder) addShares(r *konglet.Route, s *servicePlan, f *filterPlan) 
 			s.Retries = new(int32(0)) // A retry would save the requests that must fail.
 		}
 	}
-	someFail := slices.ContainsFunc(failures, func(status int) bool { return status != 0 })
-	if s.dead != noDeadTarget || (!someFail && len(f.perShare) == 0) {
+	// Where all go to their pods or none has any, Kong's balancer does the right thing.
+	alike := !slices.ContainsFunc(failures, func(status int) bool { return status != failures[0] })
+	if s.dead != noDeadTarget || (alike && len(f.perShare) == 0) {
 		return
 	}
 	if len(s.shares) > 1 {
