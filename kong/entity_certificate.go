@@ -154,3 +154,27 @@ func (b partBuilder) authority(ca *konglet.CACertificate) string {
 		}
 	}
 }
+
+// showGatewayCertificate gives a service the certificate of the route's Gateway, unless it has its own.
+func (b partBuilder) showGatewayCertificate(r *konglet.Route, s *servicePlan) {
+	if len(b.shared.tls.shown) == 0 || s.tls.ClientCertificate != nil || !subset([]string{s.Protocol}, "https", "grpcs", "wss", "tls") {
+		return
+	}
+	var shown *konglet.Certificate
+	var differ bool
+	for i := range r.Bindings {
+		own := b.shared.tls.shown[r.Bindings[i].Gateway]
+		differ = differ || (i > 0 && chainOf(own) != chainOf(shown))
+		shown = cmp.Or(shown, own)
+	}
+	if shown != nil && s.Protocol == "grpcs" {
+		s.warn("its Gateway's client certificate is not shown, since Kong cannot do that over grpcs")
+		return
+	}
+	if differ {
+		s.warn(fmt.Sprintf("its backends are shown %s whichever Gateway a request comes by, since Kong has one certificate for a rule", shown.Source.ObjectRef))
+	}
+	s.tls.ClientCertificate = shown
+}
+
+func chainOf(c *konglet.Certificate) string { return cmp.Or(c, &konglet.Certificate{}).Chain }

@@ -3,7 +3,6 @@ package kong
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,8 +11,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// This file serves what a Gateway asks of TLS: that a request belongs to the listener of its
-// connection, that clients have a certificate, and that Kong shows backends one.
+// This file serves a Gateway's tls.frontend. A global snippet asks for a certificate in the handshake,
+// another notes who has vouched for it, and each of the Gateway's routes turns the other clients away.
 
 // clientsRemedy is for a Kong that cannot run lua/handshake.lua.
 const clientsRemedy = "set untrusted_lua_sandbox_requires to ngx.ssl and router_flavor to expressions, on Kong 3.6 or later with its pre-function plugin"
@@ -88,71 +87,6 @@ func authoritiesPEM(v *konglet.ClientValidation) string {
 
 // trustName is equal for the listeners that have the same authorities.
 func trustName(authorities string) string { return fmt.Sprintf("ca-%016x", digest(authorities)) }
-
-// anyPort is where a hostTable has the listeners that are served on every port.
-const anyPort = 0
-
-// ownPorts returns Kong's ports that a listener's requests come to.
-func (e *encoder) ownPorts(l konglet.Listener) []int32 {
-	if !e.shared.listeners.needsPort(l) {
-		return []int32{anyPort}
-	}
-	return e.profile.listensFor(targetPort(l))
-}
-
-// A hostTable is the conf of lua/lookup.lua: for each of Kong's ports, a value by hostname.
-type hostTable map[int32]map[string]string
-
-// add keeps the first value that a hostname gets.
-func (t hostTable) add(ports []int32, hostname, value string) {
-	for _, port := range ports {
-		if t[port] == nil {
-			t[port] = map[string]string{}
-		}
-		t[port][hostname] = cmp.Or(t[port][hostname], value)
-	}
-}
-
-// lua leaves out the ports that have fewer than so many hostnames.
-func (t hostTable) lua(fewest int) (fields []string) {
-	for _, port := range slices.Sorted(maps.Keys(t)) {
-		hosts := maps.Clone(t[port])
-		for hostname, value := range t[anyPort] {
-			hosts[hostname] = cmp.Or(value, hosts[hostname])
-		}
-		if len(hosts) >= fewest {
-			fields = append(fields, fmt.Sprintf("[%d]=%s", port, luaTable(luaEntries(hosts)...)))
-		}
-	}
-	return fields
-}
-
-// covers reports whether some hostname with a value takes in another, on any port.
-func (t hostTable) covers(hostname string) bool {
-	for name := range covering(hostname) {
-		for _, hosts := range t {
-			if hosts[name] != "" {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// misdirectedCode returns lua/misdirected.lua, or "" if no port has two HTTPS listeners. The
-// listeners of all Gateways count together, as they do for a handshake.
-func (e *encoder) misdirectedCode(listeners []*konglet.Listener) string {
-	table := hostTable{}
-	for _, l := range listeners {
-		if l.Protocol == gatewayv1.HTTPSProtocolType {
-			table.add(e.ownPorts(*l), l.Hostname, "")
-		}
-	}
-	if fields := table.lua(2); len(fields) > 0 {
-		return luaCode(lookupLua+misdirectedLua, fields...)
-	}
-	return ""
-}
 
 // clientCode returns lua/handshake.lua and lua/verdict.lua, or "" if no listener checks its clients.
 // Where listeners share a hostname, one that turns clients away comes first, and then the oldest.
@@ -257,42 +191,3 @@ func (b partBuilder) openWays(open, checked []*konglet.Binding, f *filterPlan) (
 	}
 	return distinct(keys)
 }
-
-// httpsPortsOf is ownPorts, with all of Kong's HTTPS ports for anyPort if they are known.
-func (e *encoder) httpsPortsOf(l konglet.Listener) []int32 {
-	ports := e.ownPorts(l)
-	if ports[0] != anyPort || e.profile.ports == nil {
-		return ports
-	}
-	ports = nil
-	for _, own := range e.profile.ports {
-		if own.Protocol == gatewayv1.HTTPSProtocolType {
-			ports = append(ports, own.Port)
-		}
-	}
-	return ports
-}
-
-// showGatewayCertificate gives a service the certificate of the route's Gateway, unless it has its own.
-func (b partBuilder) showGatewayCertificate(r *konglet.Route, s *servicePlan) {
-	if len(b.shared.tls.shown) == 0 || s.tls.ClientCertificate != nil || !subset([]string{s.Protocol}, "https", "grpcs", "wss", "tls") {
-		return
-	}
-	var shown *konglet.Certificate
-	var differ bool
-	for i := range r.Bindings {
-		own := b.shared.tls.shown[r.Bindings[i].Gateway]
-		differ = differ || (i > 0 && chainOf(own) != chainOf(shown))
-		shown = cmp.Or(shown, own)
-	}
-	if shown != nil && s.Protocol == "grpcs" {
-		s.warn("its Gateway's client certificate is not shown, since Kong cannot do that over grpcs")
-		return
-	}
-	if differ {
-		s.warn(fmt.Sprintf("its backends are shown %s whichever Gateway a request comes by, since Kong has one certificate for a rule", shown.Source.ObjectRef))
-	}
-	s.tls.ClientCertificate = shown
-}
-
-func chainOf(c *konglet.Certificate) string { return cmp.Or(c, &konglet.Certificate{}).Chain }
