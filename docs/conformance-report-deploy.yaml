@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2026-12-31T04:32:20Z"
+date: "2026-12-31T05:47:12Z"
 gatewayAPIChannel: experimental
 gatewayAPIVersion: v1.6.3
 implementation:
@@ -8,7 +8,7 @@ implementation:
   organization: konglet
   project: konglet
   url: https://github.com/konglet/konglet
-  version: b591631-dirty
+  version: 7361d18
 kind: ConformanceReport
 mode: kong-3.9.3-expressions-deploy
 profiles:

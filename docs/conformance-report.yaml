@@ -1,5 +1,5 @@
 apiVersion: gateway.networking.k8s.io/v1
-date: "2026-12-31T04:52:15Z"
+date: "2026-12-31T05:41:09Z"
 gatewayAPIChannel: standard
 gatewayAPIVersion: v1.6.3
 implementation:
@@ -8,7 +8,7 @@ implementation:
   organization: konglet
   project: konglet
   url: https://github.com/konglet/konglet
-  version: daac612-dirty
+  version: 7361d18
 kind: ConformanceReport
 mode: kong-3.9.3-expressions
 profiles:
