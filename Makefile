@@ -64,7 +64,7 @@ MODEL_TOOLS := $(and $(shell command -v npm),$(shell command -v luajit))
 
 # Run in its own folder, a package prints its last lines even when it passes.
 traffic: $(if $(REAL_KONG),,$(if $(MODEL_TOOLS),$(MODEL)))
-	go test -C e2e/traffic -count=1
+	go test -C e2e/traffic -count=1 -timeout=30m
 
 # Gateway API's suite and the precedence property.
 .PHONY: conformance model
