@@ -78,7 +78,7 @@ func (p profile) features() []gatewayv1.FeatureName {
 		features.SupportHTTPRouteRequestMirror, features.SupportHTTPRouteRequestMultipleMirrors, features.SupportHTTPRouteRequestPercentageMirror)
 	l.serve(lua, routes, features.SupportHTTPRouteBackendRequestHeaderModification)
 	l.serve(lua, false, "BackendFilters")
-	l.serve(p.usesLocations(), routes, features.SupportHTTPRouteRetry)
+	l.serve(p.usesLocations(), routes, "HTTPRouteRetry") // Gateway API v1.7 has no constant for it.
 	l.serve(true, routes, features.SupportGatewayBackendClientCertificate)
 	if routes {
 		p.claimForRoutes(&l)

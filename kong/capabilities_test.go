@@ -46,6 +46,9 @@ func TestFeaturesFollowTheKong(t *testing.T) {
 	known := features.SetsToNamesSet(features.AllFeatures)
 	extended := features.SetsToNamesSet(features.GatewayExtendedFeatures, features.HTTPRouteExtendedFeatures,
 		features.BackendTLSPolicyCoreFeatures, features.BackendTLSPolicyExtendedFeatures)
+	// Gateway API v1.7 no longer has this name.
+	known.Insert("HTTPRouteRetry")
+	extended.Insert("HTTPRouteRetry")
 	for _, c := range []struct {
 		kong     string
 		extended int

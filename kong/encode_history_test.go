@@ -209,7 +209,7 @@ func (m *market) httpRule(path string) konglet.Rule {
 		Matches:            []konglet.Match{{PathType: konglet.PathPrefix, Path: path}},
 		RequestTimeout:     sometimes(m, new(time.Second)),
 		Retry:              sometimes(m, &gatewayv1.HTTPRouteRetry{Attempts: new(2), Codes: []gatewayv1.HTTPRouteRetryStatusCode{503}}),
-		SessionPersistence: sometimes(m, &gatewayv1.SessionPersistence{SessionName: oneOf(m, nil, new("basket"))}),
+		SessionPersistence: sometimes(m, &gatewayv1.SessionPersistence{Type: oneOf(m, nil, new(gatewayv1.HeaderBasedSessionPersistence))}),
 		Mirrors: times(oneOf(m, 0, 0, 0, 1, 2), func(int) konglet.Mirror {
 			return konglet.Mirror{Backend: m.backend(nil), Numerator: oneOf[int32](m, 50, 100), Denominator: 100}
 		}),

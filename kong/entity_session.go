@@ -1,6 +1,7 @@
 package kong
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -19,11 +20,22 @@ type session struct{ cookie, header string }
 // defaultSessionName can serve every rule, since its value is only hashed.
 const defaultSessionName = "konglet_session"
 
+// sessionNameOf goes by JSON, since Gateway API v1.7 has the name in other fields than v1.6.
+func sessionNameOf(asked *gatewayv1.SessionPersistence) string {
+	var names struct {
+		SessionName    string
+		Cookie, Header struct{ Name string }
+	}
+	text, _ := json.Marshal(asked) // It has only strings.
+	_ = json.Unmarshal(text, &names)
+	return cmp.Or(names.SessionName, names.Cookie.Name, names.Header.Name, defaultSessionName)
+}
+
 func (s *servicePlan) setSession(asked *gatewayv1.SessionPersistence) {
 	if asked == nil {
 		return
 	}
-	name := ptr.Deref(asked.SessionName, defaultSessionName)
+	name := sessionNameOf(asked)
 	if !onlyWordChars(name, "-") {
 		s.warn(fmt.Sprintf("the sessionName %q is replaced by %s, since Kong takes only letters, digits, - and _", name, defaultSessionName))
 		name = defaultSessionName

@@ -54,20 +54,23 @@ func indexTLS(gateways []*konglet.Gateway) tlsIndex {
 func trustsOf(g *konglet.Gateway) (names []string, texts map[string]string) {
 	names, texts = make([]string, len(g.Listeners)), map[string]string{}
 	samePEM := func(a, b *konglet.CACertificate) bool { return a.PEM == b.PEM }
-	firstOn := map[int32]int{}
+	var firsts []int // the first listener that has each set
 	var size int
 	for i := range g.Listeners {
 		l := &g.Listeners[i]
 		if l.ClientValidation == nil || len(l.ClientValidation.CACertificates) == 0 {
 			continue
 		}
-		// The listeners on a port have the same, which are too long to digest for each.
-		if first, known := firstOn[l.Port]; known && slices.EqualFunc(l.ClientValidation.CACertificates, g.Listeners[first].ClientValidation.CACertificates, samePEM) {
-			names[i] = names[first]
+		// A Gateway has few different sets, which are too long to digest for each listener.
+		known := slices.IndexFunc(firsts, func(first int) bool {
+			return slices.EqualFunc(l.ClientValidation.CACertificates, g.Listeners[first].ClientValidation.CACertificates, samePEM)
+		})
+		if known >= 0 {
+			names[i] = names[firsts[known]]
 			continue
 		}
 		text := authoritiesPEM(l.ClientValidation)
-		firstOn[l.Port], names[i] = i, trustName(text)
+		firsts, names[i] = append(firsts, i), trustName(text)
 		size, texts[names[i]] = size+len(text)-len(texts[names[i]]), text
 		if size > maxAuthorityBytes {
 			return make([]string, len(names)), nil
